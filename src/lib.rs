@@ -1,0 +1,3 @@
+//! Finds collisions between the override tables of GPU back-ends, without building them.
+
+pub mod model;

@@ -1,0 +1,49 @@
+//! What a function's body does, as far as the lints care.
+
+use la_arena::Idx;
+
+use super::{Cond, Domain, FunctionId, Place};
+
+pub type BodyId = Idx<Body>;
+
+#[derive(Debug, Default)]
+pub struct Body {
+    /// How a call chain names it, such as `libm::sinf`.
+    pub name: String,
+    pub calls: Vec<Call>,
+    /// The methods that it calls, by name.
+    pub methods: Vec<String>,
+    /// Where it computes in a type that some stack lacks. Constant expressions are left out.
+    pub type_uses: Vec<TypeUse>,
+}
+
+#[derive(Debug)]
+pub struct Call {
+    pub callee: Callee,
+    pub place: Place,
+    pub cond: Cond,
+    /// Every run of the body makes this call.
+    pub unconditional: bool,
+}
+
+#[derive(Debug)]
+pub enum Callee {
+    /// Whatever would have run without this override.
+    Next,
+    /// A function looked up through the device's whole stack. The instance may hold
+    /// [`Ty::Parameter`](super::Ty::Parameter) for the caller's own type arguments, and
+    /// [`Ty::Unknown`](super::Ty::Unknown) where only type inference could tell.
+    Device {
+        function: FunctionId,
+        instance: Domain,
+    },
+    /// An ordinary function. These can form cycles.
+    Plain(BodyId),
+}
+
+#[derive(Debug)]
+pub struct TypeUse {
+    pub name: &'static str,
+    pub place: Place,
+    pub cond: Cond,
+}
