@@ -1,3 +1,4 @@
 //! Finds collisions between the override tables of GPU back-ends, without building them.
 
 pub mod model;
+pub mod tree;
