@@ -6,12 +6,14 @@
 mod body;
 mod builds;
 mod lint;
+mod lookup;
 mod place;
 mod types;
 
 pub use body::{Body, BodyId, Call, Callee, TypeUse};
 pub use builds::{Builds, Cond, Example, Switch};
 pub use lint::{Level, Lint};
+pub use lookup::{Chain, Link, Lookup};
 pub use place::{File, FileId, Place};
 pub use types::{Domain, Generic, Relation, Signature, Ty};
 

@@ -55,6 +55,16 @@ impl Domain {
     pub fn key(&self) -> &[Ty] {
         &self.types
     }
+
+    /// Two exact domains are [`Relation::Same`] or [`Relation::Disjoint`], and an exact domain
+    /// covers no other, so that lookup can find them by key.
+    pub fn is_exact(&self) -> bool {
+        self.types.iter().all(is_exact)
+    }
+}
+
+fn is_exact(ty: &Ty) -> bool {
+    matches!(ty, Ty::Named { arguments, .. } if arguments.iter().all(is_exact))
 }
 
 fn relate_all(left: &[Ty], right: &[Ty]) -> Relation {

@@ -1,0 +1,268 @@
+//! Which body a call runs on a device, in each build.
+
+use std::cell::OnceCell;
+use std::cmp::Reverse;
+
+use la_arena::ArenaMap;
+use rustc_hash::FxHashMap;
+
+use super::{
+    Callee, Cond, Domain, FunctionId, Model, OverrideId, Relation, StackId, TableId, Ty, UnitId,
+};
+
+/// The model's overrides, indexed by table, function and instance.
+pub struct Lookup<'m> {
+    model: &'m Model,
+    by_table: ArenaMap<TableId, Vec<OverrideId>>,
+    by_function: ArenaMap<FunctionId, Vec<OverrideId>>,
+    groups: FxHashMap<(TableId, FunctionId), Group>,
+    by_key: FxHashMap<(TableId, FunctionId, &'m [Ty]), Vec<OverrideId>>,
+    stacks: ArenaMap<TableId, Vec<StackId>>,
+    loaded: ArenaMap<StackId, OnceCell<FxHashMap<UnitId, Cond>>>,
+}
+
+/// One table's overrides of one function.
+#[derive(Default)]
+struct Group {
+    exact: Vec<OverrideId>,
+    inexact: Vec<OverrideId>,
+}
+
+/// The overrides that one call can meet in one stack, in the order in which lookup tries them.
+///
+/// Its conditions say nothing of whether the stack exists: join them with the stack's own.
+#[derive(Debug)]
+pub struct Chain {
+    pub links: Vec<Link>,
+    /// The builds in which no override applies, so that the base definition wins.
+    pub base_wins: Cond,
+    /// The builds in which the base definition wins or is reached through `Next`.
+    pub base_runs: Cond,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Link {
+    pub id: OverrideId,
+    /// Whether it is written for more than the call's instance.
+    pub general: bool,
+    /// Where `Next` goes on, as an index into the links. Links that share it are tied.
+    pub below: usize,
+    /// The builds in which the stack has it.
+    pub present: Cond,
+    /// The builds in which the call starts here.
+    pub wins: Cond,
+    /// The builds in which it wins or is reached through `Next`.
+    pub runs: Cond,
+    /// The builds in which it runs and does not call `Next`, so that it hides all below it.
+    pub stops: Cond,
+}
+
+impl<'m> Lookup<'m> {
+    pub fn new(model: &'m Model) -> Self {
+        let mut lookup = Lookup {
+            model,
+            by_table: ArenaMap::default(),
+            by_function: ArenaMap::default(),
+            groups: FxHashMap::default(),
+            by_key: FxHashMap::default(),
+            stacks: ArenaMap::default(),
+            loaded: ArenaMap::default(),
+        };
+        for (id, it) in model.overrides.iter() {
+            lookup.by_table.entry(it.table).or_default().push(id);
+            lookup.by_function.entry(it.function).or_default().push(id);
+            let key = (it.table, it.function, it.domain.key());
+            lookup.by_key.entry(key).or_default().push(id);
+            let group = lookup.groups.entry((it.table, it.function)).or_default();
+            if it.domain.is_exact() {
+                group.exact.push(id);
+            } else {
+                group.inexact.push(id);
+            }
+        }
+        for (id, stack) in model.stacks.iter() {
+            lookup.loaded.insert(id, OnceCell::new());
+            for layer in &stack.layers {
+                let stacks = lookup.stacks.entry(layer.table).or_default();
+                if stacks.last() != Some(&id) {
+                    stacks.push(id);
+                }
+            }
+        }
+        lookup
+    }
+
+    pub fn in_table(&self, table: TableId) -> &[OverrideId] {
+        self.by_table.get(table).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn of_function(&self, function: FunctionId) -> &[OverrideId] {
+        self.by_function.get(function).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn stacks_with(&self, table: TableId) -> &[StackId] {
+        self.stacks.get(table).map_or(&[], Vec::as_slice)
+    }
+
+    /// The overrides with the table, function and instance of `id`, itself included.
+    pub fn alike(&self, id: OverrideId) -> &[OverrideId] {
+        let it = &self.model.overrides[id];
+        &self.by_key[&(it.table, it.function, it.domain.key())]
+    }
+
+    /// A table's overrides that may share a call with `domain`, and how each stands to it.
+    pub fn overlapping<'a>(
+        &'a self,
+        table: TableId,
+        function: FunctionId,
+        domain: &'a Domain,
+    ) -> impl Iterator<Item = (OverrideId, Relation)> {
+        let candidates = self.groups.get(&(table, function)).map(|group| {
+            let exact = if domain.is_exact() {
+                self.with_key(table, function, domain)
+            } else {
+                &group.exact
+            };
+            exact.iter().chain(&group.inexact)
+        });
+        (candidates.into_iter().flatten())
+            .map(move |&id| (id, self.model.overrides[id].domain.relation(domain)))
+            .filter(|&(_, relation)| relation != Relation::Disjoint)
+    }
+
+    fn with_key<'a>(
+        &'a self,
+        table: TableId,
+        function: FunctionId,
+        domain: &'a Domain,
+    ) -> &'a [OverrideId] {
+        let by_key: &FxHashMap<(TableId, FunctionId, &[Ty]), _> = &self.by_key;
+        by_key
+            .get(&(table, function, domain.key()))
+            .map_or(&[], Vec::as_slice)
+    }
+
+    /// The builds in which an override calls `Next`, given that it exists.
+    pub fn wraps(&self, id: OverrideId) -> Cond {
+        let it = &self.model.overrides[id];
+        let calls = self.model.bodies[it.body].calls.iter();
+        let conds = calls
+            .filter(|call| matches!(call.callee, Callee::Next))
+            .map(|call| match call.cond {
+                cond if cond == it.cond => Cond::ALWAYS,
+                cond => cond,
+            });
+        self.model.builds.any(conds)
+    }
+
+    /// The builds in which a stack that has an override's table sees the override.
+    pub fn seen(&self, stack: StackId, id: OverrideId) -> Cond {
+        let it = &self.model.overrides[id];
+        if it.unit == self.model.tables[it.table].unit {
+            return it.cond;
+        }
+        let loaded = self.loaded[stack].get_or_init(|| {
+            let reach = self.model.stacks[stack].reach.iter();
+            reach.map(|reach| (reach.unit, reach.loaded)).collect()
+        });
+        match loaded.get(&it.unit) {
+            Some(&Cond::NEVER) => Cond::NEVER,
+            Some(&loaded) => self.model.builds.and(it.cond, loaded),
+            None => it.cond,
+        }
+    }
+
+    /// Looks up the calls in `instance`. Only overrides that certainly cover them all take part.
+    pub fn chain(&self, stack: StackId, function: FunctionId, instance: &Domain) -> Chain {
+        let mut chain = Chain::empty();
+        for layer in &self.model.stacks[stack].layers {
+            self.add_table(&mut chain, layer.table, function, instance, |id| {
+                self.model.builds.and(layer.cond, self.seen(stack, id))
+            });
+        }
+        chain
+    }
+
+    /// The chain of a stack that would have only `table`.
+    pub fn chain_of_table(&self, table: TableId, function: FunctionId, instance: &Domain) -> Chain {
+        let mut chain = Chain::empty();
+        self.add_table(&mut chain, table, function, instance, |id| {
+            self.model.overrides[id].cond
+        });
+        chain
+    }
+
+    fn add_table(
+        &self,
+        chain: &mut Chain,
+        table: TableId,
+        function: FunctionId,
+        instance: &Domain,
+        present: impl Fn(OverrideId) -> Cond,
+    ) {
+        let Some(group) = self.groups.get(&(table, function)) else {
+            return;
+        };
+        let same = self.with_key(table, function, instance);
+        self.add_tied(chain, same.iter().copied(), false, &present);
+
+        let domain = |id: OverrideId| &self.model.overrides[id].domain;
+        let covers = |id: OverrideId, other| domain(id).relation(other) == Relation::Covers;
+        // One override stands for all with its key. The more of the others cover it, the more
+        // specific it is.
+        let general: Vec<OverrideId> = (group.inexact.iter().copied())
+            .filter(|&id| covers(id, instance) && self.alike(id)[0] == id)
+            .collect();
+        let mut ranked = general.clone();
+        ranked.sort_by_cached_key(|&id| {
+            Reverse(general.iter().filter(|&&it| covers(it, domain(id))).count())
+        });
+        for id in ranked {
+            self.add_tied(chain, self.alike(id).iter().copied(), true, &present);
+        }
+    }
+
+    fn add_tied(
+        &self,
+        chain: &mut Chain,
+        tied: impl Iterator<Item = OverrideId>,
+        general: bool,
+        present: impl Fn(OverrideId) -> Cond,
+    ) {
+        let builds = &self.model.builds;
+        let first = chain.links.len();
+        let (unanswered, reached) = (chain.base_wins, chain.base_runs);
+        for id in tied {
+            let present = present(id);
+            if present == Cond::NEVER {
+                continue;
+            }
+            let ends = builds.and(present, !self.wraps(id));
+            chain.base_wins = builds.and(chain.base_wins, !present);
+            chain.base_runs = builds.and(chain.base_runs, !ends);
+            chain.links.push(Link {
+                id,
+                general,
+                below: 0,
+                present,
+                wins: builds.and(unanswered, present),
+                runs: builds.and(reached, present),
+                stops: builds.and(reached, ends),
+            });
+        }
+        let below = chain.links.len();
+        for link in &mut chain.links[first..] {
+            link.below = below;
+        }
+    }
+}
+
+impl Chain {
+    fn empty() -> Self {
+        Chain {
+            links: Vec::new(),
+            base_wins: Cond::ALWAYS,
+            base_runs: Cond::ALWAYS,
+        }
+    }
+}
