@@ -15,7 +15,7 @@ pub use builds::{Builds, Cond, Example, Switch};
 pub use lint::{Level, Lint};
 pub use lookup::{Chain, Link, Lookup};
 pub use place::{File, FileId, Place};
-pub use types::{Domain, Generic, Relation, Signature, Ty};
+pub use types::{Declared, DeclaredKind, Domain, Generic, Relation, Signature, Ty};
 
 use la_arena::{Arena, Idx};
 

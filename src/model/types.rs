@@ -1,11 +1,15 @@
 //! Types, signatures, and the sets of calls that an override applies to.
 
+mod relation;
+
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::{Cond, Place};
 
 /// A type with its paths and aliases resolved.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Ty {
     /// Every type.
     Any,
@@ -20,6 +24,113 @@ pub enum Ty {
     Choice(Vec<(Cond, Ty)>),
     /// Not resolved, so it may be any type. Holds the text as written.
     Unknown(Arc<str>),
+    /// A type in a hierarchy, with everything below it.
+    Declared(Arc<Declared>),
+    /// Any of its members. Made by [`Ty::union`].
+    Union(Vec<Ty>),
+    /// Tuples of these types. The last may be [`Ty::Rest`].
+    Tuple(Vec<Ty>),
+    /// Further elements, at the end of a tuple or a domain. `count` is [`Ty::Any`] or a variable.
+    Rest { each: Box<Ty>, count: Box<Ty> },
+    /// As an argument of a [`Declared`] type: this type itself, and nothing below it.
+    Exactly(Box<Ty>),
+    /// One type between two bounds, the same wherever `index` appears in a domain. Indices follow
+    /// first appearance, and a variable that ties nothing together is written as its bound.
+    Variable {
+        index: u32,
+        upper: Box<Ty>,
+        lower: Box<Ty>,
+    },
+}
+
+impl Ty {
+    /// The union in its one spelling: flat, sorted, and with no member that another contains.
+    pub fn union(members: impl IntoIterator<Item = Ty>) -> Ty {
+        let mut flat = Vec::new();
+        for member in members {
+            match member {
+                Ty::Union(inner) => flat.extend(inner),
+                other => flat.push(other),
+            }
+        }
+        flat.sort();
+        flat.dedup();
+        let mut index = 0;
+        while index < flat.len() {
+            let absorbs = |other| other != index && relation::absorbs(&flat[other], &flat[index]);
+            if (0..flat.len()).any(absorbs) {
+                flat.remove(index);
+            } else {
+                index += 1;
+            }
+        }
+        match <[Ty; 1]>::try_from(flat) {
+            Ok([only]) => only,
+            Err(flat) => Ty::Union(flat),
+        }
+    }
+
+    /// Whether every value of this type is certainly one of `other`.
+    pub fn is_within(&self, other: &Ty) -> bool {
+        relation::within(std::slice::from_ref(self), std::slice::from_ref(other))
+    }
+
+    /// Whether certainly no value is of both types.
+    pub fn is_disjoint(&self, other: &Ty) -> bool {
+        relation::disjoint(std::slice::from_ref(self), std::slice::from_ref(other))
+    }
+}
+
+/// Its name and arguments identify it; the rest is what is known about it.
+#[derive(Debug)]
+pub struct Declared {
+    pub name: Arc<str>,
+    /// Each is [`Ty::Exactly`], a variable, or a bound. Missing ones are [`Ty::Any`].
+    pub arguments: Vec<Ty>,
+    pub kind: DeclaredKind,
+    /// [`Ty::Any`] at the top of the hierarchy, and [`Ty::Unknown`] where it is not known.
+    pub parent: Ty,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeclaredKind {
+    /// Nothing is below it.
+    Concrete,
+    Abstract,
+    /// Its declaration is not at hand, so it may be another name for any type.
+    Unseen,
+}
+
+impl Declared {
+    fn identity(&self) -> (&str, &[Ty]) {
+        (&self.name, &self.arguments)
+    }
+}
+
+impl PartialEq for Declared {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Declared {}
+
+impl Hash for Declared {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}
+
+impl PartialOrd for Declared {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Declared {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.identity().cmp(&other.identity())
+    }
 }
 
 /// The calls that an override applies to: an interface's type arguments, or argument types.
@@ -45,10 +156,21 @@ pub enum Relation {
 
 impl Domain {
     pub fn relation(&self, other: &Domain) -> Relation {
-        if self.types.len() != other.types.len() {
+        let (ours, theirs) = (self.key(), other.key());
+        if ours == theirs {
+            return Relation::Same;
+        }
+        if relation::disjoint(ours, theirs) {
             return Relation::Disjoint;
         }
-        relate_all(&self.types, &other.types)
+        match (
+            relation::within(ours, theirs),
+            relation::within(theirs, ours),
+        ) {
+            (true, false) => Relation::Within,
+            (false, true) => Relation::Covers,
+            _ => Relation::Uncertain,
+        }
     }
 
     /// Two domains are [`Relation::Same`] exactly when their keys are equal.
@@ -65,45 +187,6 @@ impl Domain {
 
 fn is_exact(ty: &Ty) -> bool {
     matches!(ty, Ty::Named { arguments, .. } if arguments.iter().all(is_exact))
-}
-
-fn relate_all(left: &[Ty], right: &[Ty]) -> Relation {
-    use Relation::{Disjoint, Same, Uncertain};
-    let relations = left
-        .iter()
-        .zip(right)
-        .map(|(left, right)| relate(left, right));
-    relations.fold(Same, |so_far, next| match (so_far, next) {
-        (Disjoint, _) | (_, Disjoint) => Disjoint,
-        (Same, other) | (other, Same) => other,
-        _ if so_far == next => next,
-        _ => Uncertain,
-    })
-}
-
-fn relate(left: &Ty, right: &Ty) -> Relation {
-    match (left, right) {
-        _ if left == right => Relation::Same,
-        (Ty::Any, _) => Relation::Covers,
-        (_, Ty::Any) => Relation::Within,
-        (
-            Ty::Named {
-                name: a,
-                arguments: left,
-            },
-            Ty::Named {
-                name: b,
-                arguments: right,
-            },
-        ) => {
-            if a == b && left.len() == right.len() {
-                relate_all(left, right)
-            } else {
-                Relation::Disjoint
-            }
-        }
-        _ => Relation::Uncertain,
-    }
 }
 
 #[derive(Clone, Debug)]
