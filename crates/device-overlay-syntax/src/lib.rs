@@ -1,1 +1,68 @@
 //! The grammar of device-overlay's attributes, shared by the macros and the linter.
+//!
+//! The `*Args` types parse what stands between an attribute's parentheses, and fail only when its
+//! shape is wrong. The `check_*` functions make every other refusal that needs no name resolution,
+//! and [`messages`] words those that do.
+//!
+//! # What must be in scope at an override
+//!
+//! - The paths in `table`, `of` and `hides` are resolved where the attribute is written. They may
+//!   lead through any imports, but not through a `type` alias.
+//! - With `of`, nothing else is needed.
+//! - Without it, the function's name picks one of the table's interfaces. That interface must be in
+//!   scope under the name that ends its path in `#[overlay_table(..)]`.
+//!
+//! # An override on an inline module
+//!
+//! - It applies to every `fn` directly in the module, whatever its visibility: see
+//!   [`module_overrides`]. Like any override, those are no longer functions of the module.
+//! - A function with a `#[device_override]` of its own follows that one alone, resolved inside the
+//!   module. One under `cfg_attr` is refused.
+//! - Nested modules and all other items stay as they are, so helpers go in a nested module.
+//! - A macro call in item position is refused, since the attribute cannot see its functions.
+//! - Without `of`, the interface may be in scope either inside the module or in its parent module.
+//!   The type arguments of `of` are resolved at each function, like its signature.
+//!
+//! # `Self` and `Next`
+//!
+//! `Self` is the device. It implements the override's interface, that interface's supertraits and
+//! whatever `where Self: ..` adds. For a generic interface it implements the instance in `of`, so
+//! `Self::f` means that instance; if bounds add other instances, type inference chooses, and
+//! `<Self as Pow<f64>>::f` is explicit. In a base body the instance is the trait's own parameters.
+//!
+//! `Next::f` is always the same function and instance. Below an override for one instance comes the
+//! same table's override for all instances, then the lower tables, then the base body. `Next`
+//! exists only if the body's own tokens have it ([`mentions_next`]), and such an override needs
+//! something below it.
+
+mod args;
+mod check;
+mod instance;
+pub mod messages;
+mod signature;
+mod tokens;
+
+pub use args::{OverrideArgs, StackArgs, TableArgs};
+pub use check::{check_interface, check_override, check_stack, check_table, module_overrides};
+pub use instance::{Instance, instance, type_arguments};
+pub use tokens::{find_ident, mentions_next, path_text};
+
+/// The lints that `allow(..)` accepts.
+pub const LINT_NAMES: &[&str] = &[
+    "overwritten_override",
+    "hidden_override",
+    "shadowed_extension",
+    "dead_override",
+    "signature_mismatch",
+    "missing_override",
+    "recursive_override",
+    "foreign_table",
+    "unreachable_override",
+    "unsupported_type",
+    "invalid_declaration",
+    "unchecked_override",
+    "unused_allow",
+];
+
+/// The types that `lacks(..)` accepts.
+pub const LACKABLE_TYPES: &[&str] = &["f64"];

@@ -1,0 +1,159 @@
+//! The arguments of each attribute.
+
+use proc_macro2::{Ident, Span};
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
+use syn::{Error, Path, Result, Token, parenthesized, token};
+
+/// The arguments of `#[overlay_table(..)]`.
+#[derive(Clone)]
+pub struct TableArgs {
+    /// The interfaces whose functions it may override.
+    pub interfaces: Vec<Path>,
+    /// Whether other crates may register in it.
+    pub shared: bool,
+}
+
+/// The arguments of `#[device_override(..)]`.
+#[derive(Clone)]
+pub struct OverrideArgs {
+    /// The table to register in.
+    pub table: Path,
+    /// The interface, with its type arguments.
+    pub of: Option<Path>,
+    /// Tables whose override of the same function is hidden on purpose.
+    pub hides: Vec<Path>,
+    /// Lints to keep quiet.
+    pub allow: Vec<Ident>,
+}
+
+/// The arguments of `#[overlay_stack(..)]`.
+#[derive(Clone)]
+pub struct StackArgs {
+    /// Tables and stacks, highest first.
+    pub tables: Vec<Path>,
+    /// Interfaces, with their type arguments.
+    pub implements: Vec<Path>,
+    /// Types that the device cannot compute in.
+    pub lacks: Vec<Ident>,
+    /// Lints to keep quiet.
+    pub allow: Vec<Ident>,
+}
+
+impl Parse for TableArgs {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let (flags, interfaces): (Vec<Path>, _) = input
+            .parse_terminated(path, Token![,])?
+            .into_iter()
+            .partition(|path| path.is_ident("shared"));
+        Ok(TableArgs {
+            interfaces,
+            shared: !flags.is_empty(),
+        })
+    }
+}
+
+impl Parse for OverrideArgs {
+    fn parse(input: ParseStream) -> Result<Self> {
+        const EXPECTED: &str = "expected `table = ..`, `of = ..`, `hides(..)` or `allow(..)`";
+        let (mut table, mut of) = (None, None);
+        let (mut hides, mut allow) = (Vec::new(), Vec::new());
+        each_argument(input, EXPECTED, |key| {
+            match key.to_string().as_str() {
+                "table" => assign(input, key, &mut table)?,
+                "of" => assign(input, key, &mut of)?,
+                "hides" => hides.extend(list(input, key, path)?),
+                "allow" => allow.extend(list(input, key, lint_name)?),
+                _ => return Err(unknown_argument(key, EXPECTED)),
+            }
+            Ok(())
+        })?;
+        let message = "an override needs a table: write `#[device_override(table = MyTable)]`";
+        Ok(OverrideArgs {
+            table: table.ok_or_else(|| Error::new(Span::call_site(), message))?,
+            of,
+            hides,
+            allow,
+        })
+    }
+}
+
+impl Parse for StackArgs {
+    fn parse(input: ParseStream) -> Result<Self> {
+        const EXPECTED: &str =
+            "expected `tables(..)`, `implements(..)`, `lacks(..)` or `allow(..)`";
+        let (mut tables, mut implements) = (Vec::new(), Vec::new());
+        let (mut lacks, mut allow) = (Vec::new(), Vec::new());
+        each_argument(input, EXPECTED, |key| {
+            match key.to_string().as_str() {
+                "tables" => tables.extend(list(input, key, path)?),
+                "implements" => implements.extend(list(input, key, path)?),
+                "lacks" => lacks.extend(list(input, key, Ident::parse)?),
+                "allow" => allow.extend(list(input, key, lint_name)?),
+                _ => return Err(unknown_argument(key, EXPECTED)),
+            }
+            Ok(())
+        })?;
+        Ok(StackArgs {
+            tables,
+            implements,
+            lacks,
+            allow,
+        })
+    }
+}
+
+fn each_argument(
+    input: ParseStream,
+    expected: &str,
+    mut parse_value: impl FnMut(&Ident) -> Result<()>,
+) -> Result<()> {
+    while !input.is_empty() {
+        let key = Ident::parse_any(input).map_err(|error| Error::new(error.span(), expected))?;
+        parse_value(&key)?;
+        if !input.is_empty() {
+            input.parse::<Token![,]>()?;
+        }
+    }
+    Ok(())
+}
+
+fn unknown_argument(key: &Ident, expected: &str) -> Error {
+    Error::new(key.span(), format!("unknown argument `{key}`: {expected}"))
+}
+
+fn assign(input: ParseStream, key: &Ident, slot: &mut Option<Path>) -> Result<()> {
+    if !input.peek(Token![=]) {
+        return Err(Error::new(key.span(), format!("expected `{key} = Path`")));
+    }
+    input.parse::<Token![=]>()?;
+    match slot.replace(path(input)?) {
+        Some(_) => Err(Error::new(key.span(), format!("`{key}` is given twice"))),
+        None => Ok(()),
+    }
+}
+
+fn list<T>(input: ParseStream, key: &Ident, entry: fn(ParseStream) -> Result<T>) -> Result<Vec<T>> {
+    if !input.peek(token::Paren) {
+        return Err(Error::new(key.span(), format!("expected `{key}(..)`")));
+    }
+    let entries;
+    parenthesized!(entries in input);
+    let entries = entries.parse_terminated(entry, Token![,])?;
+    Ok(entries.into_iter().collect())
+}
+
+fn path(input: ParseStream) -> Result<Path> {
+    if input.peek(syn::LitStr) {
+        return Err(input.error("expected a path, without quotes"));
+    }
+    input.parse()
+}
+
+fn lint_name(input: ParseStream) -> Result<Ident> {
+    let name: Ident = input.parse()?;
+    if input.peek(Token![-]) {
+        return Err(input.error("inside `allow(..)`, a lint's name is written with `_`"));
+    }
+    Ok(name)
+}
