@@ -1,4 +1,5 @@
 //! Finds collisions between the override tables of GPU back-ends, without building them.
 
+pub mod lints;
 pub mod model;
 pub mod tree;

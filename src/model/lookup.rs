@@ -161,15 +161,19 @@ impl<'m> Lookup<'m> {
         if it.unit == self.model.tables[it.table].unit {
             return it.cond;
         }
+        match self.loaded(stack, it.unit) {
+            Cond::NEVER => Cond::NEVER,
+            loaded => self.model.builds.and(it.cond, loaded),
+        }
+    }
+
+    /// The builds in which a stack sees what a unit registers in other units' tables.
+    pub fn loaded(&self, stack: StackId, unit: UnitId) -> Cond {
         let loaded = self.loaded[stack].get_or_init(|| {
             let reach = self.model.stacks[stack].reach.iter();
             reach.map(|reach| (reach.unit, reach.loaded)).collect()
         });
-        match loaded.get(&it.unit) {
-            Some(&Cond::NEVER) => Cond::NEVER,
-            Some(&loaded) => self.model.builds.and(it.cond, loaded),
-            None => it.cond,
-        }
+        loaded.get(&unit).copied().unwrap_or(Cond::ALWAYS)
     }
 
     /// Looks up the calls in `instance`. Only overrides that certainly cover them all take part.
