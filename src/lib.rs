@@ -1,6 +1,8 @@
 //! Finds collisions between the override tables of GPU back-ends, without building them.
 
 pub mod cargo;
+pub mod hook;
 pub mod lints;
 pub mod model;
+mod shell;
 pub mod tree;

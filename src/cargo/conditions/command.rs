@@ -1,6 +1,5 @@
 //! Puts a build into words: a command for a POSIX shell, or a few words for a table.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use super::World;
@@ -10,6 +9,7 @@ use super::targets;
 use crate::cargo::dependency::DependencyKind;
 use crate::cargo::{CrateKind, PackageId};
 use crate::model::{Example, Switch};
+use crate::shell::quote;
 
 pub(super) struct Plan {
     /// The facts from which the rest of the build follows.
@@ -190,15 +190,6 @@ fn specification(world: World, id: PackageId) -> String {
         format!("{}@{}", package.name, package.version)
     } else {
         package.name.clone()
-    }
-}
-
-fn quote(word: &str) -> Cow<'_, str> {
-    let is_plain = |it: char| it.is_ascii_alphanumeric() || "_-+./,@".contains(it);
-    if !word.is_empty() && word.chars().all(is_plain) {
-        word.into()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''")).into()
     }
 }
 
