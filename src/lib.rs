@@ -4,5 +4,6 @@ pub mod cargo;
 pub mod hook;
 pub mod lints;
 pub mod model;
+pub mod rust;
 mod shell;
 pub mod tree;

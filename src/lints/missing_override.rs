@@ -2,11 +2,12 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Context, Finding, words};
 use crate::model::{
     Cond, Domain, FunctionId, Implemented, InterfaceId, Lint, Relation, StackId, TableId, Ty,
+    UnitId,
 };
 
 /// A function with no base definition, and the builds in which it has none.
@@ -15,7 +16,18 @@ type Required = (FunctionId, Cond);
 pub(super) fn check(cx: &Context) -> Vec<Finding> {
     let mut gaps = Gaps::default();
     let mut findings = Vec::new();
+    let unchecked = cx
+        .model
+        .problems
+        .iter()
+        .filter(|it| it.lint == Lint::UncheckedOverride && cx.model.builds.possible(it.cond));
+    let unchecked: FxHashSet<UnitId> = unchecked.map(|it| it.unit).collect();
     for (id, stack) in cx.model.stacks.iter() {
+        // The override may be in what could not be read, which has its own finding.
+        let mut owners = stack.layers.iter().map(|it| cx.model.tables[it.table].unit);
+        if !stack.is_complete || owners.any(|unit| unchecked.contains(&unit)) {
+            continue;
+        }
         for implemented in stack.implements.iter().flatten() {
             let given = cx.model.builds.and(stack.cond, implemented.cond);
             for &required in gaps.left_by(cx, id, implemented, given) {

@@ -183,6 +183,8 @@ pub struct Stack {
     /// of a unit that is not listed always reach the stack.
     pub reach: Vec<Reach>,
     pub waivers: Vec<WaiverId>,
+    /// All its tables are known. If not, the reason has been reported.
+    pub is_complete: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,0 +1,449 @@
+//! Finds every use of the four attributes, opening and expanding only what can lead to one.
+
+use rustc_hash::FxHashSet;
+
+use super::words::{WordKind, Words};
+use super::{Crates, Def, EntryId, KrateId, Meanings, Namespace, Outside};
+use crate::cargo::{CrateKind, PackageId};
+use crate::model::Cond;
+use crate::rust::limits;
+use crate::rust::text::imports::{NamePath, imports};
+use crate::rust::text::lexer::{Cursor, Kind, flat, unraw, words};
+use crate::rust::text::outline::{Item, Shape};
+use crate::rust::text::{Span, attributes, skip};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    Interface,
+    Table,
+    Override,
+    Stack,
+}
+
+impl Role {
+    pub const NAMES: [(&str, Role); 4] = [
+        ("overridable", Role::Interface),
+        ("overlay_table", Role::Table),
+        ("device_override", Role::Override),
+        ("overlay_stack", Role::Stack),
+    ];
+
+    pub fn from_name(name: &str) -> Option<Role> {
+        Role::NAMES
+            .iter()
+            .find(|known| known.0 == name)
+            .map(|known| known.1)
+    }
+}
+
+/// One of the four attributes on an item.
+#[derive(Clone, Copy)]
+pub struct Site {
+    pub entry: EntryId,
+    pub role: Role,
+    pub arguments: Span,
+    /// The builds in which the item has the attribute, relative to the item.
+    pub cond: Cond,
+    /// Another attribute macro runs first, so the item may not end up as it is written.
+    pub is_wrapped: bool,
+}
+
+/// These take their arguments as text.
+const QUOTING: [&str; 5] = [
+    "stringify",
+    "quote",
+    "quote_spanned",
+    "parse_quote",
+    "parse_quote_spanned",
+];
+
+#[derive(Default)]
+struct Hunt {
+    /// The items with an attribute whose name is a word.
+    marked: Vec<EntryId>,
+    /// Calls that mention a word, and whose macro has not been found.
+    stuck: Vec<EntryId>,
+}
+
+impl Crates<'_> {
+    pub fn hunt(&mut self) {
+        let packages = self.project.searched();
+        let dirs: Vec<_> = packages
+            .iter()
+            .map(|&it| (it, self.project.package(it).dir.clone()))
+            .collect();
+        self.survey
+            .add(&dirs, self.tree, Some(&Words::first_search()));
+        let mut hunt = Hunt::default();
+        self.hunt_in_rounds(&packages, &mut hunt);
+        while self.open_towards_unreached(&packages) {
+            self.hunt_in_rounds(&packages, &mut hunt);
+        }
+        hunt.stuck.sort_unstable();
+        hunt.stuck.dedup();
+        for call in hunt.stuck {
+            self.report_stuck(call);
+        }
+        hunt.marked.sort_unstable();
+        hunt.marked.dedup();
+        for entry in hunt.marked {
+            if !self.is_abandoned(entry) {
+                self.find_sites(entry);
+            }
+        }
+        self.report_unreached(&packages);
+    }
+
+    /// Each round searches for the words that the one before has learnt.
+    fn hunt_in_rounds(&mut self, packages: &[PackageId], hunt: &mut Hunt) {
+        let searched: FxHashSet<PackageId> = packages.iter().copied().collect();
+        for _ in 0..limits::RECURSION {
+            self.survey.outline_wanted();
+            packages
+                .iter()
+                .for_each(|&package| self.open_wanted_crates(package));
+            let mut next = 0;
+            loop {
+                let krates = self
+                    .krates
+                    .iter()
+                    .filter(|(_, krate)| searched.contains(&krate.package));
+                for krate in krates.map(|(id, _)| id).collect::<Vec<KrateId>>() {
+                    self.walk(krate, |_, _| false);
+                }
+                for call in std::mem::take(&mut hunt.stuck) {
+                    self.hunt_call(call, hunt);
+                }
+                if next == self.entries.len() {
+                    break;
+                }
+                while next < self.entries.len() {
+                    let entry = EntryId::from_raw((next as u32).into());
+                    if searched.contains(&self.package_of(entry)) {
+                        self.hunt_entry(entry, hunt);
+                    }
+                    next += 1;
+                }
+            }
+            if !self.search_fresh_words() {
+                return;
+            }
+        }
+        let last = self
+            .entries
+            .iter()
+            .rfind(|(_, entry)| entry.item.shape == Shape::MacroRules);
+        if let Some((entry, _)) = last {
+            let label = format!(
+                "more than the limit of {} macros lead to one another",
+                limits::RECURSION
+            );
+            self.report_gap(
+                entry,
+                self.item(entry).name,
+                "not all macros were followed".into(),
+                label,
+            )
+            .is_suspect = true;
+        }
+    }
+
+    fn open_wanted_crates(&mut self, package: PackageId) {
+        for id in self.project.crates(package, self.tree) {
+            let root = &self.project.krate(id).root;
+            let is_known = self
+                .survey
+                .find(root)
+                .is_some_and(|it| self.survey.files[it].package == package);
+            if !is_known
+                || root
+                    .parent()
+                    .is_some_and(|folder| self.survey.wants(folder))
+            {
+                self.krate(id);
+            }
+        }
+    }
+
+    fn hunt_entry(&mut self, entry: EntryId, hunt: &mut Hunt) {
+        let hunted = std::mem::replace(&mut self.entries[entry].hunted, self.words.round);
+        let item = self.item(entry);
+        if hunted == self.words.round || self.is_abandoned(entry) {
+            return;
+        }
+        if item.shape == Shape::MacroCall && hunted == 0 {
+            let text = self.text(entry);
+            if ["mod", "macro_rules"]
+                .iter()
+                .any(|word| item.proper().of(&text).contains(word))
+            {
+                self.expand_if_possible(entry);
+            }
+        }
+        if !self.may_mention(entry, item.span, hunted) {
+            return;
+        }
+        if self.may_mention(entry, item.attributes, hunted) {
+            hunt.marked.push(entry);
+        }
+        let package = self.package_of(entry);
+        if self
+            .project
+            .krate(self.krates[self.krate_of(entry)].id)
+            .kind
+            == CrateKind::ProcMacro
+        {
+            return self.learn_procedural_macros(entry);
+        }
+        match item.shape {
+            Shape::Module | Shape::ExternCrate => {}
+            Shape::Use => {
+                let is_public = item.visibility.of(&self.text(entry)) == "pub";
+                for import in imports(&self.text(entry), item.content.unwrap_or_default()) {
+                    if let Some(kind) = self.word_kind(import.path.last(), package)
+                        && let Some(name) = import.name.filter(|name| **name != *import.path.last())
+                    {
+                        self.words
+                            .learn(&name, (!is_public).then_some(package), kind);
+                    }
+                }
+            }
+            Shape::MacroRules if self.mentions(entry, item.content.unwrap_or_default()) => {
+                let is_exported = self.has_attribute(entry, "macro_export") != Cond::NEVER;
+                let name = self.name(entry).to_owned();
+                self.words
+                    .learn(&name, (!is_exported).then_some(package), WordKind::Macro);
+            }
+            Shape::MacroRules => {}
+            Shape::MacroCall if self.mentions(entry, item.proper()) => self.hunt_call(entry, hunt),
+            Shape::MacroCall => self.expand_if_possible(entry),
+            _ => self.descend(entry, item, hunted),
+        }
+    }
+
+    /// Reads the blocks and macro calls in an item that mention a word.
+    fn descend(&mut self, entry: EntryId, item: Item, hunted: u16) {
+        let text = self.text(entry);
+        let mut cursor = Cursor::new(&text, item.proper());
+        let mut path_start = None;
+        while !cursor.is_done() {
+            let is_path = cursor.operator() == "::"
+                || !skip::is_reserved(cursor.word()) && cursor.kind() == Kind::Word;
+            let is_bang = cursor.operator() == "!";
+            if let Some(group) = cursor.eat_group() {
+                let span = match path_start.take() {
+                    Some((start, true)) => cursor.since(start),
+                    _ => group.inside(),
+                };
+                if self.may_mention(entry, span, hunted) {
+                    self.block(entry, span);
+                }
+                continue;
+            }
+            path_start = match path_start {
+                Some((start, false)) if is_path || is_bang => Some((start, is_bang)),
+                _ => is_path.then_some((cursor.token.span.start, false)),
+            };
+            cursor.bump_tree();
+        }
+    }
+
+    fn hunt_call(&mut self, call: EntryId, hunt: &mut Hunt) {
+        let (item, text) = (self.item(call), self.text(call));
+        let path = NamePath::read(&text, item.name);
+        let is_quoting =
+            QUOTING.contains(&path.last()) && !self.is_word(path.last(), self.krate_of(call));
+        if is_quoting || self.is_abandoned(call) || self.is_expanded(call) {
+            return;
+        }
+        let (definitions, within) = (self.called(call), self.cond_in_build(call));
+        let definitions = self.reveal(definitions, Namespace::Macro, within);
+        self.expand_call(call, &definitions);
+        if !self.is_expanded(call) {
+            hunt.stuck.push(call);
+        }
+    }
+
+    fn report_stuck(&mut self, call: EntryId) {
+        let (item, text, package) = (self.item(call), self.text(call), self.package_of(call));
+        let path = NamePath::read(&text, item.name);
+        let (definitions, within) = (self.called(call), self.cond_in_build(call));
+        let definitions = self.reveal(definitions, Namespace::Macro, within);
+        let outside = definitions.0.iter().find_map(|(def, _)| match def {
+            Def::Foreign(foreign) if !foreign.is_guess => Some(&foreign.krate),
+            _ => None,
+        });
+        let failure = self.expander.failures.get(&call).copied();
+        let is_suspect = match (self.word_kind(path.last(), package), outside) {
+            (Some(WordKind::Procedural), _) | (Some(_), None) => true,
+            _ => {
+                failure.is_some()
+                    || self.holds_declarations(package, &text, item.content.unwrap_or_default())
+            }
+        };
+        let label = match (failure, outside) {
+            _ if !is_suspect => return,
+            (Some(reason), _) => reason.into(),
+            (_, Some(Outside::Procedural(_) | Outside::Standard)) => {
+                "only a build can expand this macro".into()
+            }
+            (_, Some(Outside::Unavailable(name, reason))) => {
+                format!("`{name}` could not be read: {reason}")
+            }
+            _ => "the macro's definition was not found".into(),
+        };
+        let message = format!(
+            "`{}!` may declare overrides, and could not be expanded",
+            path.last()
+        );
+        self.report_gap(call, item.name, message, label).is_suspect = true;
+    }
+
+    /// Whether `span` has one of the attributes, or a call of a macro that leads to one.
+    pub(super) fn holds_declarations(&self, package: PackageId, text: &str, span: Span) -> bool {
+        let (mut in_attribute, mut is_after_macro, mut previous) = (0, false, Kind::End);
+        flat(text, span).any(|token| {
+            let kind = (token.kind == Kind::Word)
+                .then(|| self.word_kind(unraw(token.span.of(text)), package))
+                .flatten();
+            let is_call = is_after_macro && token.kind == Kind::Punct(b'!');
+            match token.kind {
+                Kind::Punct(b'[') if in_attribute > 0 || previous == Kind::Punct(b'#') => {
+                    in_attribute += 1
+                }
+                Kind::Punct(b']') if in_attribute > 0 => in_attribute -= 1,
+                _ => {}
+            }
+            (is_after_macro, previous) = (kind.is_some(), token.kind);
+            is_call || in_attribute > 0 && kind.is_some_and(|kind| kind != WordKind::Macro)
+        })
+    }
+
+    /// Any macro of a procedural crate whose code mentions an attribute may write it.
+    fn learn_procedural_macros(&mut self, mention: EntryId) {
+        let krate = self.krate_of(mention);
+        if !self.mentions(mention, self.item(mention).span)
+            || !self.explored.insert((krate, "proc_macro".into()))
+        {
+            return;
+        }
+        for entry in self.krates[krate].entries.clone() {
+            let text = self.text(entry);
+            for attribute in attributes::outer(&text, self.item(entry).attributes) {
+                let name = match attribute.name {
+                    "proc_macro" | "proc_macro_attribute" => Some(self.item(entry).name.of(&text)),
+                    "proc_macro_derive" => words(&text, attribute.arguments).next(),
+                    _ => None,
+                };
+                name.into_iter()
+                    .for_each(|name| self.words.learn(name, None, WordKind::Procedural));
+            }
+        }
+    }
+
+    fn find_sites(&mut self, entry: EntryId) {
+        let (text, source, krate) = (
+            self.text(entry),
+            self.chunk(entry).source,
+            self.krate_of(entry),
+        );
+        let package = self.krates[krate].package;
+        for attribute in attributes::outer(&text, self.item(entry).attributes) {
+            let derived = words(
+                &text,
+                if attribute.name == "derive" {
+                    attribute.arguments
+                } else {
+                    attribute.path
+                },
+            );
+            if let Some(name) = derived
+                .into_iter()
+                .find(|name| self.word_kind(name, package) == Some(WordKind::Procedural))
+            {
+                let message = format!("`{name}` may declare overrides, and could not be expanded");
+                self.report_gap(
+                    entry,
+                    attribute.path,
+                    message,
+                    "only a build can expand this macro".into(),
+                )
+                .is_suspect = true;
+            }
+            if self.word_kind(attribute.name, package) != Some(WordKind::Attribute) {
+                continue;
+            }
+            let path = NamePath::read(&text, attribute.path);
+            let meanings = self.resolve(entry, &path, Namespace::Macro);
+            for (role, cond) in self.roles(meanings, attribute.name) {
+                let applies = self.applies(krate, source, &attribute);
+                let cond = self.builds().and(cond, applies);
+                let is_wrapped = self.report_wrappers(entry, attribute.path);
+                self.sites.push(Site {
+                    entry,
+                    role,
+                    arguments: attribute.arguments,
+                    cond,
+                    is_wrapped,
+                });
+            }
+        }
+    }
+
+    /// An attribute that is not known to be someone else's is taken by its name.
+    fn roles(&self, meanings: Meanings, name: &str) -> Vec<(Role, Cond)> {
+        let mut roles = Meanings::default();
+        for (def, cond) in meanings.0 {
+            let def = match def {
+                Def::Foreign(foreign) if matches!(foreign.krate, Outside::Unavailable(..)) => {
+                    continue;
+                }
+                other => other,
+            };
+            roles.add(self.builds(), Meanings::always(def), cond);
+        }
+        if let Some(role) = Role::from_name(name) {
+            roles.or_else(self.builds(), Meanings::always(Def::Attribute(role)));
+        }
+        let only_one = roles.0.len() == 1;
+        let ours = roles.0.into_iter().filter_map(|(def, cond)| match def {
+            Def::Attribute(role) => Some((role, if only_one { Cond::ALWAYS } else { cond })),
+            _ => None,
+        });
+        ours.collect()
+    }
+
+    /// Reports the attribute macros that see the item before the attribute at `ours` does.
+    fn report_wrappers(&mut self, entry: EntryId, ours: Span) -> bool {
+        let mut is_wrapped = false;
+        for outer in
+            std::iter::successors(Some(entry), |&it| self.chunk(it).parent).collect::<Vec<_>>()
+        {
+            let (item, text) = (self.item(outer), self.text(outer));
+            if item.shape == Shape::Module && item.content.is_none() {
+                break;
+            }
+            let attributes = attributes::outer(&text, item.attributes);
+            let earlier = attributes
+                .iter()
+                .take_while(|it| it.name != "derive" && (outer != entry || it.path != ours));
+            for attribute in earlier.filter(|it| !attributes::is_inert(&text, it)) {
+                if self
+                    .word_kind(attribute.name, self.package_of(outer))
+                    .is_none()
+                {
+                    let message = format!(
+                        "`#[{}]` may rewrite the declarations under it",
+                        attribute.name
+                    );
+                    let label = "only a build can expand this macro".into();
+                    let gap = self.report_gap(outer, attribute.path, message, label);
+                    gap.help = (outer == entry)
+                        .then(|| "put it after the attribute of device-overlay".into());
+                    is_wrapped = true;
+                }
+            }
+        }
+        is_wrapped
+    }
+}

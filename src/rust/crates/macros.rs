@@ -1,0 +1,369 @@
+//! Finds the `macro_rules!` that a call names, and puts its expansion in the call's place.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Chunk, Crates, Def, EntryId, Foreign, KrateId, Meanings, Namespace, ScopeId};
+use crate::model::Cond;
+use crate::rust::expand::{Allowance, Failure, Macro, Rules};
+use crate::rust::limits;
+use crate::rust::sources::SourceId;
+use crate::rust::text::imports::NamePath;
+use crate::rust::text::lexer::words;
+use crate::rust::text::{Span, attributes};
+
+/// What each expansion costs beyond its text, so that many empty ones are limited too.
+const OVERHEAD: usize = 256;
+/// After this many runaway macros, the rest get a hundredth of the allowance.
+const RUNAWAYS: usize = 4;
+
+const UNFINISHED: &str = "this macro call was not expanded to its end";
+
+#[derive(Default)]
+pub(super) struct Expander {
+    /// The calls that have been expanded, or given up.
+    pub(super) done: FxHashSet<EntryId>,
+    /// Why a call whose macro is known could not be expanded.
+    pub(super) failures: FxHashMap<EntryId, &'static str>,
+    rules: FxHashMap<EntryId, Option<Rc<Rules>>>,
+    /// By outermost call.
+    allowances: FxHashMap<EntryId, Allowance>,
+    abandoned: FxHashSet<EntryId>,
+    /// The words in each scope's opaque calls, and how many calls that covers.
+    hidden: FxHashMap<ScopeId, (FxHashSet<Box<str>>, usize)>,
+}
+
+impl Crates<'_> {
+    /// Expands the calls in `scope` that can be, since any of them may define a name.
+    pub fn settle(&mut self, scope: ScopeId) {
+        while !self.scopes[scope].waiting.is_empty() {
+            for call in std::mem::take(&mut self.scopes[scope].waiting) {
+                self.expand_if_possible(call);
+            }
+        }
+    }
+
+    pub(super) fn expand_if_possible(&mut self, call: EntryId) {
+        if self.expander.done.contains(&call) {
+            return;
+        }
+        let definitions = limits::with_stack(|| self.called(call));
+        self.expand_call(call, &definitions);
+        if !self.is_expanded(call) {
+            let scope = self.scope_of(call);
+            self.scopes[scope].opaque.push(call);
+        }
+    }
+
+    pub(super) fn called(&mut self, call: EntryId) -> Meanings {
+        let path = NamePath::read(&self.text(call), self.item(call).name);
+        self.resolve(call, &path, Namespace::Macro)
+    }
+
+    /// Expands `call` once for each `macro_rules!` among `definitions`.
+    pub(super) fn expand_call(&mut self, call: EntryId, definitions: &Meanings) {
+        let has_rules = definitions
+            .0
+            .iter()
+            .any(|(def, _)| matches!(def, Def::Item(_)));
+        if !has_rules || !self.expander.done.insert(call) {
+            return;
+        }
+        let (item, source) = (self.item(call), self.chunk(call).source);
+        let outermost = self.chunk(call).outermost.unwrap_or(call);
+        for (def, cond) in &definitions.0 {
+            let &Def::Item(definition) = def else {
+                continue;
+            };
+            if self.expander.abandoned.contains(&outermost) {
+                break;
+            }
+            let mut allowance = self
+                .expander
+                .allowances
+                .remove(&outermost)
+                .unwrap_or_else(|| self.allowance());
+            let arguments = item.content.unwrap_or_default();
+            let expanded = self.expand(definition, source, item.name, arguments, &mut allowance);
+            self.expander.allowances.insert(outermost, allowance);
+            match expanded {
+                Ok(source) => {
+                    let chunk = Chunk {
+                        source,
+                        outermost: Some(outermost),
+                        ..self.chunk_within(call, *cond)
+                    };
+                    self.collect_span(chunk, Span::whole(&self.sources[source].text));
+                }
+                Err(Failure::TooLarge) => {
+                    let label = format!(
+                        "it takes more than the limit of {} MiB",
+                        limits::EXPANSION >> 20
+                    );
+                    self.abandon(call, UNFINISHED.into(), label);
+                }
+                Err(failure) => {
+                    let in_build = self.cond_in_build(call);
+                    if self.builds().possible(self.builds().and(in_build, *cond)) {
+                        self.expander.failures.insert(call, failure.reason());
+                    }
+                }
+            }
+        }
+    }
+
+    pub(super) fn is_expanded(&self, call: EntryId) -> bool {
+        self.expander.done.contains(&call) && !self.expander.failures.contains_key(&call)
+    }
+
+    pub fn allowance(&self) -> Allowance {
+        Allowance(
+            limits::EXPANSION
+                / if self.expander.abandoned.len() < RUNAWAYS {
+                    1
+                } else {
+                    100
+                },
+        )
+    }
+
+    /// Expands a call that stands in the text `call`.
+    pub fn expand(
+        &mut self,
+        definition: EntryId,
+        call: SourceId,
+        name: Span,
+        arguments: Span,
+        allowance: &mut Allowance,
+    ) -> Result<SourceId, Failure> {
+        let (text, body) = (
+            self.text(definition),
+            self.item(definition).content.unwrap_or_default(),
+        );
+        let rules = self
+            .expander
+            .rules
+            .entry(definition)
+            .or_insert_with(|| Rules::read(&text, body).map(Rc::new));
+        let rules = rules.clone().ok_or(Failure::BadDefinition)?;
+        let krate = self.krate_of(definition);
+        let number = u32::from(krate.into_raw()) as usize;
+        let expander = Macro {
+            rules: &rules,
+            text: &text,
+            krate: number,
+            edition: self.krates[krate].edition,
+        };
+        allowance.spend(OVERHEAD)?;
+        let expansion = expander.expand(&self.sources[call].text, arguments, allowance)?;
+        Ok(self
+            .sources
+            .add_expansion(expansion, self.chunk(definition).source, call, name))
+    }
+
+    /// Gives up on the outermost call that `entry` comes from. What it has declared does not count.
+    pub(super) fn abandon(&mut self, entry: EntryId, message: String, label: String) {
+        let outermost = self.chunk(entry).outermost.unwrap_or(entry);
+        if self.expander.abandoned.insert(outermost) {
+            let scope = self.scope_of(outermost);
+            self.scopes[scope].is_incomplete = true;
+            self.report_gap(outermost, self.item(outermost).name, message, label);
+        }
+    }
+
+    /// Reports a macro call in the body of `function` that is past a limit.
+    pub fn give_up_in_body(&mut self, function: EntryId, source: SourceId, name: Span) {
+        if self.expander.abandoned.insert(function) {
+            let label = format!(
+                "it is past the limit of {} MiB or of {} levels",
+                limits::EXPANSION >> 20,
+                limits::RECURSION
+            );
+            self.report_gap_in(
+                function,
+                source,
+                name,
+                Cond::ALWAYS,
+                UNFINISHED.into(),
+                label,
+            );
+        }
+    }
+
+    pub fn is_abandoned(&self, entry: EntryId) -> bool {
+        self.chunk(entry)
+            .outermost
+            .is_some_and(|outermost| self.expander.abandoned.contains(&outermost))
+    }
+
+    /// Whether text in `scope` that could not be read may define `name`.
+    pub(super) fn may_hide(&mut self, scope: ScopeId, name: &str) -> bool {
+        if self.scopes[scope].is_incomplete || self.scopes[scope].opaque.is_empty() {
+            return self.scopes[scope].is_incomplete;
+        }
+        let (mut known, covered) = self.expander.hidden.remove(&scope).unwrap_or_default();
+        for &call in &self.scopes[scope].opaque[covered..] {
+            known.extend(
+                words(
+                    &self.text(call),
+                    self.item(call).content.unwrap_or_default(),
+                )
+                .map(Box::from),
+            );
+        }
+        let hides = known.contains(name);
+        self.expander
+            .hidden
+            .insert(scope, (known, self.scopes[scope].opaque.len()));
+        hides
+    }
+
+    /// The items from the crate's root down to `entry`. These sort in the order of the text.
+    fn position(&self, entry: EntryId) -> Vec<EntryId> {
+        let mut position: Vec<_> =
+            std::iter::successors(Some(entry), |&it| self.chunk(it).parent).collect();
+        position.reverse();
+        position
+    }
+
+    /// The `macro_rules!` called `name` that stand before `at` and are still in scope there.
+    pub(super) fn in_textual_scope(&mut self, at: EntryId, name: &str) -> Meanings {
+        let mut meanings = Meanings::default();
+        let Some(definitions) = self.krates[self.krate_of(at)].macros.get(name) else {
+            return meanings;
+        };
+        let here = self.position(at);
+        let in_scope = definitions
+            .iter()
+            .map(|&definition| self.position(definition))
+            .filter(|there| {
+                let limit = there
+                    .iter()
+                    .rposition(|&entry| !self.chunk(entry).leaks_macros)
+                    .unwrap_or(0);
+                *there < here
+                    && here.get(limit).is_some_and(|&it| {
+                        self.entries[it].chunk == self.entries[there[limit]].chunk
+                    })
+            });
+        let mut in_scope: Vec<_> = in_scope.collect();
+        in_scope.sort_unstable();
+        while let Some(there) = in_scope
+            .pop()
+            .filter(|_| meanings.remaining(self.builds()) != Cond::NEVER)
+        {
+            let shared = there
+                .iter()
+                .zip(&here)
+                .take_while(|(left, right)| left == right)
+                .count();
+            let mut cond = Cond::ALWAYS;
+            for &entry in &there[shared..] {
+                let is_apart = self
+                    .ancestors(self.scope_of(at))
+                    .all(|it| it != self.scope_of(entry));
+                let own = if is_apart {
+                    self.cond_in_crate(entry)
+                } else {
+                    self.cond(entry)
+                };
+                cond = self.builds().and(cond, own);
+            }
+            meanings.or_else(
+                self.builds(),
+                Meanings(vec![(Def::Item(there[there.len() - 1]), cond)]),
+            );
+        }
+        meanings
+    }
+
+    pub(super) fn exported_macro(&mut self, krate: KrateId, name: &str) -> Meanings {
+        if !self.is_word(name, krate) {
+            self.explore(krate, "macro_export");
+        }
+        let mut meanings = Meanings::default();
+        for definition in self.krates[krate]
+            .macros
+            .get(name)
+            .cloned()
+            .unwrap_or_default()
+        {
+            let exported = self.has_attribute(definition, "macro_export");
+            if exported != Cond::NEVER {
+                let cond = self.cond_in_crate(definition);
+                meanings.add(
+                    self.builds(),
+                    Meanings(vec![(Def::Item(definition), cond)]),
+                    exported,
+                );
+            }
+        }
+        meanings
+    }
+
+    /// What `#[macro_use] extern crate` and `local_inner_macros` bring.
+    pub(super) fn in_macro_prelude(&mut self, at: EntryId, name: &str) -> Meanings {
+        let (krate, mut meanings) = (self.krate_of(at), Meanings::default());
+        if !self.names.looking_for.insert((krate, name.into())) {
+            return meanings;
+        }
+        for entry in self.krates[krate].extern_crates.clone() {
+            let text = self.text(entry);
+            let lists = |span: Span| span.is_empty() || words(&text, span).any(|word| word == name);
+            let attributes = attributes::outer(&text, self.item(entry).attributes);
+            if !attributes
+                .iter()
+                .any(|it| it.name == "macro_use" && lists(it.arguments))
+            {
+                continue;
+            }
+            let (exists, used) = (self.cond(entry), self.has_attribute(entry, "macro_use"));
+            for (def, cond) in self.extern_crate(entry).0 {
+                let root = match def {
+                    Def::Foreign(foreign) => Def::Foreign(Rc::new(Foreign {
+                        is_guess: true,
+                        ..Foreign::clone(&foreign)
+                    })),
+                    other => other,
+                };
+                let found = self.member(&root, name, Namespace::Macro);
+                meanings.add(
+                    self.builds(),
+                    found,
+                    self.builds().all([exists, used, cond]),
+                );
+            }
+        }
+        if let Some(home) = self
+            .home_of_expansion(at)
+            .filter(|_| meanings.0.iter().all(|it| it.0.is_doubtful()))
+        {
+            let found = self.exported_macro(home, name);
+            meanings.or_else(self.builds(), found);
+        }
+        self.names.looking_for.remove(&(krate, name.into()));
+        meanings
+    }
+
+    /// The crate whose macro wrote `entry`, if that macro has `local_inner_macros`.
+    fn home_of_expansion(&mut self, entry: EntryId) -> Option<KrateId> {
+        let call = self
+            .chunk(entry)
+            .parent
+            .filter(|it| self.expander.done.contains(it))?;
+        let definitions = limits::with_stack(|| self.called(call));
+        definitions.0.into_iter().find_map(|(def, _)| match def {
+            Def::Item(it)
+                if self
+                    .item(it)
+                    .attributes
+                    .of(&self.text(it))
+                    .contains("local_inner_macros") =>
+            {
+                Some(self.krate_of(it))
+            }
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,110 @@
+//! Expands `macro_rules!`, from text to text.
+//!
+//! Hygiene is left out: it applies to local variables and labels, and no finding depends on those.
+
+mod matcher;
+mod rules;
+mod transcribe;
+
+pub use rules::Rules;
+
+use super::text::Span;
+use super::text::lexer::Cursor;
+
+/// `$crate` expands to this and the number of the macro's crate.
+pub const CRATE_PREFIX: &str = "__overlay_crate_";
+
+#[derive(Debug, Default)]
+pub struct Expansion {
+    pub text: String,
+    /// Where each part of the text was copied from, in order.
+    pub pieces: Vec<Piece>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Piece {
+    /// Where it starts in the expansion.
+    pub at: u32,
+    pub from: Side,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Definition,
+    Call,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Failure {
+    NoRuleMatches,
+    /// The rule's body uses a repetition in a way that rustc refuses.
+    BadRepetition,
+    /// The allowance ran out.
+    TooLarge,
+    BadDefinition,
+}
+
+impl Failure {
+    pub fn reason(&self) -> &'static str {
+        match self {
+            Failure::NoRuleMatches => "none of the macro's rules matches it",
+            Failure::BadRepetition => "the macro's repetitions do not fit its variables",
+            Failure::TooLarge => "it expands to more than the limit",
+            Failure::BadDefinition => "the macro's definition could not be read",
+        }
+    }
+}
+
+pub struct Macro<'a> {
+    pub rules: &'a Rules,
+    /// The text that the rules were read from.
+    pub text: &'a str,
+    pub krate: usize,
+    pub edition: u16,
+}
+
+/// Bytes that may still be read or written.
+pub struct Allowance(pub usize);
+
+impl Allowance {
+    pub fn spend(&mut self, bytes: usize) -> Result<(), Failure> {
+        self.0 = self.0.saturating_sub(bytes);
+        if self.0 == 0 {
+            Err(Failure::TooLarge)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+impl Macro<'_> {
+    pub fn expand(
+        &self,
+        call: &str,
+        arguments: Span,
+        allowance: &mut Allowance,
+    ) -> Result<Expansion, Failure> {
+        let input = Cursor::with_fragments(call, arguments);
+        for rule in &self.rules.0 {
+            if let Some(bindings) = matcher::bind(self, rule, input, allowance)? {
+                return transcribe::transcribe(self, rule, call, &bindings, allowance);
+            }
+        }
+        Err(Failure::NoRuleMatches)
+    }
+}
+
+impl Expansion {
+    /// Where `span` was copied from, if that is one piece.
+    pub fn origin(&self, span: Span) -> Option<(Side, Span)> {
+        let after = self.pieces.partition_point(|piece| piece.at <= span.start);
+        let piece = self.pieces[..after].last()?;
+        let start = piece.span.start + (span.start - piece.at);
+        let origin = Span {
+            start,
+            end: start + (span.end - span.start),
+        };
+        piece.span.contains(origin).then_some((piece.from, origin))
+    }
+}

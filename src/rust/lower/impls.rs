@@ -1,0 +1,135 @@
+//! Finds the `impl` blocks of a crate that define a given name.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::Lowering;
+use crate::model::FunctionId;
+use crate::rust::crates::{Def, EntryId, KrateId, Namespace, ScopeKind};
+use crate::rust::syntax::{self, ImplHeader, Type};
+use crate::rust::text::Span;
+use crate::rust::text::imports::Name;
+use crate::rust::text::outline::Shape;
+
+#[derive(Default)]
+pub(super) struct Impls {
+    by_name: FxHashMap<(KrateId, Name), Rc<[Member]>>,
+    /// Whether third crates extend a function, for those that have been asked about.
+    pub extended: FxHashMap<FunctionId, bool>,
+}
+
+pub(super) struct Member {
+    pub entry: EntryId,
+    pub of_impl: EntryId,
+    pub header: ImplHeader,
+}
+
+impl Lowering<'_> {
+    /// The functions and constants called `name` in the `impl` blocks of `krate`.
+    pub(super) fn members(&mut self, krate: KrateId, name: &str) -> Rc<[Member]> {
+        if let Some(known) = self.impls.by_name.get(&(krate, name.into())) {
+            return known.clone();
+        }
+        let mut members = Vec::new();
+        for of_impl in self.crates.entries_with(krate, name) {
+            let (item, text) = (self.crates.item(of_impl), self.crates.text(of_impl));
+            let (Shape::Impl, Some(body)) = (item.shape, item.content) else {
+                continue;
+            };
+            for entry in self.crates.block(of_impl, body) {
+                if self.crates.name(entry) == name
+                    && let Ok(header) = syntax::impl_header(
+                        &text,
+                        Span {
+                            start: item.proper().start,
+                            end: body.start - 1,
+                        },
+                    )
+                {
+                    members.push(Member {
+                        entry,
+                        of_impl,
+                        header,
+                    });
+                }
+            }
+        }
+        self.impls
+            .by_name
+            .entry((krate, name.into()))
+            .or_insert(members.into())
+            .clone()
+    }
+
+    /// What `Type::name` means, if an `impl` in the type's own crate defines it.
+    pub(super) fn associated(&mut self, owner: EntryId, name: &str) -> Vec<EntryId> {
+        if self.crates.item(owner).shape != Shape::Type {
+            return Vec::new();
+        }
+        let members = self.members(self.crates.krate_of(owner), name);
+        let mut found: Vec<_> = members
+            .iter()
+            .filter(|it| {
+                self.implemented_for(it.of_impl, &it.header)
+                    .contains(&owner)
+            })
+            .collect();
+        let is_inherent = |member: &&Member| member.header.of_trait.is_none();
+        if found.iter().any(is_inherent) {
+            found.retain(is_inherent);
+        }
+        // Among several for other type arguments, only type inference could choose.
+        let unconditional = found
+            .iter()
+            .filter(|it| self.crates.cond_in_crate(it.entry) == crate::model::Cond::ALWAYS)
+            .count();
+        found
+            .iter()
+            .map(|member| member.entry)
+            .filter(|_| unconditional < 2)
+            .collect()
+    }
+
+    fn implemented_for(&mut self, of_impl: EntryId, header: &ImplHeader) -> Vec<EntryId> {
+        let Type::Path(path) = &header.for_type else {
+            return Vec::new();
+        };
+        let meanings = self
+            .crates
+            .resolve(of_impl, &path.names, Namespace::Type)
+            .0
+            .into_iter();
+        meanings
+            .filter_map(|(def, _)| {
+                if let Def::Item(entry) = def {
+                    Some(entry)
+                } else {
+                    None
+                }
+            })
+            .collect()
+    }
+
+    /// What `Self::name` means at `at`, inside an `impl`.
+    pub(super) fn siblings(&mut self, at: EntryId, name: &str) -> Vec<EntryId> {
+        let crates = &self.crates;
+        let mut around = std::iter::successors(Some(at), |&entry| crates.chunk(entry).parent);
+        let member = around
+            .find(|&entry| crates.scopes[crates.scope_of(entry)].kind == ScopeKind::Associated);
+        let Some(member) = member else {
+            return Vec::new();
+        };
+        let own = Name::from(self.crates.name(member));
+        let members = self.members(self.crates.krate_of(at), &own);
+        let owners = members
+            .iter()
+            .filter(|it| it.entry == member)
+            .flat_map(|it| self.implemented_for(it.of_impl, &it.header));
+        owners
+            .collect::<Vec<_>>()
+            .into_iter()
+            .flat_map(|owner| self.associated(owner, name))
+            .collect()
+    }
+}
