@@ -250,7 +250,7 @@ impl Walker {
                     .for_each(|event| event.is_certain = false);
             }
             Expr::Path(it) => self.mention(it, false),
-            Expr::Call(it) if let Expr::Path(callee) = &*it.func => {
+            Expr::Call(it) if let Expr::Path(callee) = unbracketed(&it.func) => {
                 self.attributes(&it.attrs);
                 it.args
                     .iter()
@@ -402,6 +402,14 @@ impl Visit<'_> for Walker {
         if let EventKind::Macro { guessed, .. } = &mut self.body.events[index].kind {
             *guessed = count;
         }
+    }
+}
+
+fn unbracketed(expr: &Expr) -> &Expr {
+    if let Expr::Paren(it) = expr {
+        unbracketed(&it.expr)
+    } else {
+        expr
     }
 }
 

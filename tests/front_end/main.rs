@@ -1,0 +1,13 @@
+//! The Rust front end, on small workspaces whose expected findings are marked in the source.
+
+mod bodies;
+mod conditions;
+mod declarations;
+mod expander;
+mod harness;
+mod limits;
+mod macros;
+mod modules;
+mod names;
+mod real_code;
+mod text;
