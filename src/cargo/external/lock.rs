@@ -34,7 +34,7 @@ pub(super) struct Entry {
 }
 
 pub(super) struct Origin {
-    /// As written, with the commit of a git source.
+    /// With the commit of a git source.
     pub id: String,
     pub remote: Remote,
     /// The lock file that pins the entry.

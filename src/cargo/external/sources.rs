@@ -1,5 +1,6 @@
 //! Finds the folders of external packages, and has Cargo download those that are missing.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,7 +17,9 @@ impl External {
     pub(in crate::cargo) fn known_dir(&self, id: PackageId, graph: &Graph) -> Option<PathBuf> {
         let (package, origin) = (&graph[id], self.origins.get(&id)?);
         let version = package.version.to_string();
-        let cached = self.cache.get((&package.name, &version, &origin.id));
+        let cached = self
+            .cache
+            .get((&package.name, &version, decoded(&origin.id)));
         cached.map(PathBuf::from).or_else(|| {
             if origin.remote != Remote::CratesIo || self.config.replaces_sources {
                 return None;
@@ -67,14 +70,14 @@ impl External {
             let dir = package.manifest_path.parent().and_then(Path::to_str);
             if let (Some(source), Some(dir)) = (&package.source, dir) {
                 self.cache
-                    .put((&package.name, &package.version, source), dir);
+                    .put((&package.name, &package.version, decoded(source)), dir);
             }
         }
         let dir_of = |&id: &PackageId| {
             let found = downloaded.iter().find(|it| {
                 it.name == graph[id].name
                     && it.version == graph[id].version.to_string()
-                    && it.source.as_ref() == Some(&self.origins[&id].id)
+                    && it.source.as_deref().map(decoded) == Some(decoded(&self.origins[&id].id))
             });
             Some(found?.manifest_path.parent()?.to_owned())
         };
@@ -84,4 +87,9 @@ impl External {
     pub(in crate::cargo) fn remote(&self, id: PackageId) -> Option<&Remote> {
         self.origins.get(&id).map(|origin| &origin.remote)
     }
+}
+
+/// Lock files escape the name of a branch, and `cargo metadata` does not.
+fn decoded(source: &str) -> Cow<'_, str> {
+    percent_encoding::percent_decode_str(source).decode_utf8_lossy()
 }

@@ -1,0 +1,168 @@
+//! The words for a build.
+
+use crate::scratch::{Build, ByName, Scratch, cond};
+
+fn workspace() -> Scratch {
+    let scratch = Scratch::workspace(&[
+        (
+            "a",
+            "[dependencies]
+             base.path = '../base'
+             far = { path = '../outside/far', optional = true }
+             [features]
+             default = ['std']
+             std = []
+             fast = ['simd']
+             simd = []
+             remote = ['dep:far']
+             remote-x = ['remote', 'far/x']",
+        ),
+        ("b", "[features]\nslow = []\nwide = []\nnarrow = []"),
+        ("base", "[features]\ndefault = ['x']\nx = []\ny = []"),
+    ]);
+    scratch.package("outside/far", "0.1.0", "[features]\nx = []\ny = []");
+    scratch
+        .write("b/examples/demo.rs", "fn main() {}")
+        .write("b/src/bin/tool.rs", "fn main() {}");
+    scratch
+}
+
+fn words(scratch: &Scratch, build: Build) -> (Option<String>, Option<String>) {
+    let mut project = scratch.load();
+    let cond = cond(&mut project, build);
+    let (builds, namer) = project.finish();
+    (namer.name(&builds, cond), namer.brief(&builds, cond))
+}
+
+#[test]
+fn names_the_smallest_build() {
+    let scratch = workspace();
+    let cases: &[(Build, &str, &str)] = &[
+        (&[("a", &[]), ("b", &[])], "", ""),
+        (&[("b:tool", &[]), ("a", &[])], "", ""),
+        (&[("a", &["feature=std", "!test"])], "", "a/std, not test"),
+        (
+            &[("a", &["!feature=std"])],
+            "cargo check -p a --no-default-features",
+            "not a/std",
+        ),
+        (
+            &[("a", &["feature=simd", "feature=fast"])],
+            "cargo check -p a --no-default-features --features fast",
+            "a/fast",
+        ),
+        (
+            &[("a", &[]), ("base", &["feature=x", "feature=y"])],
+            "cargo check -p a -p base --no-default-features --features base/y",
+            "base/y",
+        ),
+        (
+            &[("b", &["windows"])],
+            "cargo check -p b --target x86_64-pc-windows-msvc",
+            "windows",
+        ),
+        (
+            &[("b", &["!windows"])],
+            "cargo check -p b --target x86_64-unknown-linux-gnu",
+            "not windows",
+        ),
+        (
+            &[("b", &["target_arch=spirv"])],
+            "cargo check -p b # for a target with target_arch=\"spirv\"",
+            "spirv",
+        ),
+        (&[("b", &["test"])], "cargo check -p b --tests", "test"),
+        (
+            &[("b:demo", &[]), ("base", &[])],
+            "cargo check -p b -p base --no-default-features --example demo --lib",
+            "",
+        ),
+        (
+            &[("far", &[])],
+            "cargo check -p a --no-default-features --features remote",
+            "",
+        ),
+        (
+            &[("far", &["feature=x"])],
+            "cargo check -p a --no-default-features --features remote-x",
+            "far/x",
+        ),
+    ];
+    for &(build, name, brief) in cases {
+        let [name, brief] = [name, brief].map(|it| (!it.is_empty()).then(|| it.to_owned()));
+        assert_eq!(words(&scratch, build), (name, brief), "{build:?}");
+    }
+}
+
+#[test]
+fn the_build_passes_the_guards() {
+    let scratch = workspace();
+    let mut project = scratch.load();
+    let slow = project.with("b", &["feature=slow"]);
+    let forbidden = project.with("b", &["!feature=wide", "!feature=narrow"]);
+    project.builds().require_any(&[!forbidden]);
+    let (builds, namer) = project.finish();
+    assert_eq!(
+        namer.name(&builds, slow).unwrap(),
+        "cargo check -p b --features narrow,slow"
+    );
+}
+
+/// Each crate fails to compile exactly when it is built as asked.
+#[test]
+fn the_command_can_be_pasted() {
+    let cases: &[Build] = &[
+        &[
+            ("a", &["feature=fast", "!feature=std"]),
+            ("b", &["feature=slow"]),
+        ],
+        &[("b", &["test", "unix"])],
+        &[(
+            "b",
+            &[
+                "custom",
+                "key=it's;$(x)",
+                "!debug_assertions",
+                "panic=abort",
+            ],
+        )],
+        &[
+            ("b:demo", &["feature=wide"]),
+            ("base", &["feature=y", "!feature=x"]),
+        ],
+        &[("b:demo", &["test"])],
+        &[("far", &["feature=x"])],
+        &[("far", &["feature=y"])],
+    ];
+    for build in cases {
+        let scratch = workspace();
+        let mut project = scratch.load();
+        for (path, options) in *build {
+            let predicates = options.iter().map(|option| {
+                let bare = option.trim_start_matches('!');
+                let leaf = bare
+                    .split_once('=')
+                    .map_or(bare.to_owned(), |it| format!("{} = {:?}", it.0, it.1));
+                if option.starts_with('!') {
+                    format!("not({leaf})")
+                } else {
+                    leaf
+                }
+            });
+            let all = Vec::from_iter(predicates).join(", ");
+            let krate = project.find(path);
+            let text =
+                format!("#[cfg(all({all}))] compile_error!(\"met {path}\");\nfn main() {{}}");
+            std::fs::write(&project.krate(krate).root, text).unwrap();
+        }
+        let command = words(&scratch, build).0.unwrap();
+        let output = scratch.try_sh(&format!("{command} --keep-going --message-format short"));
+        let errors = String::from_utf8_lossy(&output.stderr);
+        for (path, _) in *build {
+            assert!(
+                errors.contains(&format!("met {path}")),
+                "{command}\n{errors}"
+            );
+        }
+    }
+}

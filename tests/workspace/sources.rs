@@ -1,0 +1,390 @@
+//! Dependencies from git and registries, all of them on this machine.
+
+use std::process::Command;
+
+use cargo_overlay_lint::cargo::{Project, Request};
+use cargo_overlay_lint::tree::Tree;
+
+use crate::manifests::assert_agrees_with_cargo;
+use crate::scratch::{ByName, Scratch};
+
+/// Runs the test again in a process with an empty Cargo home and a Cargo that counts its runs.
+/// Returns true in that process.
+fn is_isolated(test: &str) -> bool {
+    if std::env::var_os("CARGO_RUNS").is_some() {
+        return true;
+    }
+    let home = Scratch::new();
+    let counter = format!(
+        "#!/bin/sh\necho >> \"$CARGO_RUNS\"\nexec '{}' \"$@\"\n",
+        env!("CARGO")
+    );
+    home.write("text", &counter)
+        .write("runs", "")
+        .sh("cp text counter; chmod +x counter");
+    let output = Command::new(std::env::current_exe().unwrap())
+        .args(["--exact", &format!("sources::{test}")])
+        .env("CARGO_RUNS", home.path("runs"))
+        .env("CARGO", home.path("counter"))
+        .env("CARGO_HOME", home.path("home"))
+        .env_remove("CARGO_TARGET_DIR")
+        .env_remove("CARGO_NET_OFFLINE")
+        .output()
+        .unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(report.contains("ok. 1 passed"), "{report}");
+    false
+}
+
+fn cargo_runs() -> u64 {
+    std::fs::metadata(std::env::var_os("CARGO_RUNS").unwrap())
+        .unwrap()
+        .len()
+}
+
+/// A workspace whose default registry is the folder `vendor`.
+fn vendored(dependencies: &str) -> Scratch {
+    let scratch = Scratch::workspace(&[("app", &format!("[dependencies]\n{dependencies}"))]);
+    scratch.write(
+        ".cargo/config.toml",
+        "source.crates-io.replace-with = 'vendored'\nsource.vendored.directory = 'vendor'",
+    );
+    vendor(&scratch, "device-overlay", "0.1.0", "");
+    vendor(
+        &scratch,
+        "kernels",
+        "1.0.0",
+        "[dependencies]\ndevice-overlay = '0.1'\nmaths = '1'",
+    );
+    vendor(
+        &scratch,
+        "kernels",
+        "2.0.0",
+        "[dependencies]\ndevice-overlay = '0.1'",
+    );
+    vendor(
+        &scratch,
+        "backend",
+        "1.0.0",
+        "[dependencies]\nkernels = '1'",
+    );
+    vendor(
+        &scratch,
+        "facade",
+        "1.0.0",
+        "[dependencies]\nbackend = { version = '1', optional = true }",
+    );
+    vendor(
+        &scratch,
+        "maths",
+        "1.0.0",
+        "[lib]\nname = 'm'\n[features]\ndefault = ['arch']\narch = []",
+    );
+    scratch
+}
+
+fn vendor(scratch: &Scratch, name: &str, version: &str, rest: &str) {
+    let dir = format!("vendor/{name}");
+    scratch.package(&dir, version, rest);
+    scratch.write(
+        &format!("{dir}/.cargo-checksum.json"),
+        r#"{"files":{},"package":"00"}"#,
+    );
+    scratch.sh(&format!("mv {dir} {dir}-{version}"));
+}
+
+#[test]
+fn finds_what_reaches_device_overlay_with_or_without_a_lock() {
+    if !is_isolated("finds_what_reaches_device_overlay_with_or_without_a_lock") {
+        return;
+    }
+    let scratch = vendored("facade = '1'\nmaths = '1'");
+    assert!(!scratch.load().may_use_overlays());
+    scratch.append(
+        "app/Cargo.toml",
+        "newer = { package = 'kernels', version = '2' }",
+    );
+    scratch.append("app/Cargo.toml", "[features]\ngpu = ['facade/backend']");
+    let expected = [
+        "app 0.1.0",
+        "backend 1.0.0",
+        "facade 1.0.0",
+        "kernels 1.0.0",
+        "kernels 2.0.0",
+    ];
+    assert_eq!(scratch.load().searched_names(), expected);
+    assert!(!scratch.path("Cargo.lock").exists());
+
+    let runs = cargo_runs();
+    assert_eq!(scratch.load().searched_names(), expected);
+    assert_eq!(cargo_runs(), runs, "the second run asks Cargo nothing");
+
+    scratch.sh("for f in target/overlay-lint/*; do head -c 30 $f > cut; mv cut $f; done");
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| assert_eq!(scratch.load().searched_names(), expected));
+        }
+    });
+    scratch.sh("cargo generate-lockfile -q; rm -r target; touch target");
+    assert_eq!(
+        scratch.load().searched_names(),
+        expected,
+        "with nowhere to keep a cache"
+    );
+    scratch.sh("rm target");
+    assert_agrees_with_cargo(&scratch.root, true);
+}
+
+#[test]
+fn a_package_that_is_opened_late_gets_its_features() {
+    if !is_isolated("a_package_that_is_opened_late_gets_its_features") {
+        return;
+    }
+    let scratch = vendored("maths = '1'\ndevice-overlay = '7'");
+    let mut project = scratch.load();
+    let (app, maths) = (project.with("app", &[]), project.id("maths"));
+    assert!(!project.is_open(maths));
+    project.open(maths, &Tree::disk()).unwrap();
+    let arch = project.with("maths", &["feature=arch"]);
+    assert!(project.builds().implies(app, arch) && !project.builds().implies(arch, app));
+}
+
+#[test]
+fn a_stale_lock_keeps_its_versions_unless_they_must_rise() {
+    if !is_isolated("a_stale_lock_keeps_its_versions_unless_they_must_rise") {
+        return;
+    }
+    let scratch = vendored("kernels = '1'");
+    scratch.sh("cargo generate-lockfile -q");
+    let lock = scratch.read("Cargo.lock");
+    let locked = Request {
+        locked: true,
+        ..scratch.request("")
+    };
+    assert!(Project::load(&locked, &Tree::disk()).is_ok());
+    vendor(
+        &scratch,
+        "kernels",
+        "1.5.0",
+        "[dependencies]\ndevice-overlay = '0.1'",
+    );
+    vendor(
+        &scratch,
+        "modern",
+        "1.0.0",
+        "[dependencies]\nkernels = '1.5'",
+    );
+
+    scratch.append("app/Cargo.toml", "backend = '1'");
+    assert_eq!(
+        scratch.load().searched_names(),
+        ["app 0.1.0", "backend 1.0.0", "kernels 1.0.0"]
+    );
+    let error = Project::load(&locked, &Tree::disk())
+        .err()
+        .unwrap()
+        .to_string();
+    assert!(
+        error.contains("Cargo.lock` has no entry for `backend`"),
+        "{error}"
+    );
+
+    scratch.append("app/Cargo.toml", "modern = '1'");
+    assert_eq!(
+        scratch.load().searched_names(),
+        [
+            "app 0.1.0",
+            "backend 1.0.0",
+            "kernels 1.5.0",
+            "modern 1.0.0"
+        ]
+    );
+    assert_eq!(scratch.read("Cargo.lock"), lock);
+
+    scratch.write("Cargo.lock", &format!("<<<<<<< HEAD\n{lock}"));
+    assert!(scratch.error("").starts_with("`ROOT/Cargo.lock:1:"));
+}
+
+#[test]
+fn patches_replace_packages_for_everyone() {
+    if !is_isolated("patches_replace_packages_for_everyone") {
+        return;
+    }
+    let scratch = vendored("backend = '1'\nkernels = '1'");
+    scratch.sh("cargo generate-lockfile -q");
+    scratch.package(
+        "outside/kernels",
+        "1.0.1",
+        "[dependencies]\ndevice-overlay = '0.1'",
+    );
+    scratch.package(
+        "outside/unused",
+        "1.0.0",
+        "[dependencies]\ndevice-overlay = '0.1'",
+    );
+    scratch.append(
+        "Cargo.toml",
+        "[patch.crates-io]\nkernels.path = 'outside/kernels'",
+    );
+    scratch.append(
+        ".cargo/config.toml",
+        "patch.crates-io.unused.path = 'outside/unused'",
+    );
+    for change in ["true", "rm Cargo.lock", "cargo generate-lockfile -q"] {
+        scratch.sh(change);
+        let mut project = scratch.load();
+        assert_eq!(
+            project.searched_names(),
+            ["app 0.1.0", "backend 1.0.0", "kernels 1.0.1"],
+            "{change}"
+        );
+        let backend = project.find("backend");
+        assert_eq!(
+            project.externs(backend)[0].package,
+            Some(project.id("kernels"))
+        );
+    }
+    assert_agrees_with_cargo(&scratch.root, true);
+}
+
+#[test]
+fn git_dependencies_stay_at_their_locked_commit() {
+    if !is_isolated("git_dependencies_stay_at_their_locked_commit") {
+        return;
+    }
+    let remote = Scratch::new();
+    remote
+        .write(
+            "Cargo.toml",
+            "[workspace]\nmembers = ['family', 'base']\ndependencies.base.path = 'base'",
+        )
+        .package("family", "0.1.0", "[dependencies]\nbase.workspace = true")
+        .package("base", "0.1.0", "[dependencies]\ndevice-overlay = '0.1'")
+        .sh("git init -qb gpu/next; git add -A; git commit -qm one");
+    let url = format!("file://{}", remote.root.display());
+    let scratch = vendored(&format!(
+        "family = {{ git = '{url}', branch = 'gpu/next' }}"
+    ));
+    scratch.sh("cargo generate-lockfile -q; rm -r \"$CARGO_HOME/git\"");
+    remote
+        .write("base/src/lib.rs", "later")
+        .sh("git commit -qam two");
+
+    let offline = Request {
+        offline: true,
+        ..scratch.request("")
+    };
+    let unavailable = Project::load(&offline, &Tree::disk())
+        .unwrap()
+        .unavailable();
+    let [family] = &unavailable[..] else {
+        panic!("{unavailable:?}")
+    };
+    assert_eq!(
+        &scratch.read("app/Cargo.toml")[family.range.clone()],
+        "family"
+    );
+    assert!(family.reason.contains("offline"), "{}", family.reason);
+
+    let base_text = || {
+        let mut project = scratch.load();
+        assert!(
+            project.unavailable().is_empty(),
+            "{:?}",
+            project.unavailable()
+        );
+        assert_eq!(
+            project.searched_names(),
+            ["app 0.1.0", "base 0.1.0", "family 0.1.0"]
+        );
+        let base = project.find("base");
+        std::fs::read_to_string(&project.krate(base).root).unwrap()
+    };
+    assert_eq!(base_text(), "");
+    scratch.sh("rm -r \"$CARGO_HOME/git/checkouts\"");
+    assert_eq!(base_text(), "");
+    scratch.sh("cargo update -q");
+    assert_eq!(base_text(), "later");
+    assert_agrees_with_cargo(&scratch.root, true);
+}
+
+#[test]
+fn a_source_that_is_out_of_reach_hides_nothing_else() {
+    if !is_isolated("a_source_that_is_out_of_reach_hides_nothing_else") {
+        return;
+    }
+    let remote = Scratch::new();
+    remote
+        .package("lost", "0.1.0", "")
+        .sh("git init -q; git add -A; git commit -qm one");
+    let scratch = vendored(&format!(
+        "kernels = '1'\nlost.git = 'file://{}'",
+        remote.root.display()
+    ));
+    scratch.sh("cargo generate-lockfile -q; rm -r \"$CARGO_HOME/git\"");
+    drop(remote);
+    for (change, remarks) in [("true", 0), ("rm -r Cargo.lock target", 1)] {
+        scratch.sh(change);
+        let mut project = scratch.load();
+        assert_eq!(project.searched_names(), ["app 0.1.0", "kernels 1.0.0"]);
+        assert_eq!(project.open(project.id("maths"), &Tree::disk()), Ok(()));
+        assert_eq!(
+            (project.remarks.len(), project.unavailable().len()),
+            (remarks, 0)
+        );
+        assert!(
+            project
+                .remarks
+                .iter()
+                .all(|it| it.starts_with("the dependency `lost` was not checked"))
+        );
+    }
+}
+
+#[test]
+fn downloads_from_another_registry() {
+    if !is_isolated("downloads_from_another_registry") {
+        return;
+    }
+    let registry = Scratch::new();
+    registry.package("tables", "1.0.0", "").sh(r#"
+        mv tables tables-1.0.0; tar czf tables.crate tables-1.0.0
+        sum=$( (sha256sum tables.crate || shasum -a 256 tables.crate) | cut -c -64)
+        mkdir -p index/ta/bl; echo '{"dl":"file://'$PWD'/{crate}.crate"}' > index/config.json
+        echo '{"name":"tables","vers":"1.0.0","deps":[],"features":{},"cksum":"'$sum'"}' > index/ta/bl/tables
+        cd index; git init -q; git add -A; git commit -qm one"#);
+    let scratch = vendored("tables = { version = '1', registry = 'own' }");
+    let index = registry.path("index");
+    scratch.append(
+        ".cargo/config.toml",
+        &format!("registries.own.index = 'file://{}'", index.display()),
+    );
+    let mut project = scratch.load();
+    assert_eq!(
+        scratch.sh("find \"$CARGO_HOME\" -name '*.crate'"),
+        "",
+        "resolving downloads nothing"
+    );
+    project.open(project.id("tables"), &Tree::disk()).unwrap();
+    scratch.sh("cargo generate-lockfile -q");
+    assert_agrees_with_cargo(&scratch.root, true);
+}
+
+#[test]
+fn a_staged_check_sees_ignored_sources_and_leaves_no_trace() {
+    if !is_isolated("a_staged_check_sees_ignored_sources_and_leaves_no_trace") {
+        return;
+    }
+    let scratch = vendored("backend = '1'");
+    scratch
+        .write(".gitignore", "vendor")
+        .sh("git init -q; git add -A; git commit -qm one");
+    let tree = Tree::staged(&scratch.root).unwrap();
+    let mut project = Project::load(&scratch.request(""), &tree).unwrap();
+    assert_eq!(
+        project.searched_names(),
+        ["app 0.1.0", "backend 1.0.0", "kernels 1.0.0"]
+    );
+    assert!(project.library(project.id("kernels"), &tree).is_some());
+    assert_eq!(scratch.sh("git status --porcelain"), "");
+}
