@@ -193,9 +193,9 @@ fn files_are_those_in_rustcs_dep_info() {
             .lines()
             .filter_map(|it| it.strip_suffix(".rs:"))
             .map(|it| normalize(&root.join(format!("{it}.rs"))));
-        // What a build script wrote is reported as unchecked, not read.
+        // What a build script wrote is reported, not read; examples are there through `include_str!`.
         let theirs: BTreeSet<PathBuf> = theirs
-            .filter(|it| !it.iter().any(|part| part == "out"))
+            .filter(|it| !it.iter().any(|part| part == "out" || part == "examples"))
             .collect();
         let ours = files(&mut crates, krate);
         let build = build(

@@ -44,3 +44,19 @@ fn items_end_where_syn_says() {
     println!("{files} files");
     assert!(files > 0 && different.is_empty(), "{different:#?}");
 }
+
+#[test]
+fn braces_in_a_header_are_not_the_body() {
+    let items = [
+        "impl A for ! {}",
+        "fn f() -> m! { u8 } {}",
+        "fn f() -> ! {}",
+        "struct S<const N: bool = { 1 > 2 }>;",
+    ];
+    let text = items.join("\n");
+    let found = outline(&text, Span::whole(&text), Context::Module).items;
+    assert_eq!(
+        Vec::from_iter(found.iter().map(|item| item.span.of(&text))),
+        items
+    );
+}

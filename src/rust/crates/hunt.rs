@@ -9,7 +9,7 @@ use crate::model::Cond;
 use crate::rust::limits;
 use crate::rust::text::imports::{NamePath, imports};
 use crate::rust::text::lexer::{Cursor, Kind, flat, unraw, words};
-use crate::rust::text::outline::{Item, Shape};
+use crate::rust::text::outline::Shape;
 use crate::rust::text::{Span, attributes, skip};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -217,13 +217,13 @@ impl Crates<'_> {
             Shape::MacroRules => {}
             Shape::MacroCall if self.mentions(entry, item.proper()) => self.hunt_call(entry, hunt),
             Shape::MacroCall => self.expand_if_possible(entry),
-            _ => self.descend(entry, item, hunted),
+            _ => self.descend(entry, hunted),
         }
     }
 
     /// Reads the blocks and macro calls in an item that mention a word.
-    fn descend(&mut self, entry: EntryId, item: Item, hunted: u16) {
-        let text = self.text(entry);
+    pub(super) fn descend(&mut self, entry: EntryId, hunted: u16) {
+        let (item, text) = (self.item(entry), self.text(entry));
         let mut cursor = Cursor::new(&text, item.proper());
         let mut path_start = None;
         while !cursor.is_done() {

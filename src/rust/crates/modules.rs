@@ -123,7 +123,8 @@ impl Crates<'_> {
                 scopes.push(self.open_scope(entry, Some(&path), cond));
             }
         }
-        if remaining != Cond::NEVER || scopes.is_empty() {
+        // Where every supported build has a `path`, there is no file for the others.
+        if scopes.is_empty() || remaining != Cond::NEVER && self.has_default_file(entry) {
             scopes.push(self.open_scope(entry, None, remaining));
         }
         self.modules.entry(entry).or_insert(scopes.into()).clone()
@@ -172,6 +173,11 @@ impl Crates<'_> {
         }
         let inner = self.fill_module(chunk, body);
         (scope, self.builds().and(cond, inner))
+    }
+
+    fn has_default_file(&self, entry: EntryId) -> bool {
+        let stem = self.chunk(entry).folder.children.join(self.name(entry));
+        self.item(entry).content.is_some() || self.tree.is_file(&self.module_file(&stem, "").0)
     }
 
     /// `name.rs` with the name, or else `name/mod.rs`.
@@ -369,6 +375,12 @@ impl Crates<'_> {
                 return;
             };
             self.settle(self.scope_of(entry));
+            if matches!(
+                self.item(entry).shape,
+                Shape::Function | Shape::Constant | Shape::Impl | Shape::Trait | Shape::Statement
+            ) {
+                self.descend(entry, 0);
+            }
             settled += 1;
         }
     }

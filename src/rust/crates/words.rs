@@ -135,7 +135,7 @@ impl Crates<'_> {
             None => words(&self.sources[source].text, span).any(|word| {
                 match self.words.get(word, self.krates[krate].package) {
                     Some(known) => known.round > round,
-                    None => round == 0 && SHAPING[..2].contains(&word),
+                    None => round == 0 && SHAPING.contains(&word),
                 }
             }),
         }

@@ -110,14 +110,24 @@ pub enum Predicate<'a> {
 }
 
 impl<'a> Predicate<'a> {
+    /// Several with commas between must all hold, as in some versions of `cfg_if!`.
     pub fn read(text: &'a str, span: Span) -> Result<Self, SyntaxError> {
+        Self::list(text, span).map(Predicate::All)
+    }
+
+    fn list(text: &'a str, span: Span) -> Result<Vec<Self>, SyntaxError> {
+        split_at_commas(text, span)
+            .map(|part| Self::one(text, part))
+            .collect()
+    }
+
+    fn one(text: &'a str, span: Span) -> Result<Self, SyntaxError> {
         let malformed = || SyntaxError::new(span, "this is not a `cfg` predicate");
         let mut cursor = Cursor::new(text, span);
         let word = cursor.word();
         let name = cursor.eat_name().ok_or_else(malformed)?;
         let predicate = if let Some(group) = cursor.eat(Kind::Group(b'(')) {
-            let parts = split_at_commas(text, group.inside()).map(|part| Self::read(text, part));
-            let mut parts = parts.collect::<Result<Vec<_>, _>>()?;
+            let mut parts = Self::list(text, group.inside())?;
             match name {
                 "all" => Predicate::All(parts),
                 "any" => Predicate::Any(parts),
@@ -139,7 +149,6 @@ impl<'a> Predicate<'a> {
                 _ => Predicate::Option { name, value: None },
             }
         };
-        cursor.eat_operator(",");
         if cursor.is_done() {
             Ok(predicate)
         } else {

@@ -287,11 +287,12 @@ fn content(cursor: &mut Cursor, shape: Shape) -> Option<Option<Span>> {
                 BRACE => return Some(Some(cursor.bump().inside())),
                 Kind::Punct(b';') => return Some(cursor.eat(Kind::Punct(b';')).and(None)),
                 Kind::Punct(b'<') => skip::angles(cursor)?,
-                Kind::Punct(b'!')
-                    if cursor.text[..cursor.behind as usize].ends_with(char::is_alphanumeric) =>
-                {
+                // The braces of a macro call in a type are not the item's body.
+                Kind::Word if !skip::is_reserved(cursor.word()) => {
                     cursor.bump();
-                    cursor.eat_group();
+                    if cursor.eat_operator("!") {
+                        cursor.eat_group();
+                    }
                 }
                 _ => (!cursor.is_done() && !starts_item(cursor)).then(|| cursor.bump_tree())?,
             }
