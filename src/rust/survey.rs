@@ -122,6 +122,7 @@ pub struct Survey {
     by_package: FxHashMap<PackageId, Range<usize>>,
     /// The files that matter, without `.rs`, and the folders above them.
     wanted: FxHashSet<OsString>,
+    progress: usize,
 }
 
 impl Survey {
@@ -241,6 +242,7 @@ impl Survey {
     }
 
     fn want(&mut self, files: Vec<usize>) {
+        self.progress += files.len();
         for index in files {
             let stem = self.files[index].path.with_extension("");
             for path in stem.ancestors() {
@@ -254,6 +256,11 @@ impl Survey {
     /// Whether a wanted file is at `stem.rs` or in the folder `stem`.
     pub fn wants(&self, stem: &Path) -> bool {
         self.wanted.contains(stem.as_os_str())
+    }
+
+    /// Grows whenever more is wanted or found.
+    pub fn progress(&self) -> usize {
+        self.progress
     }
 
     pub fn has_package(&self, package: PackageId) -> bool {

@@ -115,3 +115,15 @@ fn constants_and_dead_code_are_not_computing() {
         assert!(!uses_double(body), "{body}");
     }
 }
+
+#[test]
+fn an_override_leaves_its_name_to_the_function_that_it_calls() {
+    check(
+        "use kernels::*;
+        use wide::*;
+        mod wide { pub fn sqrt(x: f32) -> f32 { (x as f64) as f32 } }
+        #[overlay_table(Math)] struct Own;
+        #[overlay_stack(tables(Own), implements(Math), lacks(f64))] struct Device; //~ unsupported
+        #[device_override(table = Own)] fn sqrt(x: f32) -> f32 { sqrt(x) }",
+    );
+}

@@ -240,3 +240,14 @@ include!(concat!(env!("OUT_DIR"), "/bindings.rs"));
 "##,
     );
 }
+
+#[test]
+fn a_macro_that_may_declare_the_module() {
+    check(
+        r#"
+automod::dir!("src/parts"); //~ unchecked
+//- app/src/parts/one.rs
+#[kernels::device_override(table = kernels::Family)] fn sqrt(x: f32) -> f32 { x }
+"#,
+    );
+}

@@ -171,3 +171,14 @@ const FOUR: usize = 4;
 "##,
     );
 }
+
+#[test]
+fn composed_and_decomposed_letters_are_one_name() {
+    check(
+        "use kernels::*;
+        #[overridable] trait Shapes { fn carr\u{e9}() {} }
+        #[overlay_table(Shapes)] struct Caf\u{e9};
+        #[device_override(table = Caf\u{e9})] fn carr\u{e9}() {} //~ overwritten
+        #[device_override(table = Cafe\u{301})] fn carre\u{301}() {} //~ overwritten",
+    );
+}

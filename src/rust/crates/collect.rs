@@ -8,7 +8,7 @@ use crate::model::Cond;
 use crate::rust::limits;
 use crate::rust::sources::SourceId;
 use crate::rust::text::branches::{Branch, branches};
-use crate::rust::text::imports::{NamePath, imports};
+use crate::rust::text::imports::{NamePath, imports, to_name};
 use crate::rust::text::lexer::{Cursor, Kind, string_value, unraw};
 use crate::rust::text::outline::{Context, Outline, Shape, outline};
 use crate::rust::text::{self, Span, SyntaxError, attributes};
@@ -114,6 +114,7 @@ impl Crates<'_> {
             item,
             cond: None,
             hunted: 0,
+            is_override: false,
         };
         let entries = self.entries.alloc_many(outline.items.iter().map(entry));
         self.krates[self.scopes[scope].krate]
@@ -201,11 +202,17 @@ impl Crates<'_> {
                     }
                 }
             }
-            Shape::MacroRules => self.krates[krate]
-                .macros
-                .entry(name.into())
-                .or_default()
-                .push(entry),
+            Shape::MacroRules => {
+                self.krates[krate]
+                    .macros
+                    .entry(to_name(name))
+                    .or_default()
+                    .push(entry);
+                // An exported macro appears at the root, wherever it is defined.
+                if item.attributes.of(&text).contains("macro_export") {
+                    self.names.forget_failures();
+                }
+            }
             Shape::MacroCall => self.enter_call(entry, &text),
             Shape::Impl | Shape::ExternBlock | Shape::Statement => {}
         }
@@ -214,7 +221,7 @@ impl Crates<'_> {
     fn bind(&mut self, scope: ScopeId, name: &str, binding: Binding) {
         self.scopes[scope]
             .names
-            .entry(name.into())
+            .entry(to_name(name))
             .or_default()
             .push(binding);
     }

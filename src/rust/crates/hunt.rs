@@ -109,7 +109,7 @@ impl Crates<'_> {
                     .iter()
                     .filter(|(_, krate)| searched.contains(&krate.package));
                 for krate in krates.map(|(id, _)| id).collect::<Vec<KrateId>>() {
-                    self.walk(krate, |_, _| false);
+                    self.walk(krate);
                 }
                 for call in std::mem::take(&mut hunt.stuck) {
                     self.hunt_call(call, hunt);

@@ -49,6 +49,8 @@ pub struct Krate {
     pub entries: Vec<EntryId>,
     /// The `mod` items that no walk has opened.
     closed: Vec<EntryId>,
+    /// How many of those a walk has passed by, and how much the survey wanted then.
+    passed: (usize, usize),
     /// Every `macro_rules!`, by name.
     macros: FxHashMap<Name, Vec<EntryId>>,
     /// The `extern crate` items at the root.
@@ -106,6 +108,8 @@ pub struct Entry {
     cond: Option<Cond>,
     /// The last round of words that it was searched for.
     hunted: u16,
+    /// The attribute takes the function away, so its name is free.
+    pub is_override: bool,
 }
 
 /// Something that could not be read, or that nothing reaches.

@@ -47,7 +47,7 @@ impl Crates<'_> {
         let (package, edition, path) = (target.package, target.edition, target.root.clone());
         let krate = KrateId::from_raw((self.krates.len() as u32).into());
         let root = self.new_scope(krate, None, ScopeKind::Module, Cond::ALWAYS);
-        let (entries, closed, extern_crates) = Default::default();
+        let (entries, closed, passed, extern_crates) = Default::default();
         let (macros, inclusions) = Default::default();
         self.krates.alloc(Krate {
             id,
@@ -56,6 +56,7 @@ impl Crates<'_> {
             root,
             entries,
             closed,
+            passed,
             macros,
             extern_crates,
             inclusions,
@@ -268,11 +269,19 @@ impl Crates<'_> {
     }
 
     /// Opens every module of `krate` on the way to a file that the survey wants.
-    pub(super) fn walk(&mut self, krate: KrateId, mut opens: impl FnMut(&Self, EntryId) -> bool) {
+    pub(super) fn walk(&mut self, krate: KrateId) {
+        let state = |crates: &Self| (crates.krates[krate].closed.len(), crates.survey.progress());
+        if self.krates[krate].passed != state(self) {
+            self.open_modules(krate, Self::leads_somewhere);
+            self.krates[krate].passed = state(self);
+        }
+    }
+
+    fn open_modules(&mut self, krate: KrateId, opens: impl Fn(&Self, EntryId) -> bool) {
         let mut passed = Vec::new();
         while !self.krates[krate].closed.is_empty() {
             for entry in std::mem::take(&mut self.krates[krate].closed) {
-                if opens(self, entry) || self.leads_somewhere(entry) {
+                if opens(self, entry) {
                     self.open_module(entry);
                 } else {
                     passed.push(entry);
@@ -280,6 +289,7 @@ impl Crates<'_> {
             }
         }
         self.krates[krate].closed = passed;
+        self.krates[krate].passed = Default::default();
     }
 
     fn leads_somewhere(&self, entry: EntryId) -> bool {
@@ -315,12 +325,13 @@ impl Crates<'_> {
             );
         }
         self.survey.want_word(package, word);
-        self.walk(krate, |crates, entry| {
+        self.open_modules(krate, |crates, entry| {
             crates
                 .item(entry)
                 .span
                 .of(&crates.text(entry))
                 .contains(word)
+                || crates.leads_somewhere(entry)
         });
     }
 
@@ -370,7 +381,7 @@ impl Crates<'_> {
     pub fn open_all(&mut self, krate: KrateId) {
         let mut settled = 0;
         loop {
-            self.walk(krate, |_, _| true);
+            self.open_modules(krate, |_, _| true);
             let Some(&entry) = self.krates[krate].entries.get(settled) else {
                 return;
             };

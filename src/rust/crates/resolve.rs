@@ -441,6 +441,7 @@ impl Crates<'_> {
             return self.import(entry, import, namespace);
         }
         match (self.item(entry).shape, namespace) {
+            _ if self.entries[entry].is_override => Meanings::default(),
             (Shape::Module, Namespace::Type) => Meanings(
                 self.open_module(entry)
                     .iter()

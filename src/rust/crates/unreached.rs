@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Crates, EntryId, KrateId, Namespace};
+use super::{Crates, EntryId, KrateId, Namespace, ScopeKind};
 use crate::cargo::PackageId;
 use crate::model::{Cond, Lint};
-use crate::rust::text::lexer::words;
+use crate::rust::text::lexer::{flat, words};
 use crate::rust::text::outline::{Context, Item, Shape, outline};
 use crate::rust::text::{self, Span, attributes};
 
@@ -93,108 +93,134 @@ impl Crates<'_> {
     }
 
     pub(super) fn report_unreached(&mut self, packages: &[PackageId]) {
-        let unread: FxHashSet<_> = self
-            .gaps
-            .iter()
-            .filter(|gap| gap.hides_modules)
-            .map(|gap| self.krates[gap.krate].package)
+        let unread = self.gaps.iter().filter(|gap| gap.hides_modules);
+        let unread: FxHashSet<_> = unread.map(|gap| self.krates[gap.krate].package).collect();
+        let files = self
+            .unreached(packages)
+            .into_iter()
+            .map(|it| &self.survey.files[it]);
+        let files: Vec<_> = files
+            .map(|file| (file.package, file.path.clone()))
             .collect();
-        for index in self.unreached(packages) {
-            let (package, path) = (
-                self.survey.files[index].package,
-                self.survey.files[index].path.clone(),
-            );
-            // Of a dependency only the library is known, and a file that does not parse may have the `mod`.
-            if !self.project.package(package).is_member
-                || unread.contains(&package)
-                || self.is_data(package, &path)
-            {
+        for files in files.chunk_by(|left, right| left.0 == right.0) {
+            let package = files[0].0;
+            // Of a dependency only the library is known, and an unread file may have the `mod`.
+            if !self.project.package(package).is_member || unread.contains(&package) {
                 continue;
             }
             let krates = self.krates_of(package);
-            let (Some(&krate), Ok(source)) = (
-                krates.first(),
-                self.sources.open(&path, &self.survey, self.tree),
-            ) else {
-                continue;
-            };
-            let mut calls = krates.iter().flat_map(|&krate| self.opaque_calls(krate));
-            if let Some(call) = calls.find(|&call| self.may_declare_module(call, &path)) {
-                let message = format!("`{}` has overrides, and was not checked", self.shown(&path));
-                let label = "this macro may make it a module, and could not be expanded".into();
-                self.report_gap(call, self.item(call).name, message, label)
-                    .is_suspect = true;
-                continue;
-            }
-            let text = self.sources[source].text.clone();
-            let mut found = Vec::new();
-            self.overrides_in(package, &text, text::code(&text), false, &mut found);
-            for item in found {
-                let (name, bang) = (
-                    item.name.of(&text),
-                    if item.shape == Shape::MacroCall {
-                        "!"
-                    } else {
-                        ""
-                    },
-                );
-                let message = format!("`{name}{bang}` is in a file that no `mod` reaches");
-                let help = format!(
-                    "declare the module with `mod {};`, or delete the file",
-                    module_name(&path)
-                );
-                let gap = self.push_gap(
-                    krate,
-                    self.sources.place(source, item.name),
-                    Cond::ALWAYS,
-                    message,
-                    "this is never compiled".into(),
-                );
-                (gap.lint, gap.help, gap.is_suspect) =
-                    (Lint::UnreachableOverride, Some(help), true);
+            let (data, calls) = (self.named_as_data(package), self.named_in_calls(&krates));
+            for (_, path) in files {
+                let relative = path
+                    .strip_prefix(&self.project.package(package).dir)
+                    .unwrap_or(path);
+                let mut names = relative.ancestors().chain(path.file_name().map(Path::new));
+                if names.any(|name| data.contains(name)) {
+                    continue;
+                }
+                let folder = path.parent().and_then(Path::file_name).unwrap_or_default();
+                let names = [module_name(path), format!("{}/", folder.display())];
+                match names.iter().find_map(|name| calls.get(name)) {
+                    Some(&call) => {
+                        let message =
+                            format!("`{}` has overrides, and was not checked", self.shown(path));
+                        let label =
+                            "this macro may make it a module, and could not be expanded".into();
+                        self.report_gap(call, self.item(call).name, message, label)
+                            .is_suspect = true;
+                    }
+                    None => krates
+                        .iter()
+                        .take(1)
+                        .for_each(|&krate| self.report_file(krate, path)),
+                }
             }
         }
     }
 
-    /// Whether the package names the file or its folder in a string, as with `trybuild`'s cases.
-    fn is_data(&self, package: PackageId, path: &Path) -> bool {
-        let relative = path
-            .strip_prefix(&self.project.package(package).dir)
-            .unwrap_or(path);
-        let folders = relative
-            .ancestors()
-            .skip(1)
-            .filter(|it| !it.starts_with("src") && it.components().count() > 1);
-        let mut names: Vec<String> = folders
-            .map(|folder| format!("\"{}", folder.display()).replace('\\', "/"))
-            .collect();
-        let file = path.file_name().unwrap_or_default().display();
-        names.extend([format!("/{file}\""), format!("\"{file}\"")]);
-        let mut texts = self
+    fn report_file(&mut self, krate: KrateId, path: &Path) {
+        let Ok(source) = self.sources.open(path, &self.survey, self.tree) else {
+            return;
+        };
+        let (text, mut found) = (self.sources[source].text.clone(), Vec::new());
+        self.overrides_in(
+            self.krates[krate].package,
+            &text,
+            text::code(&text),
+            false,
+            &mut found,
+        );
+        for item in found {
+            let (name, bang) = (
+                item.name.of(&text),
+                if item.shape == Shape::MacroCall {
+                    "!"
+                } else {
+                    ""
+                },
+            );
+            let message = format!("`{name}{bang}` is in a file that no `mod` reaches");
+            let help = format!(
+                "declare the module with `mod {};`, or delete the file",
+                module_name(path)
+            );
+            let gap = self.push_gap(
+                krate,
+                self.sources.place(source, item.name),
+                Cond::ALWAYS,
+                message,
+                "this is never compiled".into(),
+            );
+            (gap.lint, gap.help, gap.is_suspect) = (Lint::UnreachableOverride, Some(help), true);
+        }
+    }
+
+    /// The file names and folders that the package's strings name, as with `trybuild`'s cases or
+    /// `include_str!`. Those hold text that is not meant to be part of a crate.
+    fn named_as_data(&self, package: PackageId) -> FxHashSet<PathBuf> {
+        let mut names = FxHashSet::default();
+        for text in self
             .survey
             .files_of(package)
             .iter()
-            .filter_map(|file| file.text.as_ref());
-        texts.any(|text| {
-            let mut strings =
-                text::lexer::flat(text, text::code(text)).map(|token| token.span.of(text));
-            names.iter().any(|name| text.contains(name))
-                && strings.any(|string| names.iter().any(|name| string.contains(name)))
-        })
+            .filter_map(|file| file.text.as_ref())
+        {
+            for string in strings(text, text::code(text)).filter(|it| !it.contains("rerun-if")) {
+                let path = Path::new(string.trim_start_matches('/'));
+                let is_file = path.extension().is_some_and(|it| it == "rs");
+                names.extend(path.file_name().filter(|_| is_file).map(PathBuf::from));
+                let folders = path
+                    .ancestors()
+                    .take(16)
+                    .filter(|it| it.components().nth(1).is_some());
+                names.extend(
+                    folders
+                        .filter(|it| !it.starts_with("src"))
+                        .map(PathBuf::from),
+                );
+            }
+        }
+        names
     }
 
-    fn may_declare_module(&self, call: EntryId, path: &Path) -> bool {
-        let (text, item) = (self.text(call), self.item(call));
-        let folder = path
-            .parent()
-            .and_then(Path::file_name)
-            .unwrap_or_default()
-            .to_string_lossy();
-        let names_folder = [format!("{folder}\""), format!("{folder}/\"")]
-            .iter()
-            .any(|it| item.proper().of(&text).contains(it));
-        names_folder
-            || words(&text, item.content.unwrap_or_default()).any(|word| word == module_name(path))
+    /// The words and the folders, as `name/`, in the macro calls that could not be expanded.
+    fn named_in_calls(&self, krates: &[KrateId]) -> FxHashMap<String, EntryId> {
+        let mut names = FxHashMap::default();
+        for call in krates.iter().flat_map(|&krate| self.opaque_calls(krate)) {
+            if self.scopes[self.scope_of(call)].kind == ScopeKind::Module {
+                let (text, arguments) =
+                    (self.text(call), self.item(call).content.unwrap_or_default());
+                let folders = strings(&text, arguments)
+                    .filter_map(|it| Some(format!("{}/", Path::new(it).file_name()?.display())));
+                names.extend(
+                    words(&text, arguments)
+                        .map(String::from)
+                        .chain(folders)
+                        .map(|name| (name, call)),
+                );
+            }
+        }
+        names
     }
 
     fn overrides_in(
@@ -244,4 +270,9 @@ fn module_name(path: &Path) -> String {
         .unwrap_or_default()
         .to_string_lossy()
         .into_owned()
+}
+
+/// What stands between the quotes of each plain string.
+fn strings(text: &str, span: Span) -> impl Iterator<Item = &str> {
+    flat(text, span).filter_map(|token| token.span.of(text).strip_prefix('"')?.strip_suffix('"'))
 }

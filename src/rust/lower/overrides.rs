@@ -55,6 +55,7 @@ impl Lowering<'_> {
             let Some(entry) = self.entry_of(site.entry, &overriding.function) else {
                 continue;
             };
+            self.crates.entries[entry].is_override = true;
             let subject = self.subject(Site { entry, ..site }, &waivers);
             self.lower_override(&attribute, subject, overriding);
         }

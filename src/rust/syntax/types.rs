@@ -1,12 +1,12 @@
 //! Paths and types as they are written.
 
-use syn::ext::IdentExt;
 use syn::{Expr, GenericArgument, Lit, PathArguments, TypeParamBound};
 
 use super::Reader;
 use crate::rust::limits;
 use crate::rust::text::Span;
-use crate::rust::text::imports::{Name, NamePath};
+use crate::rust::text::imports::{Name, NamePath, to_name};
+use crate::rust::text::lexer::unraw;
 
 #[derive(Clone, Debug)]
 pub struct Path {
@@ -65,7 +65,7 @@ impl Type {
 }
 
 pub(super) fn name(ident: &syn::Ident) -> Name {
-    ident.unraw().to_string().into()
+    to_name(unraw(&ident.to_string()))
 }
 
 impl Reader {

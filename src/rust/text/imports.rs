@@ -1,9 +1,20 @@
 //! Flattens a `use` tree, and reads plain paths.
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::Span;
 use super::lexer::{Cursor, Kind};
 
 pub type Name = Box<str>;
+
+/// An identifier as rustc compares it, in Unicode's composed form.
+pub fn to_name(word: &str) -> Name {
+    if word.is_ascii() {
+        word.into()
+    } else {
+        word.nfc().collect::<String>().into()
+    }
+}
 
 /// A path with no type arguments.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -34,7 +45,7 @@ impl NamePath {
     fn extend(&mut self, cursor: &mut Cursor) {
         self.is_global |= cursor.eat_operator("::");
         while let Some(name) = cursor.eat_name() {
-            self.segments.push(name.into());
+            self.segments.push(to_name(name));
             if !cursor.eat_operator("::") {
                 break;
             }
@@ -79,7 +90,7 @@ fn flatten(mut cursor: Cursor, prefix: &NamePath, found: &mut Vec<Import>) {
             } else {
                 None
             };
-            let name = Some(alias.unwrap_or(path.last()).into());
+            let name = Some(to_name(alias.unwrap_or(path.last())));
             found.push(Import {
                 path,
                 name,
