@@ -1,9 +1,34 @@
 //! Finds collisions between the override tables of GPU back-ends, without building them.
+//!
+//! This is the library behind `cargo overlay-lint`. Its one call, [`audit`], runs the same check
+//! from a test.
 
+mod audit;
 pub mod cargo;
+mod check;
+mod cli;
+mod fix;
 pub mod hook;
 pub mod lints;
 pub mod model;
+mod report;
 pub mod rust;
 mod shell;
+mod tables;
 pub mod tree;
+
+pub use audit::audit;
+
+/// For this package's own command, tests, fuzzers and benchmarks. It can change in any release.
+#[doc(hidden)]
+pub mod internal {
+    macro_rules! expose {
+        ($($module:ident)*) => {
+            $(pub mod $module {
+                pub use crate::$module::*;
+            })*
+        };
+    }
+
+    expose!(cargo check cli hook lints model report rust tree);
+}

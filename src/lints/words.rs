@@ -1,5 +1,7 @@
 //! Phrases that findings and reports share.
 
+pub(crate) use device_overlay_syntax::messages::nearest;
+
 use crate::model::{Domain, FunctionId, Model, Override};
 
 /// Names past this many are counted, so that a finding's size does not grow with the workspace.
@@ -32,25 +34,6 @@ pub(crate) fn list(names: &[&str]) -> String {
     }
 }
 
-/// The candidate that `name` is most likely a misspelling or an old form of.
-pub(crate) fn nearest<'a>(
-    name: &str,
-    candidates: impl IntoIterator<Item = &'a str>,
-) -> Option<&'a str> {
-    let name = name.to_lowercase();
-    let near = candidates.into_iter().filter_map(|candidate| {
-        let other = candidate.to_lowercase();
-        let distance = strsim::osa_distance(&name, &other);
-        let (shorter, longer) = match name.len() < other.len() {
-            true => (&name, &other),
-            false => (&other, &name),
-        };
-        let is_part = shorter.len() >= 3 && longer.contains(shorter.as_str());
-        (is_part || distance <= (longer.len() / 3).max(1)).then_some((distance, candidate))
-    });
-    near.min().map(|(_, candidate)| candidate)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -60,13 +43,5 @@ mod tests {
         assert_eq!(list(&["a"]), "`a`");
         assert_eq!(list(&["a", "b", "c"]), "`a`, `b` and `c`");
         assert!(list(&["x"; 1000]).ends_with("`x`, `x` and 992 more"));
-    }
-
-    #[test]
-    fn only_a_near_name_is_suggested() {
-        let names = ["sqrt", "hypot", "local_index"];
-        assert_eq!(nearest("sqtr", names), Some("sqrt"));
-        assert_eq!(nearest("get_local_index", names), Some("local_index"));
-        assert_eq!(nearest("barrier", names), None);
     }
 }

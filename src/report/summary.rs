@@ -1,0 +1,108 @@
+//! The lines after the findings: their common causes, the run's limits, and what was checked.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use anstyle::AnsiColor;
+use rustc_hash::FxHashSet;
+
+use super::{Report, text};
+use crate::lints::words::count;
+use crate::model::{Language, Model, Override};
+
+/// Fewer findings than this speak for themselves.
+const FINDINGS_PER_CAUSE: usize = 3;
+const CAUSES_SHOWN: usize = 5;
+
+/// When `quiet`, only what was not checked is said.
+pub fn summary(reports: &[Report], quiet: bool, color: bool) -> String {
+    let remarks = reports.iter().flat_map(|it| &it.workspace.model.remarks);
+    let mut notes = Vec::from_iter(BTreeSet::from_iter(remarks.cloned()));
+    if !quiet {
+        notes.extend(causes(reports));
+        notes.extend(fixable(reports));
+    }
+    let title = text::styled("note", AnsiColor::BrightCyan.on_default().bold(), color);
+    let mut out = String::new();
+    for note in notes {
+        out += &format!("{title}: {}\n", text::plain(&note));
+    }
+    if !quiet {
+        out += &text::status("Checked", &totals(reports), color);
+    }
+    out
+}
+
+fn causes(reports: &[Report]) -> Vec<String> {
+    let mut counts: BTreeMap<_, usize> = BTreeMap::new();
+    for entry in reports.iter().flat_map(|it| &it.entries) {
+        if let Some(cause) = &entry.finding.cause {
+            *counts
+                .entry((!entry.denied, entry.finding.lint, cause))
+                .or_default() += 1;
+        }
+    }
+    let mut common = Vec::from_iter(counts.into_iter().filter(|it| it.1 >= FINDINGS_PER_CAUSE));
+    common.sort_by_key(|&((is_warning, ..), number)| (is_warning, Reverse(number)));
+    let common = common.into_iter().take(CAUSES_SHOWN);
+    common
+        .map(|((_, lint, cause), number)| {
+            format!(
+                "{number} `{}` findings have one cause: {cause}",
+                lint.name()
+            )
+        })
+        .collect()
+}
+
+fn fixable(reports: &[Report]) -> Option<String> {
+    let entries = reports.iter().flat_map(|it| &it.entries);
+    let suggestions = entries.filter_map(|entry| entry.finding.suggestion.as_ref());
+    let number = suggestions.filter(|it| it.certain).count();
+    (number > 0).then(|| {
+        format!(
+            "`cargo overlay-lint --fix` can fix {}",
+            count(number, "finding")
+        )
+    })
+}
+
+fn totals(reports: &[Report]) -> String {
+    let sum = |of: &dyn Fn(&Report) -> usize| reports.iter().map(of).sum::<usize>();
+    let models = |of: fn(&Model) -> usize| sum(&|it| of(&it.workspace.model));
+    let is_rust = |it: &Report| it.workspace.model.language == Language::Rust;
+    let members = count(
+        sum(&|it| it.workspace.selected().count()),
+        if reports.iter().all(is_rust) {
+            "crate"
+        } else {
+            "package"
+        },
+    );
+    // A declaration counts once, however many meanings it has and units compile it.
+    let tables = models(|it| distinct(it.tables.values().map(|it| (it.place, &it.name))));
+    let stacks = models(|it| distinct(it.stacks.values().map(|it| (it.place, &it.name))));
+    let overrides = models(|model| {
+        let name = |it: &Override| &model.functions[it.function].name;
+        let live = (model.overrides.values()).map(|it| (it.place, name(it), it.domain.key()));
+        distinct(live.chain(model.strays.iter().map(|it| (it.place, &it.name, &[][..]))))
+    });
+    let errors = sum(&|it| it.entries.iter().filter(|entry| entry.denied).count());
+    let warnings = sum(&|it| it.entries.len()) - errors;
+    let outcome = match (errors, warnings) {
+        (0, 0) => "no findings".into(),
+        (_, 0) => count(errors, "error"),
+        (0, _) => count(warnings, "warning"),
+        _ => format!("{}, {}", count(errors, "error"), count(warnings, "warning")),
+    };
+    format!(
+        "{members}, {}, {}, {}: {outcome}",
+        count(tables, "table"),
+        count(overrides, "override"),
+        count(stacks, "stack"),
+    )
+}
+
+fn distinct<T: std::hash::Hash + Eq>(items: impl Iterator<Item = T>) -> usize {
+    FxHashSet::from_iter(items).len()
+}
