@@ -5,16 +5,20 @@ use std::fmt::Display;
 
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::ToTokens;
+use syn::ext::IdentExt;
 use syn::{
     Attribute, Error, Fields, GenericArgument, GenericParam, Item, ItemFn, ItemMod, Path,
     PathArguments, Result, TraitItem,
 };
 
 use crate::signature::{self, Role};
+use crate::tokens::members_of_next;
 use crate::{
     LACKABLE_TYPES, LINT_NAMES, OverrideArgs, StackArgs, TableArgs, find_ident, instance, messages,
     path_text, type_arguments,
 };
+
+const CONSTANT_TYPES: &str = "bool char u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize";
 
 #[derive(Default)]
 pub(crate) struct Refusals(Option<Error>);
@@ -58,7 +62,15 @@ pub fn check_interface(args: TokenStream, item: &Item) -> Result<()> {
     for parameter in &interface.generics.params {
         let has_default = match parameter {
             GenericParam::Type(parameter) => parameter.default.is_some(),
-            GenericParam::Const(parameter) => parameter.default.is_some(),
+            GenericParam::Const(parameter) => {
+                let ty = parameter.ty.to_token_stream().to_string();
+                if !CONSTANT_TYPES.split(' ').any(|known| known == ty) {
+                    let message = "an interface's constant parameter needs its primitive type \
+                                   written out, such as `usize`";
+                    refusals.add(&parameter.ty, message);
+                }
+                parameter.default.is_some()
+            }
             GenericParam::Lifetime(_) => {
                 let message = "an interface cannot have a lifetime parameter: put it on the \
                                functions that use it";
@@ -145,6 +157,11 @@ pub fn check_stack(args: &StackArgs, item: &Item) -> Result<()> {
         let message = "a stack needs `tables(..)` or `implements(..)`";
         refusals.add(head(item), message);
     }
+    if let Item::Struct(stack) = item {
+        for path in args.tables.iter().filter(|it| it.is_ident(&stack.ident)) {
+            refusals.add(path, messages::stack_cycle(&path_text(path)));
+        }
+    }
     check_table_paths(&mut refusals, &args.tables);
     check_distinct(&mut refusals, &args.tables, messages::table_twice);
     check_instances(&mut refusals, &args.implements);
@@ -163,9 +180,14 @@ pub fn check_stack(args: &StackArgs, item: &Item) -> Result<()> {
 pub fn module_overrides(module: &ItemMod) -> impl Iterator<Item = &ItemFn> {
     let items = module.content.iter().flat_map(|(_, items)| items);
     items.filter_map(|item| match item {
-        Item::Fn(function) if !function.attrs.iter().any(is_override_attribute) => Some(function),
+        Item::Fn(function) if is_module_override(function) => Some(function),
         _ => None,
     })
+}
+
+/// Whether a `#[device_override]` on the module around `function` applies to it.
+pub fn is_module_override(function: &ItemFn) -> bool {
+    !function.attrs.iter().any(is_override_attribute)
 }
 
 fn is_override_attribute(attr: &Attribute) -> bool {
@@ -196,6 +218,16 @@ fn check_function(refusals: &mut Refusals, args: &OverrideArgs, function: &ItemF
         .map(|of| instance(of, &function.sig.generics))
     {
         refusals.push(error);
+    }
+    let name = function.sig.ident.unraw();
+    for member in members_of_next(function.block.to_token_stream()) {
+        if member.unraw() != name {
+            let message = format!(
+                "`Next` has only the overridden function, `{name}`: call `Self::{member}` to go \
+                 through the whole stack"
+            );
+            refusals.add(member, message);
+        }
     }
     for attr in &function.attrs {
         let is_conditional = attr.path().is_ident("cfg_attr")

@@ -43,7 +43,9 @@ mod signature;
 mod tokens;
 
 pub use args::{OverrideArgs, StackArgs, TableArgs};
-pub use check::{check_interface, check_override, check_stack, check_table, module_overrides};
+pub use check::{
+    check_interface, check_override, check_stack, check_table, is_module_override, module_overrides,
+};
 pub use instance::{Instance, instance, type_arguments};
 pub use tokens::{find_ident, mentions_next, path_text};
 

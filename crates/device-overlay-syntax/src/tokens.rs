@@ -34,6 +34,29 @@ pub fn mentions_next(body: TokenStream) -> bool {
     find_ident(body, |ident| ident == "Next").is_some()
 }
 
+/// Each `f` of a `Next::f` in `body`.
+pub(crate) fn members_of_next(body: TokenStream) -> Vec<Ident> {
+    let is_colon = |token: &TokenTree| matches!(token, TokenTree::Punct(it) if it.as_char() == ':');
+    let mut members = Vec::new();
+    let mut pending = vec![body];
+    while let Some(tokens) = pending.pop() {
+        let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+        for (index, token) in tokens.iter().enumerate() {
+            match (&tokens[..index], token, &tokens[index + 1..]) {
+                (_, TokenTree::Group(group), _) => pending.push(group.stream()),
+                ([.., a, b], _, _) if is_colon(a) && is_colon(b) => {}
+                (_, TokenTree::Ident(next), [a, b, TokenTree::Ident(member), ..])
+                    if is_colon(a) && is_colon(b) && next == "Next" =>
+                {
+                    members.push(member.clone());
+                }
+                _ => {}
+            }
+        }
+    }
+    members
+}
+
 /// A path as messages show it, such as `kernels::Pow<f32>`.
 pub fn path_text(path: &Path) -> String {
     let spaced = path.to_token_stream().to_string();

@@ -1,0 +1,124 @@
+//! Asks other declarations for their descriptions.
+//!
+//! Each declaration's macro appends its description and calls the next one. The last calls
+//! [`resume`], which gets the path of the run-time crate, the asking attribute's input, and the
+//! descriptions in order.
+
+use device_overlay_syntax::path_text;
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Error, Path, PathArguments, Result};
+
+use crate::description::Description;
+use crate::{export, overrides, stack, table};
+
+/// The attribute that asks.
+#[derive(Clone, Copy)]
+pub enum Asker {
+    Table,
+    Override,
+    Stack,
+}
+
+impl Asker {
+    fn name(self) -> &'static str {
+        match self {
+            Asker::Table => "overlay_table",
+            Asker::Override => "device_override",
+            Asker::Stack => "overlay_stack",
+        }
+    }
+}
+
+/// What the second step of an attribute works from.
+pub struct Answers {
+    /// The path of `device_overlay::__private`.
+    pub runtime: TokenStream,
+    /// One for each path asked.
+    pub descriptions: Vec<Description>,
+}
+
+/// Asks each of `paths`, then passes `args` and `item` to the second step of `asker`.
+pub fn ask<'a>(
+    paths: impl IntoIterator<Item = &'a Path>,
+    asker: Asker,
+    args: impl ToTokens,
+    item: impl ToTokens,
+) -> TokenStream {
+    let mut paths = paths.into_iter().map(without_arguments);
+    let first = paths.next();
+    let asker = format_ident!("{}", asker.name());
+    quote!(#first! { [#({ #paths })*] #asker { #args } { #item } })
+}
+
+pub fn resume(input: TokenStream) -> Result<TokenStream> {
+    let misuse = || Error::new(Span::call_site(), "this macro is private to device-overlay");
+    let mut input = input.into_iter();
+    let (Some(root), Some(asker), Some(TokenTree::Group(args)), Some(TokenTree::Group(item))) =
+        (input.next(), input.next(), input.next(), input.next())
+    else {
+        return Err(misuse());
+    };
+    let descriptions = input.map(Description::read).collect::<Option<_>>();
+    let answers = Answers {
+        runtime: quote!(#root::__private),
+        descriptions: descriptions.ok_or_else(misuse)?,
+    };
+    let (asker, args, item) = (asker.to_string(), args.stream(), item.stream());
+    if asker == Asker::Override.name() {
+        overrides::finish(&answers, args, item)
+    } else if asker == Asker::Table.name() {
+        export::finish(&answers, args, item, table::finish)
+    } else {
+        export::finish(&answers, args, item, stack::finish)
+    }
+}
+
+/// Reports `message` about `path` unless it names an interface, a table or a stack.
+///
+/// For anything else rustc can only say that it finds no macro of that name.
+pub fn expect_declaration(path: &Path, message: fn(&str) -> String) -> TokenStream {
+    let check = if_declared(path, None, &message(&path_text(path)), TokenStream::new());
+    quote!(const _: () = { #check };)
+}
+
+/// Items for a block: `items` if `path` names a declaration, with `id` if that is given, and an
+/// error with `message` otherwise.
+pub fn if_declared(path: &Path, id: Option<u64>, message: &str, items: TokenStream) -> TokenStream {
+    let message = message.replace('{', "{{").replace('}', "}}");
+    let path = without_arguments(path);
+    let (found, check, id) = match id {
+        Some(id) => (quote!(__InScope), quote!(__CheckScope), quote!(#id)),
+        None => (quote!(__Declared), quote!(__CheckDeclared), quote!(_)),
+    };
+    let span = generated_at(path.segments.last().span());
+    let found = respan(found, span);
+    quote_spanned! {span=>
+        #[diagnostic::on_unimplemented(message = #message, label = "not found")]
+        trait #found {}
+        struct #check where (): #found;
+        #path! { if #id { impl #found for () {} #items } }
+    }
+}
+
+/// A span that errors show at `place`, and that lints know to be generated.
+pub fn generated_at(place: Span) -> Span {
+    Span::call_site().located_at(place)
+}
+
+pub fn without_arguments(path: &Path) -> Path {
+    let mut path = path.clone();
+    if let Some(last) = path.segments.last_mut() {
+        last.arguments = PathArguments::None;
+    }
+    path
+}
+
+fn respan(tokens: TokenStream, span: Span) -> TokenStream {
+    let moved = tokens.into_iter().map(|mut token| {
+        token.set_span(span);
+        token
+    });
+    moved.collect()
+}

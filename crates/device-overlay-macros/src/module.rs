@@ -1,0 +1,90 @@
+//! `#[device_override]` on an inline module.
+
+use device_overlay_syntax::{OverrideArgs, is_module_override, messages};
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+use syn::{Item, ItemMod, Path, parse_quote};
+
+use crate::chain::{self, without_arguments};
+use crate::{attrs, overrides};
+
+pub fn expand(args: &OverrideArgs, mut module: ItemMod) -> TokenStream {
+    let table_check = chain::expect_declaration(&args.table, messages::not_a_table);
+    let checks = overrides::path_checks(args);
+
+    let mut scope = Scope::new();
+    let inner_args = OverrideArgs {
+        table: scope.reach(&args.table),
+        of: args.of.as_ref().map(|path| scope.reach(path)),
+        hides: args.hides.iter().map(|path| scope.reach(path)).collect(),
+        allow: Vec::new(),
+    };
+    if let Some((_, items)) = &mut module.content {
+        for item in items.iter_mut() {
+            if let Item::Fn(function) = item
+                && is_module_override(function)
+            {
+                let conditions = attrs::conditions(&function.attrs);
+                let question = overrides::ask(&inner_args, Some(&scope.name), function);
+                *item = Item::Verbatim(quote!(#(#conditions)* const _: () = { #question };));
+            }
+        }
+        items.push(Item::Verbatim(scope.define()));
+    }
+    quote!(#table_check #(#checks)* #module)
+}
+
+/// A hidden module inside the user's, which sees the names both inside and around it.
+struct Scope {
+    name: Ident,
+    imports: Vec<TokenStream>,
+}
+
+impl Scope {
+    fn new() -> Self {
+        Scope {
+            name: format_ident!("__overlay_scope"),
+            imports: Vec::new(),
+        }
+    }
+
+    /// How to spell, inside the user's module, a path that is written outside it.
+    fn reach(&mut self, path: &Path) -> Path {
+        let (scope, first) = (&self.name, &path.segments[0].ident);
+        if path.leading_colon.is_some() || first == "crate" || first == "$crate" {
+            return path.clone();
+        }
+        if first == "super" {
+            return parse_quote!(super::#path);
+        }
+        if first == "self" {
+            let rest = path.segments.iter().skip(1);
+            return parse_quote!(super #(::#rest)*);
+        }
+        if path.segments.len() == 1 {
+            return parse_quote!(#scope::#path);
+        }
+        // The first segment may be another crate, which no path through the scope would find.
+        let (alias, imported) = (
+            format_ident!("__Path{}", self.imports.len()),
+            without_arguments(path),
+        );
+        self.imports
+            .push(quote!(pub(super) use #imported as #alias;));
+        let arguments = path.segments.last().map(|last| &last.arguments);
+        parse_quote!(#scope::#alias #arguments)
+    }
+
+    fn define(&self) -> TokenStream {
+        let Scope { name, imports } = self;
+        quote! {
+            #[doc(hidden)]
+            #[allow(unused_imports)]
+            mod #name {
+                pub(super) use super::*;
+                pub(super) use super::super::*;
+                #(#imports)*
+            }
+        }
+    }
+}

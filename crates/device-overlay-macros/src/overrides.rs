@@ -1,0 +1,166 @@
+//! `#[device_override]`: finds the function that it overrides, or the reason to refuse it.
+
+use device_overlay_syntax::{OverrideArgs, check_override, messages, path_text};
+use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::{Error, Expr, Item, ItemFn, Path, Result, Safety, Stmt};
+
+use crate::chain::{self, Answers, Asker};
+use crate::description::{Function, Interface, Table};
+use crate::layer::Layer;
+use crate::{forward, identity, module};
+
+pub fn start(args: TokenStream, tokens: TokenStream) -> Result<TokenStream> {
+    let args: OverrideArgs = syn::parse2(args)?;
+    let item = parse_item(tokens.clone())?;
+    check_override(&args, &item)?;
+    match item {
+        Item::Mod(item) => Ok(module::expand(&args, item)),
+        _ => {
+            let checks = path_checks(&args);
+            let message = messages::not_a_table(&path_text(&args.table));
+            let question = ask(&args, None, tokens);
+            let question = chain::if_declared(&args.table, None, &message, question);
+            Ok(quote!(#(#checks)* const _: () = { #question };))
+        }
+    }
+}
+
+/// Errors in plain words for the paths in `of` and `hides`.
+pub fn path_checks(args: &OverrideArgs) -> impl Iterator<Item = TokenStream> {
+    let of = args.of.iter();
+    let hides = args.hides.iter();
+    of.map(|path| chain::expect_declaration(path, messages::not_an_interface))
+        .chain(hides.map(|path| chain::expect_declaration(path, messages::not_a_table)))
+}
+
+/// Starts the second step for `function`. Without `of`, its interface is looked up in `scope`.
+pub fn ask(args: &OverrideArgs, scope: Option<&Ident>, function: impl ToTokens) -> TokenStream {
+    let OverrideArgs { table, hides, .. } = args;
+    let of = args.of.iter();
+    let scope = scope.into_iter();
+    let passed = quote!([#(#scope)*] table = #table, #(of = #of,)* hides(#(#hides),*));
+    let paths = [table].into_iter().chain(&args.of).chain(hides);
+    chain::ask(paths, Asker::Override, passed, function)
+}
+
+pub fn finish(answers: &Answers, args: TokenStream, item: TokenStream) -> Result<TokenStream> {
+    let mut args = args.into_iter();
+    let (Some(TokenTree::Group(scope)), Item::Fn(item)) = (args.next(), parse_item(item)?) else {
+        unreachable!("`ask` passes a scope and a function")
+    };
+    let args: OverrideArgs = syn::parse2(args.collect())?;
+    let mut descriptions = answers.descriptions.iter();
+    let mut answer = || descriptions.next().expect("each path asked has answered");
+
+    let table = answer().table(&args.table)?;
+    if table
+        .sealed_in
+        .is_some_and(|it| it != identity::current_crate())
+    {
+        return Err(Error::new_spanned(
+            &args.table,
+            messages::sealed_table(&table.name),
+        ));
+    }
+    let (interface, function) = match &args.of {
+        Some(of) => in_interface(&item, table, answer().interface(of)?, of)?,
+        None => in_table(&item, table)?,
+    };
+    for path in &args.hides {
+        answer().table(path)?;
+    }
+    if let Safety::Unsafe(token) = &item.sig.safety
+        && !function.is_unsafe
+    {
+        let message = messages::unsafe_override(function.name, &interface.name);
+        return Err(Error::new_spanned(token, message));
+    }
+
+    let path = args.of.clone().unwrap_or_else(|| {
+        let name = forward::ident(&interface.name, item.sig.ident.span());
+        let scope = scope.stream().into_iter();
+        syn::parse_quote!(#(#scope::)* #name)
+    });
+    let layer = Layer {
+        runtime: &answers.runtime,
+        table,
+        table_path: &args.table,
+        interface,
+        interface_path: &path,
+        function,
+    };
+    let layer = layer.expand(item)?;
+    if args.of.is_some() {
+        return Ok(layer);
+    }
+    let message = messages::interface_not_in_scope(&interface.name, &table.name);
+    Ok(chain::if_declared(
+        &path,
+        Some(interface.id),
+        &message,
+        layer,
+    ))
+}
+
+fn in_interface<'a>(
+    item: &ItemFn,
+    table: &Table,
+    interface: &'a Interface,
+    of: &Path,
+) -> Result<(&'a Interface, Function<'a>)> {
+    if !table.lists(interface) {
+        let message = messages::interface_not_in_table(&interface.name, &table.name);
+        return Err(Error::new_spanned(of, message));
+    }
+    interface.check_arguments(of)?;
+    let name = item.sig.ident.unraw().to_string();
+    let function = interface.function(&name).ok_or_else(|| {
+        let nearest = messages::nearest(&name, interface.functions().map(|it| it.name));
+        let message = messages::not_in_interface(&name, &interface.name, nearest);
+        Error::new(item.sig.ident.span(), message)
+    })?;
+    Ok((interface, function))
+}
+
+fn in_table<'a>(item: &ItemFn, table: &'a Table) -> Result<(&'a Interface, Function<'a>)> {
+    let name = item.sig.ident.unraw().to_string();
+    let interfaces = table.interfaces.iter();
+    let mut matches = interfaces.filter_map(|it| Some((it, it.function(&name)?)));
+    let message = match (matches.next(), matches.next()) {
+        (Some(found), None) if found.0.parameters.is_empty() => return Ok(found),
+        (Some((interface, _)), None) => messages::generic_needs_of(&name, &interface.name),
+        (Some((first, _)), Some((second, _))) => {
+            messages::ambiguous_function(&name, &first.name, &second.name)
+        }
+        (None, _) => {
+            let functions = table.interfaces.iter().flat_map(Interface::functions);
+            let nearest = messages::nearest(&name, functions.map(|it| it.name));
+            messages::no_such_function(&name, &table.name, nearest)
+        }
+    };
+    Err(Error::new(item.sig.ident.span(), message))
+}
+
+/// Parses an item, but leaves a function's body as tokens. That is faster, and keeps an editor's
+/// help alive while the body is half typed.
+fn parse_item(tokens: TokenStream) -> Result<Item> {
+    let mut head: Vec<TokenTree> = tokens.clone().into_iter().collect();
+    if let Some(TokenTree::Group(last)) = head.last_mut()
+        && last.delimiter() == Delimiter::Brace
+    {
+        let body = last.stream();
+        let mut empty = Group::new(Delimiter::Brace, TokenStream::new());
+        empty.set_span(last.span());
+        *last = empty;
+        if let Ok(mut function) = syn::parse2::<ItemFn>(head.into_iter().collect()) {
+            function
+                .block
+                .stmts
+                .push(Stmt::Expr(Expr::Verbatim(body), None));
+            return Ok(Item::Fn(function));
+        }
+    }
+    syn::parse2(tokens)
+}
