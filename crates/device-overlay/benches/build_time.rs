@@ -1,0 +1,148 @@
+//! Times `cargo check` of a crate with many overrides, beside plain traits and `cgp`.
+//!
+//! Run it with `cargo bench -p device-overlay`. Words after `--` keep only the rows that have one.
+//! Each crate holds the interfaces, the tables, the overrides and a stack, and is checked with an
+//! empty incremental cache. The time is user plus system CPU time, less that of an empty crate.
+
+use std::error::Error;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use wait4::Wait4;
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+const SIZES: [usize; 3] = [100, 500, 1000];
+const TABLES: usize = 4;
+const RUNS: usize = 2;
+
+/// A row's name, and its source for a number of overrides.
+type Row = (&'static str, fn(usize) -> String);
+
+const ROWS: [Row; 6] = [
+    ("one interface, each function once", |n| overlay(n, 1, 1)),
+    ("ten interfaces, each function once", |n| overlay(n, 10, 1)),
+    ("one interface, each function in all tables", |n| overlay(n, 1, TABLES)),
+    ("ten interfaces, each function in all tables", |n| overlay(n, 10, TABLES)),
+    ("plain traits", plain),
+    ("cgp components", cgp),
+];
+
+fn main() -> Result<()> {
+    let filters: Vec<String> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();
+    let subject = Subject::new()?;
+    subject.check("")?;
+    let empty = subject.best("")?;
+
+    println!("| seconds (ms each) | {} |", SIZES.map(|size| size.to_string()).join(" | "));
+    println!("| --- |{}", " ---: |".repeat(SIZES.len()));
+    for (name, source) in ROWS {
+        if filters.is_empty() || filters.iter().any(|filter| name.contains(filter)) {
+            let mut row = format!("| {name} |");
+            for size in SIZES {
+                let seconds = subject.best(&source(size))?.saturating_sub(empty).as_secs_f64();
+                row += &format!(" {seconds:.2} ({:.2}) |", seconds * 1000.0 / size as f64);
+            }
+            println!("{row}");
+        }
+    }
+    Ok(())
+}
+
+/// The crate that is checked.
+struct Subject {
+    root: PathBuf,
+}
+
+impl Subject {
+    fn new() -> Result<Self> {
+        let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("build-time");
+        fs::create_dir_all(root.join("src"))?;
+        let overlay = env!("CARGO_MANIFEST_DIR");
+        let manifest = format!(
+            "[workspace]\n[package]\nname = 'subject'\nedition = '2024'\n\
+             [dependencies]\ncgp = '0.7'\ndevice-overlay.path = {overlay:?}\n"
+        );
+        fs::write(root.join("Cargo.toml"), manifest)?;
+        Ok(Subject { root })
+    }
+
+    fn best(&self, source: &str) -> Result<Duration> {
+        (0..RUNS).try_fold(Duration::MAX, |best, _| Ok(best.min(self.check(source)?)))
+    }
+
+    fn check(&self, source: &str) -> Result<Duration> {
+        let target = self.root.join("target");
+        let cache = target.join("debug/incremental");
+        if cache.exists() {
+            fs::remove_dir_all(cache)?;
+        }
+        fs::write(self.root.join("src/lib.rs"), source)?;
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["check", "--quiet", "--target-dir"]).arg(target);
+        let used = cargo.current_dir(&self.root).spawn()?.wait4()?;
+        if !used.status.success() {
+            return Err(format!("`cargo check` failed in {}", self.root.display()).into());
+        }
+        Ok(used.rusage.utime + used.rusage.stime)
+    }
+}
+
+/// `overrides` overrides, with each function in `depth` tables. All but the lowest call `Next`.
+fn overlay(overrides: usize, interfaces: usize, depth: usize) -> String {
+    let functions = overrides / depth;
+    let names = |prefix: &str, count: usize| {
+        let names: Vec<String> = (0..count).map(|index| format!("{prefix}{index}")).collect();
+        names.join(", ")
+    };
+    let (all_interfaces, all_tables) = (names("I", interfaces), names("T", TABLES));
+    let mut source = "use device_overlay::*;\n".to_owned();
+    for interface in 0..interfaces {
+        source += &format!("#[overridable] pub trait I{interface} {{\n");
+        for function in (interface..functions).step_by(interfaces) {
+            source += &format!("fn f{function}(x: f32) -> f32 {{ x + 1.0 }}\n");
+        }
+        source += "}\n";
+    }
+    for table in 0..TABLES {
+        source += &format!("#[overlay_table({all_interfaces})] pub struct T{table};\n");
+    }
+    for index in 0..overrides {
+        let (function, table) = (index / depth, index % TABLES);
+        let is_lowest = index % depth == depth - 1;
+        let value = if is_lowest { "x".to_owned() } else { format!("Next::f{function}(x)") };
+        source += &format!("#[device_override(table = T{table})]\n");
+        source += &format!("fn f{function}(x: f32) -> f32 {{ {value} * 2.0 }}\n");
+    }
+    source += &format!("#[overlay_stack(tables({all_tables}), implements({all_interfaces}))]\n");
+    source + "pub struct Device;\n"
+}
+
+/// A trait with a default body for each function, and an `impl` that replaces it.
+fn plain(functions: usize) -> String {
+    let items = (0..functions).map(|index| {
+        format!(
+            "pub trait I{index} {{ fn f{index}(x: f32) -> f32 {{ x + 1.0 }} }}\n\
+             impl I{index} for Device {{ fn f{index}(x: f32) -> f32 {{ x * 2.0 }} }}\n"
+        )
+    });
+    format!("pub struct Device;\n{}", items.collect::<String>())
+}
+
+/// A component for each function, with one provider that the device delegates to.
+fn cgp(functions: usize) -> String {
+    let mut source = "use cgp::prelude::*;\npub struct Device;\n".to_owned();
+    let mut wiring = String::new();
+    for index in 0..functions {
+        source += &format!(
+            "#[cgp_component(P{index})] pub trait I{index} {{ fn f{index}(x: f32) -> f32; }}\n\
+             #[cgp_new_provider] impl<C> P{index}<C> for O{index} {{\n\
+                 fn f{index}(x: f32) -> f32 {{ x * 2.0 }}\n\
+             }}\n"
+        );
+        wiring += &format!("P{index}Component: O{index},\n");
+    }
+    source + &format!("delegate_components! {{ Device {{ {wiring} }} }}\n")
+}
