@@ -1,8 +1,8 @@
 //! The macro expander: rules, a line `---`, and a call. Its output is fed back to it.
 #![no_main]
 
-use cargo_overlay_lint::rust::expand::{Allowance, Macro, Rules};
-use cargo_overlay_lint::rust::text::Span;
+use cargo_overlay_lint::internal::rust::expand::{Allowance, Macro, Rules};
+use cargo_overlay_lint::internal::rust::text::Span;
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let Some((text, call)) = input.split_once("\n---\n") else { return };

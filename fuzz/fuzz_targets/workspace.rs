@@ -4,9 +4,9 @@
 use std::fs;
 use std::sync::LazyLock;
 
-use cargo_overlay_lint::cargo::{Project, Request};
-use cargo_overlay_lint::tree::Tree;
-use cargo_overlay_lint::{lints, rust};
+use cargo_overlay_lint::internal::cargo::{Project, Request};
+use cargo_overlay_lint::internal::tree::Tree;
+use cargo_overlay_lint::internal::{lints, rust};
 use tempfile::TempDir;
 
 const MANIFEST: &str = "[package]\nname = 'app'\nedition = '2024'\n[lib]\npath = 'lib.rs'\n\

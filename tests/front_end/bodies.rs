@@ -64,6 +64,10 @@ fn uses_double(body: &str) -> bool {
          fn narrow(x: f32) -> f32 {{ narrow(x) }}
          fn widen(x: f32) -> f64 {{ x.into() }}
          mod far {{ pub fn relay(x: f32) -> f32 {{ super::widen(x) as f32 }} }}
+         trait Widen {{ type Wide; }}
+         impl Widen for f32 {{ type Wide = f64; }}
+         impl Widen for u8 {{ type Wide = u16; }}
+         fn generic<F: Widen<Wide = W>, W>(x: F) -> F {{ x }}
          struct Sum;
          impl Sum {{ fn of(x: f32) -> f32 {{ Self::inner(x) }} fn inner(x: f32) -> f32 {{ (x as f64) as f32 }} }}"
     );
@@ -91,6 +95,7 @@ fn ways_to_compute_in_double() {
         "let widen = widen(x); widen as f32",
         "Some(x).map(far::relay).unwrap()",
         "Sum::of(x)",
+        "generic(x)",
         "early!(x)",
         "#[cfg(feature = \"a\")] let x = far::relay(x); x",
     ] {
@@ -102,6 +107,7 @@ fn ways_to_compute_in_double() {
 fn constants_and_dead_code_are_not_computing() {
     for body in [
         "narrow(x)",
+        "generic::<u8, _>(1).into()",
         "x * (HALF * 3.0f64) as f32",
         "x * core::f64::consts::PI as f32",
         "const C: f32 = (1.0f64 / 3.0) as f32; x * C",

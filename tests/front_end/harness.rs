@@ -8,10 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use cargo_overlay_lint::cargo::{Project, Request};
-use cargo_overlay_lint::model::Lint;
-use cargo_overlay_lint::tree::Tree;
-use cargo_overlay_lint::{lints, rust};
+use cargo_overlay_lint::internal::cargo::{Project, Request};
+use cargo_overlay_lint::internal::model::Lint;
+use cargo_overlay_lint::internal::tree::Tree;
+use cargo_overlay_lint::internal::{lints, rust};
 
 const KERNELS: &str = "
 pub use device_overlay::{device_override, overlay_stack, overlay_table, overridable};

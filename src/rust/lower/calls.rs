@@ -25,13 +25,9 @@ const INTEGER_CONSTANTS: [&str; 7] = [
 
 impl Lowering<'_> {
     pub(super) fn mention(&mut self, walk: &mut Walk, spot: &Spot, mention: &Mention) {
-        let Mention {
-            owner,
-            path,
-            is_called,
-        } = mention;
+        let (owner, path) = (&mention.owner, &mention.path);
         let segments = &path.names.segments;
-        let spot = &Spot::clone(spot).certain_if(*is_called);
+        let spot = &Spot::clone(spot).certain_if(mention.arguments.is_some());
         let first = match owner {
             Some(owner) => owner.as_name(),
             None => segments
@@ -69,7 +65,7 @@ impl Lowering<'_> {
                 .iter()
                 .any(|it| it.as_name().is_some_and(|name| walk.is_device(name)))
         {
-            self.plain_mention(walk, spot, path);
+            self.plain_mention(walk, spot, mention);
         }
     }
 
@@ -121,7 +117,8 @@ impl Lowering<'_> {
         }
     }
 
-    fn plain_mention(&mut self, walk: &mut Walk, spot: &Spot, path: &Path) {
+    fn plain_mention(&mut self, walk: &mut Walk, spot: &Spot, mention: &Mention) {
+        let path = &mention.path;
         let (at, name, segments) = (spot.environment.at, path.names.last(), &path.names.segments);
         if segments
             .first()
@@ -134,7 +131,7 @@ impl Lowering<'_> {
         };
         if segments.len() == 2 && &*segments[0] == "Self" {
             for function in self.siblings(at, name) {
-                self.plain_item(walk, spot, path, function, Cond::ALWAYS);
+                self.plain_item(walk, spot, mention, function, Cond::ALWAYS);
             }
             return;
         }
@@ -155,7 +152,7 @@ impl Lowering<'_> {
         }
         for (def, cond) in meanings.0 {
             match def {
-                Def::Item(entry) => self.plain_item(walk, spot, path, entry, cond),
+                Def::Item(entry) => self.plain_item(walk, spot, mention, entry, cond),
                 Def::Member(owner, _) => {
                     if self.crates.item(owner).shape == Shape::Alias
                         && !INTEGER_CONSTANTS.contains(&name)
@@ -163,7 +160,7 @@ impl Lowering<'_> {
                         self.use_type(walk, spot, &Type::Path(prefix(path)), path.span);
                     }
                     for function in self.associated(owner, name) {
-                        self.plain_item(walk, spot, path, function, cond);
+                        self.plain_item(walk, spot, mention, function, cond);
                     }
                 }
                 Def::Foreign(it)
@@ -197,10 +194,11 @@ impl Lowering<'_> {
         &mut self,
         walk: &mut Walk,
         spot: &Spot,
-        path: &Path,
+        mention: &Mention,
         entry: EntryId,
         cond: Cond,
     ) {
+        let path = &mention.path;
         let own = self.crates.cond(entry);
         let cond = self.builds().and(cond, own);
         if self.crates.item(entry).shape == Shape::Constant {
@@ -217,6 +215,10 @@ impl Lowering<'_> {
                 );
             }
         } else if let Some(function) = self.plain_function(entry) {
+            if walk.job.is_deep {
+                let widens = self.widens(walk, spot, mention, entry, &function);
+                self.use_double(walk, spot, path.span, self.builds().and(cond, widens));
+            }
             let given = function.generics.parameters.iter().zip(&path.arguments);
             let devices =
                 given.filter(|(_, ty)| ty.as_name().is_some_and(|name| walk.is_device(name)));
@@ -226,6 +228,57 @@ impl Lowering<'_> {
             let body = self.plain_body(entry, function, devices, walk.job.is_deep);
             self.call(walk, spot, Callee::Plain(body), path.span, cond);
         }
+    }
+
+    /// The builds in which a bound such as `F: Widen<Wide = W>` gives a generic `callee` an `f64`.
+    /// `F` is known from a type argument, or from a parameter of the caller that is passed on.
+    fn widens(
+        &mut self,
+        walk: &Walk,
+        spot: &Spot,
+        mention: &Mention,
+        at: EntryId,
+        callee: &Function,
+    ) -> Cond {
+        let mut cond = Cond::NEVER;
+        for (bounded, bound) in callee
+            .generics
+            .bounds
+            .iter()
+            .filter(|(_, bound)| !bound.fixed.is_empty())
+        {
+            let mut explicit = callee
+                .generics
+                .parameters
+                .iter()
+                .zip(&mention.path.arguments);
+            let mut passed = callee
+                .parameters
+                .iter()
+                .zip(mention.arguments.iter().flatten());
+            let given = explicit
+                .find(|(it, _)| it.name == *bounded)
+                .map(|(_, ty)| ty)
+                .or_else(|| {
+                    let (_, variable) = passed
+                        .find(|((_, ty), it)| ty.as_name() == Some(bounded) && it.is_some())?;
+                    walk.job
+                        .function
+                        .parameters
+                        .iter()
+                        .find(|(name, _)| name == variable)
+                        .map(|(_, ty)| ty)
+                });
+            let Some(given) = given.map(|ty| self.ty(&spot.environment, ty)) else {
+                continue;
+            };
+            for (ty, own) in self.associated_types(at, bound, &given) {
+                cond = self
+                    .builds()
+                    .or(cond, self.builds().and(own, self.holds_double(&ty)));
+            }
+        }
+        cond
     }
 
     fn plain_function(&mut self, entry: EntryId) -> Option<Rc<Function>> {

@@ -5,9 +5,10 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::Lowering;
-use crate::model::FunctionId;
+use super::types::Environment;
+use crate::model::{Cond, FunctionId, Ty};
 use crate::rust::crates::{Def, EntryId, KrateId, Namespace, ScopeKind};
-use crate::rust::syntax::{self, ImplHeader, Type};
+use crate::rust::syntax::{self, ImplHeader, Path, Type};
 use crate::rust::text::Span;
 use crate::rust::text::imports::Name;
 use crate::rust::text::outline::Shape;
@@ -26,7 +27,7 @@ pub(super) struct Member {
 }
 
 impl Lowering<'_> {
-    /// The functions and constants called `name` in the `impl` blocks of `krate`.
+    /// The items called `name` in the `impl` blocks of `krate`.
     pub(super) fn members(&mut self, krate: KrateId, name: &str) -> Rc<[Member]> {
         if let Some(known) = self.impls.by_name.get(&(krate, name.into())) {
             return known.clone();
@@ -82,7 +83,7 @@ impl Lowering<'_> {
         // Among several for other type arguments, only type inference could choose.
         let unconditional = found
             .iter()
-            .filter(|it| self.crates.cond_in_crate(it.entry) == crate::model::Cond::ALWAYS)
+            .filter(|it| self.crates.cond_in_crate(it.entry) == Cond::ALWAYS)
             .count();
         found
             .iter()
@@ -91,13 +92,50 @@ impl Lowering<'_> {
             .collect()
     }
 
+    /// What the types that `bound` fixes are for `owner`, by the `impl`s in the trait's own crate.
+    pub(super) fn associated_types(
+        &mut self,
+        at: EntryId,
+        bound: &Path,
+        owner: &Ty,
+    ) -> Vec<(Ty, Cond)> {
+        let mut types = Vec::new();
+        for of_trait in self.items_named(at, bound) {
+            for name in &bound.fixed {
+                for Member {
+                    entry,
+                    of_impl,
+                    header,
+                } in self.members(self.crates.krate_of(of_trait), name).iter()
+                {
+                    let environment =
+                        Environment::new(*of_impl, self.crates.chunk(*of_impl).source);
+                    if header
+                        .of_trait
+                        .as_ref()
+                        .is_some_and(|path| self.items_named(*of_impl, path).contains(&of_trait))
+                        && self.ty(&environment, &header.for_type) == *owner
+                        && let Some(ty) = &self.definition(*entry).ty
+                    {
+                        types.push((self.ty(&environment, ty), self.crates.cond_in_crate(*entry)));
+                    }
+                }
+            }
+        }
+        types
+    }
+
     fn implemented_for(&mut self, of_impl: EntryId, header: &ImplHeader) -> Vec<EntryId> {
         let Type::Path(path) = &header.for_type else {
             return Vec::new();
         };
+        self.items_named(of_impl, path)
+    }
+
+    fn items_named(&mut self, at: EntryId, path: &Path) -> Vec<EntryId> {
         let meanings = self
             .crates
-            .resolve(of_impl, &path.names, Namespace::Type)
+            .resolve(at, &path.names, Namespace::Type)
             .0
             .into_iter();
         meanings

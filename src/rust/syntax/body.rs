@@ -61,7 +61,8 @@ pub struct Mention {
     /// The `T` of `<T>::f` or `<T as Trait>::f`.
     pub owner: Option<Type>,
     pub path: Path,
-    pub is_called: bool,
+    /// If it is called: each argument that is just a variable.
+    pub arguments: Option<Vec<Option<Name>>>,
 }
 
 impl Body {
@@ -169,7 +170,7 @@ impl Walker {
         }
     }
 
-    fn mention(&mut self, expr: &syn::ExprPath, is_called: bool) {
+    fn mention(&mut self, expr: &syn::ExprPath, arguments: Option<Vec<Option<Name>>>) {
         let path = self.reader.path(&expr.path);
         if expr.qself.is_none()
             && path
@@ -186,7 +187,7 @@ impl Walker {
             EventKind::Path(Mention {
                 owner,
                 path,
-                is_called,
+                arguments,
             }),
             span,
         );
@@ -249,19 +250,19 @@ impl Walker {
                     .iter_mut()
                     .for_each(|event| event.is_certain = false);
             }
-            Expr::Path(it) => self.mention(it, false),
+            Expr::Path(it) => self.mention(it, None),
             Expr::Call(it) if let Expr::Path(callee) = unbracketed(&it.func) => {
                 self.attributes(&it.attrs);
                 it.args
                     .iter()
                     .for_each(|argument| self.visit_expr(argument));
-                self.mention(callee, true);
+                self.mention(callee, Some(it.args.iter().map(variable).collect()));
             }
             Expr::MethodCall(it) => {
                 visit::visit_expr_method_call(self, it);
                 let kind = EventKind::Method {
                     name: name(&it.method),
-                    receiver: receiver(&it.receiver),
+                    receiver: variable(&it.receiver),
                 };
                 self.push(kind, self.reader.span(it.method.span()));
             }
@@ -445,13 +446,13 @@ fn is_constant(expr: &Expr) -> bool {
     }
 }
 
-/// The variable that a method is called on.
-fn receiver(expr: &Expr) -> Option<Name> {
+/// The variable that `expr` is, or refers to.
+fn variable(expr: &Expr) -> Option<Name> {
     match expr {
         Expr::Path(it) => it.path.get_ident().map(name),
-        Expr::Paren(it) => receiver(&it.expr),
-        Expr::Unary(it) => receiver(&it.expr),
-        Expr::Reference(it) => receiver(&it.expr),
+        Expr::Paren(it) => variable(&it.expr),
+        Expr::Unary(it) => variable(&it.expr),
+        Expr::Reference(it) => variable(&it.expr),
         _ => None,
     }
 }

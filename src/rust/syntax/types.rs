@@ -13,6 +13,8 @@ pub struct Path {
     pub names: NamePath,
     /// The types and constants in all its segments.
     pub arguments: Vec<Type>,
+    /// The associated types that it fixes, as `Item` in `Iterator<Item = T>`.
+    pub fixed: Vec<Name>,
     pub span: Span,
 }
 
@@ -99,7 +101,7 @@ impl Reader {
     }
 
     fn path_at(self, path: &syn::Path, depth: usize) -> Path {
-        let mut arguments = Vec::new();
+        let (mut arguments, mut fixed) = (Vec::new(), Vec::new());
         let mut span = path.leading_colon.map(|colons| self.span(colons.spans[0]));
         for segment in &path.segments {
             let mut last = self.span(segment.ident.span());
@@ -109,6 +111,10 @@ impl Reader {
                 arguments.extend(list.args.iter().filter_map(|argument| match argument {
                     GenericArgument::Type(ty) => Some(self.type_at(ty, depth + 1)),
                     GenericArgument::Const(value) => Some(self.constant(value)),
+                    GenericArgument::AssocType(it) => {
+                        fixed.push(name(&it.ident));
+                        None
+                    }
                     _ => None,
                 }));
             }
@@ -126,6 +132,7 @@ impl Reader {
         Path {
             names,
             arguments,
+            fixed,
             span: span.unwrap_or_default(),
         }
     }
