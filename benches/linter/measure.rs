@@ -1,0 +1,140 @@
+//! Times whole processes.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::Result;
+
+/// After this long, a command that has run three times is not run again.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+pub struct Job {
+    pub label: String,
+    pub dir: PathBuf,
+    pub command: Vec<String>,
+    /// Runs before each run, untimed.
+    pub reset: &'static [&'static str],
+}
+
+pub struct Figures {
+    pub median: Duration,
+    pub fastest: Duration,
+    pub peak_bytes: Option<u64>,
+}
+
+impl Job {
+    pub fn new(label: &str, dir: &Path, command: &[&str]) -> Job {
+        Job {
+            label: label.to_owned(),
+            dir: dir.to_owned(),
+            command: command.iter().map(|&it| it.to_owned()).collect(),
+            reset: &[],
+        }
+    }
+
+    /// Every tool here exits with 1 for findings, or for none, and with more for a failure.
+    pub fn run(&self) -> Result<(Duration, Output)> {
+        self.restore()?;
+        let start = Instant::now();
+        let output = Command::new(&self.command[0])
+            .args(&self.command[1..])
+            .current_dir(&self.dir)
+            .stdin(Stdio::null())
+            .output();
+        let time = start.elapsed();
+        let output = output.map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => format!("`{}` is not installed", self.command[0]),
+            _ => error.to_string(),
+        })?;
+        if !matches!(output.status.code(), Some(0 | 1)) {
+            let text = [&output.stderr, &output.stdout].map(|it| String::from_utf8_lossy(it));
+            let text = text.concat();
+            let cause = text
+                .lines()
+                .find(|it| !it.trim().is_empty())
+                .unwrap_or_default();
+            return Err(format!("{}: {cause}", output.status).into());
+        }
+        self.restore()?;
+        Ok((time, output))
+    }
+
+    fn restore(&self) -> Result {
+        match self.reset {
+            [] => Ok(()),
+            reset => crate::scratch::run(&self.dir, reset),
+        }
+    }
+
+    /// A child's peak starts at its parent's, so it is measured from a process that is small.
+    fn peak_bytes(&self) -> Option<u64> {
+        let mut helper = Command::new(std::env::current_exe().ok()?);
+        let output = helper
+            .arg("--peak-of")
+            .args(&self.command)
+            .current_dir(&self.dir)
+            .output();
+        self.restore().ok()?;
+        String::from_utf8(output.ok()?.stdout).ok()?.parse().ok()
+    }
+}
+
+/// Takes the jobs in turn, so that a busy moment falls on all of them. The first run warms caches.
+pub fn time(jobs: &[Job], runs: usize) -> Vec<Result<Figures>> {
+    let mut samples: Vec<Result<Vec<Duration>>> = jobs
+        .iter()
+        .map(|job| job.run().map(|_| Vec::new()))
+        .collect();
+    for _ in 0..runs {
+        for (job, samples) in jobs.iter().zip(&mut samples) {
+            let Ok(times) = samples else { continue };
+            if times.len() < 3 || times.iter().sum::<Duration>() < PATIENCE {
+                match job.run() {
+                    Ok((time, _)) => times.push(time),
+                    Err(error) => *samples = Err(error),
+                }
+            }
+        }
+    }
+    let summarize = |(job, times): (&Job, Result<Vec<Duration>>)| {
+        let mut times = times?;
+        times.sort();
+        Ok(Figures {
+            median: times[times.len() / 2],
+            fastest: times[0],
+            peak_bytes: job.peak_bytes(),
+        })
+    };
+    jobs.iter().zip(samples).map(summarize).collect()
+}
+
+#[cfg(unix)]
+pub fn print_peak(command: &[String]) -> Result {
+    let mut child = Command::new(&command[0]);
+    child
+        .args(&command[1..])
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    child.status()?;
+    // SAFETY: `rusage` is plain integers, and the pointer is to one that lives through the call.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
+        usage
+    };
+    let unit = if cfg!(target_vendor = "apple") {
+        1
+    } else {
+        1024
+    };
+    print!("{}", usage.ru_maxrss * unit);
+    Ok(())
+}
+
+#[cfg(not(unix))]
+pub fn print_peak(_: &[String]) -> Result {
+    Ok(())
+}
