@@ -3,8 +3,8 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use cargo_overlay_lint::cargo::Project;
-use cargo_overlay_lint::tree::{MAX_FILE_BYTES, Tree, normalize};
+use cargo_overlay_lint::internal::cargo::Project;
+use cargo_overlay_lint::internal::tree::{MAX_FILE_BYTES, Tree, normalize};
 
 use crate::scratch::{ByName, Scratch};
 

@@ -1,1 +1,153 @@
-//! Hooks.
+//! The hooks, run by git.
+
+use std::path::Path;
+
+use crate::scratch::Scratch;
+
+const KERNELS: &str = "use device_overlay::*;
+#[overridable]
+pub trait Math { fn sqrt(x: f32) -> f32 { x } }
+#[overlay_table(Math, shared)]
+pub struct Family;";
+
+const BACKEND: &str = "use kernels::*;
+#[device_overlay::device_override(table = Family)]
+fn sqrt(x: f32) -> f32 { x }";
+
+/// A repository with a workspace in `dir`. Copying `one/src/lib.rs` to `two` makes a collision.
+fn repository(dir: &str) -> Scratch {
+    let scratch = Scratch::new();
+    let attributes = "[dependencies]\ndevice-overlay = '0.1'";
+    let backend = format!("{attributes}\nkernels.path = '../kernels'");
+    scratch
+        .write(
+            &format!("{dir}/Cargo.toml"),
+            "[workspace]\nmembers = ['one', 'two']",
+        )
+        .package(&format!("{dir}/kernels"), "0.1.0", attributes)
+        .package(&format!("{dir}/one"), "0.1.0", &backend)
+        .package(&format!("{dir}/two"), "0.1.0", &backend)
+        .write(&format!("{dir}/kernels/src/lib.rs"), KERNELS)
+        .write(&format!("{dir}/one/src/lib.rs"), BACKEND)
+        .sh("cd repo; git init -qb main; git add -A; git commit -qm start");
+    scratch
+}
+
+fn assert_fails(scratch: &Scratch, script: &str, expected: &str) {
+    let output = scratch.try_sh(script);
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(
+        !output.status.success() && text.contains(expected),
+        "{script}\n{text}"
+    );
+}
+
+fn assert_blocked(scratch: &Scratch, script: &str) {
+    assert_fails(scratch, script, "error[overwritten-override]");
+}
+
+#[test]
+fn judges_the_commit_and_not_the_work_tree() {
+    let scratch = repository("repo/it's a $folder");
+    let run = |script: &str| format!("cd repo/it*; {script}");
+    scratch.sh(&run(
+        "cd one/src; cargo overlay-lint install-hook; cargo overlay-lint install-hook",
+    ));
+    scratch.sh(&run(
+        "cp one/src/lib.rs two/src; git commit -q --allow-empty -m unstaged",
+    ));
+    assert_blocked(&scratch, &run("git commit -am all"));
+    assert_blocked(&scratch, &run("git commit -m only two"));
+    assert_blocked(
+        &scratch,
+        &run("git add -A; : > two/src/lib.rs; git commit -m staged"),
+    );
+    assert_eq!(scratch.sh(&run("git status -s")), "MM two/src/lib.rs\n");
+    scratch.sh(&run("git add -A; git commit -q --allow-empty -m fixed"));
+}
+
+#[test]
+fn serves_every_worktree() {
+    let scratch = repository("repo/gpu");
+    scratch
+        .sh("git -C repo worktree add -q ../other; cd other/gpu; cargo overlay-lint install-hook");
+    for tree in ["repo", "other"] {
+        assert_blocked(
+            &scratch,
+            &format!("cd {tree}/gpu; cp one/src/lib.rs two/src; git commit -am x"),
+        );
+        assert_blocked(&scratch, &format!("cd {tree}; git add -A; git commit -m x"));
+    }
+    scratch.sh("cd other; git rm -rqf gpu; git commit -qm 'a branch without the workspace'");
+}
+
+#[test]
+fn follows_the_hooks_path_and_checks_merges() {
+    let scratch = repository("repo/gpu");
+    scratch.sh(
+        "cd repo/gpu; git config core.hooksPath 'our hooks'; cargo overlay-lint install-hook
+        mv one/src/lib.rs ../..; touch one/src/lib.rs; git commit -qam none
+        git checkout -qb side; cp ../../lib.rs two/src; git commit -qam two
+        git checkout -q main; cp ../../lib.rs one/src; git commit -qam one",
+    );
+    assert!(scratch.path("repo/our hooks/pre-commit").is_file());
+    assert_blocked(&scratch, "cd repo; git merge side");
+}
+
+#[test]
+fn never_overwrites_a_hook() {
+    let scratch = repository("repo");
+    let (hook, install) = (
+        "repo/.git/hooks/pre-commit",
+        "cd repo; cargo overlay-lint install-hook",
+    );
+    scratch.write(hook, "#!/bin/sh\nmake check\n");
+    assert_fails(&scratch, install, "cargo overlay-lint --staged ./ || exit");
+    assert_eq!(scratch.read(hook), "#!/bin/sh\nmake check\n");
+    scratch.write(hook, "#!/bin/sh\ncargo overlay-lint --staged ./ || exit\n");
+    assert_fails(&scratch, install, "not executable");
+    scratch.sh(&format!("rm {hook}; ln -s ../../theirs {hook}"));
+    assert_fails(&scratch, install, "was left as it is");
+    assert!(!scratch.path("repo/theirs").exists());
+    scratch.sh("rm -rf repo/.git");
+    assert_fails(&scratch, install, "a hook needs a git repository");
+}
+
+#[test]
+#[ignore = "needs pre-commit"]
+fn pre_commit_blocks_collisions_also_when_no_source_changed() {
+    let scratch = repository("repo");
+    let hooks = Path::new(env!("CARGO_MANIFEST_DIR")).join(".pre-commit-hooks.yaml");
+    scratch.write(
+        "hooks/.pre-commit-hooks.yaml",
+        &std::fs::read_to_string(hooks).unwrap(),
+    );
+    let commit =
+        scratch.sh("cd hooks; git init -q; git add -A; git commit -qm one; git rev-parse HEAD");
+    let config = format!(
+        "repos:\n- repo: ../hooks\n  rev: '{}'\n  hooks:\n  - id: overlay-lint-system",
+        commit.trim()
+    );
+    scratch.write("repo/.pre-commit-config.yaml", &config);
+    let run = |script: &str| format!("export PRE_COMMIT_HOME=\"$PWD/home\"; cd repo; {script}");
+    scratch.sh(&run("pre-commit install; git add -A; git commit -qm hook"));
+    assert_fails(
+        &scratch,
+        &run("cargo overlay-lint install-hook"),
+        ".pre-commit-config.yaml",
+    );
+    assert_blocked(
+        &scratch,
+        &run("cp one/src/lib.rs two/src; git commit -am collide"),
+    );
+
+    scratch.write("repo/Cargo.toml", "[workspace]\nmembers = ['one']");
+    scratch.sh(&run("git commit -qam 'leave two out'"));
+    assert_blocked(
+        &scratch,
+        &run("git checkout HEAD~ Cargo.toml; git commit -m 'only a manifest'"),
+    );
+    let delete =
+        "git reset -q --hard; git rm -q kernels/src/lib.rs; git commit -m 'only a deletion'";
+    assert_fails(&scratch, &run(delete), "error[");
+}

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use cargo_metadata::{DependencyKind, MetadataCommand, TargetKind};
-use cargo_overlay_lint::cargo::{CrateKind, Project, Request};
-use cargo_overlay_lint::model::Cond;
-use cargo_overlay_lint::tree::{Tree, normalize};
+use cargo_overlay_lint::internal::cargo::{CrateKind, Project, Request};
+use cargo_overlay_lint::internal::model::Cond;
+use cargo_overlay_lint::internal::tree::{Tree, normalize};
 
 use crate::scratch::{ByName, Scratch};
 
@@ -113,9 +113,7 @@ pub fn assert_agrees_with_cargo(start: &Path, resolved: bool) {
                 .iter()
                 .filter(|it| it.package != Some(id))
             {
-                let other = it
-                    .package
-                    .map_or_else(|| project.id(&it.package_name), |id| id);
+                let other = it.package.unwrap_or_else(|| project.id(&it.package_name));
                 ours.insert(format!(
                     "{name} uses {} = {}",
                     it.name,

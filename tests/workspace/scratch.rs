@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use cargo_overlay_lint::cargo::{CrateId, PackageId, Project, Request};
-use cargo_overlay_lint::model::Cond;
-use cargo_overlay_lint::tree::Tree;
+use cargo_overlay_lint::internal::cargo::{CrateId, PackageId, Project, Request};
+use cargo_overlay_lint::internal::model::Cond;
+use cargo_overlay_lint::internal::tree::Tree;
 
 pub struct Scratch {
     pub root: PathBuf,
@@ -62,7 +62,7 @@ impl Scratch {
 
     /// Runs a shell script that sees none of the user's git settings.
     pub fn try_sh(&self, script: &str) -> Output {
-        let binary = Path::new(option_env!("CARGO_BIN_EXE_cargo-overlay-lint").unwrap_or("/x/y"));
+        let binary = Path::new(env!("CARGO_BIN_EXE_cargo-overlay-lint"));
         let path = format!(
             "{}:{}",
             binary.parent().unwrap().display(),

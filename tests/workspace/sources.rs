@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
-use cargo_overlay_lint::cargo::{Project, Request};
-use cargo_overlay_lint::tree::Tree;
+use cargo_overlay_lint::internal::cargo::{Project, Request};
+use cargo_overlay_lint::internal::tree::Tree;
 
 use crate::manifests::assert_agrees_with_cargo;
 use crate::scratch::{ByName, Scratch};
@@ -125,6 +125,15 @@ fn finds_what_reaches_device_overlay_with_or_without_a_lock() {
             scope.spawn(|| assert_eq!(scratch.load().searched_names(), expected));
         }
     });
+    scratch.sh("rm -r vendor/kernels-2.0.0");
+    vendor(
+        &scratch,
+        "kernels",
+        "2.1.0",
+        "[dependencies]\ndevice-overlay = '0.1'",
+    );
+    let expected = [&expected[..4], &["kernels 2.1.0"]].concat();
+    assert_eq!(scratch.load().searched_names(), expected);
     scratch.sh("cargo generate-lockfile -q; rm -r target; touch target");
     assert_eq!(
         scratch.load().searched_names(),

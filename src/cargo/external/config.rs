@@ -60,6 +60,14 @@ impl Config {
                 config.patches.extend(dependency::patches(file, base)?);
                 config.replaces_sources |=
                     file.contains_key("source") || file.contains_key("include");
+                for source in file.table("source")?.into_iter().flat_map(|it| it.values()) {
+                    // Vendoring again changes which versions there are to choose from.
+                    if let Some(dir) = as_table(source)?.string("directory")? {
+                        let dir = base.join(dir);
+                        let changed = dir.metadata().and_then(|it| it.modified()).ok();
+                        config.inputs.push((dir, format!("{changed:?}")));
+                    }
+                }
                 for (name, registry) in file.table("registries")?.into_iter().flatten() {
                     if let Some(url) = as_table(registry)?.string("index")? {
                         config
