@@ -41,13 +41,12 @@ pub fn add(dir: &Path, load: Load) -> Result<Findings> {
     let mut members: Vec<(&Package, &Target)> = (metadata.packages.iter())
         .filter(|it| !it.name.starts_with("device-overlay"))
         .filter_map(|package| {
-            let mut targets = package.targets.iter();
-            Some((
-                package,
-                targets.find(|it| {
-                    !it.is_example() && !it.is_test() && !it.is_bench() && !it.is_custom_build()
-                })?,
-            ))
+            // A procedural macro's crate can export no table.
+            let mut targets = package.targets.iter().filter(|it| !it.is_proc_macro());
+            let is_main = |it: &&Target| {
+                !(it.is_example() || it.is_test() || it.is_bench() || it.is_custom_build())
+            };
+            Some((package, targets.find(is_main)?))
         })
         .collect();
     // Only libraries can be linked together, so the collisions go into those.

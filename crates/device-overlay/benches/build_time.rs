@@ -24,25 +24,38 @@ type Row = (&'static str, fn(usize) -> String);
 const ROWS: [Row; 6] = [
     ("one interface, each function once", |n| overlay(n, 1, 1)),
     ("ten interfaces, each function once", |n| overlay(n, 10, 1)),
-    ("one interface, each function in all tables", |n| overlay(n, 1, TABLES)),
-    ("ten interfaces, each function in all tables", |n| overlay(n, 10, TABLES)),
+    ("one interface, each function in all tables", |n| {
+        overlay(n, 1, TABLES)
+    }),
+    ("ten interfaces, each function in all tables", |n| {
+        overlay(n, 10, TABLES)
+    }),
     ("plain traits", plain),
     ("cgp components", cgp),
 ];
 
 fn main() -> Result<()> {
-    let filters: Vec<String> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();
+    let filters: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|it| !it.starts_with('-'))
+        .collect();
     let subject = Subject::new()?;
     subject.check("")?;
     let empty = subject.best("")?;
 
-    println!("| seconds (ms each) | {} |", SIZES.map(|size| size.to_string()).join(" | "));
+    println!(
+        "| seconds (ms each) | {} |",
+        SIZES.map(|size| size.to_string()).join(" | ")
+    );
     println!("| --- |{}", " ---: |".repeat(SIZES.len()));
     for (name, source) in ROWS {
         if filters.is_empty() || filters.iter().any(|filter| name.contains(filter)) {
             let mut row = format!("| {name} |");
             for size in SIZES {
-                let seconds = subject.best(&source(size))?.saturating_sub(empty).as_secs_f64();
+                let seconds = subject
+                    .best(&source(size))?
+                    .saturating_sub(empty)
+                    .as_secs_f64();
                 row += &format!(" {seconds:.2} ({:.2}) |", seconds * 1000.0 / size as f64);
             }
             println!("{row}");
@@ -112,7 +125,11 @@ fn overlay(overrides: usize, interfaces: usize, depth: usize) -> String {
     for index in 0..overrides {
         let (function, table) = (index / depth, index % TABLES);
         let is_lowest = index % depth == depth - 1;
-        let value = if is_lowest { "x".to_owned() } else { format!("Next::f{function}(x)") };
+        let value = if is_lowest {
+            "x".to_owned()
+        } else {
+            format!("Next::f{function}(x)")
+        };
         source += &format!("#[device_override(table = T{table})]\n");
         source += &format!("fn f{function}(x: f32) -> f32 {{ {value} * 2.0 }}\n");
     }
