@@ -6,10 +6,11 @@ use miette::{LabeledSpan, NamedSource, miette};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cargo::{self, CrateKind, Project, Setting};
+use crate::julia;
 use crate::lints::{self, Finding, words};
 use crate::model::{FileId, Level, Model};
 use crate::report::{Levels, Selector, text};
-use crate::tree::Tree;
+use crate::tree::{Tree, normalize};
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -54,8 +55,14 @@ pub struct Target {
 /// One workspace for all the paths that are in it.
 pub fn load(request: &Request) -> miette::Result<Vec<Workspace>> {
     let mut workspaces: Vec<Workspace> = Vec::new();
+    let mut packages = Vec::new();
     for path in &request.paths {
         let tree = tree_for(path, request)?;
+        let (package, is_rust) = projects_around(path, &tree);
+        packages.extend(package);
+        if !is_rust {
+            continue;
+        }
         if workspaces.is_empty() || {
             let root = cargo::find_root(path, &tree)?;
             workspaces.iter().all(|it| it.root != root)
@@ -63,8 +70,47 @@ pub fn load(request: &Request) -> miette::Result<Vec<Workspace>> {
             workspaces.push(load_cargo(path, request, &tree)?);
         }
     }
+    if let Some(first) = packages.first() {
+        workspaces.push(load_julia(&packages, &tree_for(first, request)?)?);
+    }
     select(&mut workspaces, request)?;
     Ok(workspaces)
+}
+
+/// The nearest folder with a manifest decides: it is a Julia package, part of a Cargo workspace,
+/// or both. With none, it is for Cargo's search to say so.
+fn projects_around(path: &Path, tree: &Tree) -> (Option<PathBuf>, bool) {
+    let start = normalize(&std::path::absolute(path).unwrap_or_default());
+    if path.ends_with("Cargo.toml") || !(tree.is_dir(&start) || tree.is_file(&start)) {
+        return (None, true);
+    }
+    let mut found = start.ancestors().map(|folder| {
+        let package = julia::is_project(folder, tree).then(|| folder.to_owned());
+        (package, tree.is_file(&folder.join("Cargo.toml")))
+    });
+    found
+        .find(|(package, is_rust)| package.is_some() || *is_rust)
+        .unwrap_or((None, true))
+}
+
+fn load_julia(folders: &[PathBuf], tree: &Tree) -> miette::Result<Workspace> {
+    let (model, members) = julia::load(folders, tree, &julia::Installation::from_environment())?;
+    let members = members.into_iter().map(|it| Member {
+        name: it.name,
+        version: it.version,
+        manifest: it.project_file,
+        targets: Vec::new(),
+        selected: true,
+    });
+    let root = folders[0]
+        .ancestors()
+        .find(|root| folders.iter().all(|it| it.starts_with(root)));
+    Ok(Workspace::new(
+        root.unwrap_or(&folders[0]).to_owned(),
+        model,
+        members.collect(),
+        Vec::new(),
+    ))
 }
 
 fn tree_for(path: &Path, request: &Request) -> miette::Result<Tree> {

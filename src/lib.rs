@@ -9,6 +9,7 @@ mod check;
 mod cli;
 mod fix;
 pub mod hook;
+mod julia;
 pub mod lints;
 pub mod model;
 mod report;
@@ -30,5 +31,5 @@ pub mod internal {
         };
     }
 
-    expose!(cargo check cli hook lints model report rust tree);
+    expose!(cargo check cli hook julia lints model report rust tree);
 }

@@ -25,6 +25,10 @@ pub struct Place {
 }
 
 impl Place {
+    pub fn contains(self, inner: Place) -> bool {
+        self.file == inner.file && self.start <= inner.start && inner.end <= self.end
+    }
+
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }

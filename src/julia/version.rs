@@ -1,0 +1,133 @@
+//! Julia's version numbers, and the ranges that `[compat]` allows.
+
+use semver::{Prerelease, Version};
+
+/// Reads the text of a `v"..."`. A bare `-` is below every prerelease.
+pub fn parse(text: &str) -> Option<Version> {
+    let text = text.trim().trim_start_matches('v').split('+').next()?;
+    let (numbers, prerelease) = text
+        .split_once('-')
+        .map_or((text, None), |(a, b)| (a, Some(b)));
+    let mut version = from_numbers(&numbers_of(numbers)?);
+    if let Some(prerelease) = prerelease {
+        version.pre = Prerelease::new(if prerelease.is_empty() {
+            "0"
+        } else {
+            prerelease
+        })
+        .ok()?;
+    }
+    Some(version)
+}
+
+pub fn show(version: &Version) -> String {
+    let Version {
+        major,
+        minor,
+        patch,
+        pre,
+        ..
+    } = version;
+    let patch = if *patch == 0 {
+        String::new()
+    } else {
+        format!(".{patch}")
+    };
+    match pre.as_str() {
+        "" => format!("{major}.{minor}{patch}"),
+        "0" => format!("{major}.{minor}{patch}-"),
+        _ => version.to_string(),
+    }
+}
+
+/// The allowed ranges, each from its first version to the first that is beyond it.
+pub fn compat(text: &str) -> Option<Vec<(Version, Option<Version>)>> {
+    text.split(',').map(|it| range(it.trim())).collect()
+}
+
+fn range(text: &str) -> Option<(Version, Option<Version>)> {
+    if let Some((low, high)) = text.split_once(" - ") {
+        return Some((
+            from_numbers(&numbers_of(low)?),
+            Some(after(&numbers_of(high)?)),
+        ));
+    }
+    let (operator, numbers) = text.split_at(text.find(|c: char| c.is_ascii_digit())?);
+    let numbers = numbers_of(numbers)?;
+    let low = from_numbers(&numbers);
+    let significant = numbers
+        .iter()
+        .position(|&it| it != 0)
+        .map_or(numbers.len(), |at| at + 1);
+    let high = match operator.trim_end_matches('v').trim() {
+        "" | "^" => after(&numbers[..significant]),
+        "~" => after(&numbers[..significant.max(2).min(numbers.len())]),
+        "=" => after(&[low.major, low.minor, low.patch]),
+        ">=" | "≥" => return Some((low, None)),
+        "<" => return Some((Version::new(0, 0, 0), Some(low))),
+        _ => return None,
+    };
+    Some((low, Some(high)))
+}
+
+fn numbers_of(text: &str) -> Option<Vec<u64>> {
+    let numbers: Option<Vec<u64>> = text.trim().split('.').map(|it| it.parse().ok()).collect();
+    numbers.filter(|it| it.len() <= 3)
+}
+
+fn from_numbers(numbers: &[u64]) -> Version {
+    let number = |at: usize| numbers.get(at).copied().unwrap_or(0);
+    Version::new(number(0), number(1), number(2))
+}
+
+/// The first version that does not start with `prefix`.
+fn after(prefix: &[u64]) -> Version {
+    let mut numbers = prefix.to_vec();
+    if let Some(last) = numbers.last_mut() {
+        *last = last.saturating_add(1);
+    }
+    from_numbers(&numbers)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn versions_are_ordered_as_in_julia() {
+        let rising = [
+            "1.11-",
+            "1.11.0-DEV.9",
+            "1.11.0-DEV.469",
+            "1.11-rc1",
+            "1.11",
+            "1.11.1",
+            "2",
+        ];
+        assert!(
+            rising
+                .map(|it| parse(it).unwrap())
+                .is_sorted_by(|a, b| a < b)
+        );
+    }
+
+    #[test]
+    fn compat_ranges_are_pkgs() {
+        for (text, low, high) in [
+            ("1.10", "1.10", "2"),
+            ("0.2.3", "0.2.3", "0.3"),
+            ("~1.10.2", "1.10.2", "1.11"),
+            ("~1", "1", "2"),
+            ("=1.10.4", "1.10.4", "1.10.5"),
+            ("1.6 - 1.11", "1.6", "1.12"),
+            ("< 1.12", "0", "1.12"),
+            ("≥ 1.9", "1.9", "none"),
+        ] {
+            assert_eq!(
+                compat(text),
+                Some(vec![(parse(low).unwrap(), parse(high))]),
+                "{text}"
+            );
+        }
+    }
+}
