@@ -192,3 +192,22 @@ thread_local!(static COUNT: u8 = 0);
 "##,
     );
 }
+
+#[test]
+fn a_procedural_crate_that_only_uses_the_attributes_writes_none() {
+    check(
+        r#"
+procedural::plain!();
+//- app/Cargo.toml
+procedural.path = "../procedural"
+//- procedural/Cargo.toml
+[lib]
+proc-macro = true
+//- procedural/src/lib.rs
+use kernels::*;
+#[proc_macro] pub fn plain(input: proc_macro::TokenStream) -> proc_macro::TokenStream { input }
+#[device_override(table = Family)] fn sqrt(x: f32) -> f32 { x } //~ overwritten
+#[device_override(table = Family)] fn sqrt(x: f32) -> f32 { x } //~ overwritten
+"#,
+    );
+}

@@ -192,8 +192,9 @@ impl Crates<'_> {
             .krate(self.krates[self.krate_of(entry)].id)
             .kind
             == CrateKind::ProcMacro
+            && self.writes_attributes(entry)
         {
-            return self.learn_procedural_macros(entry);
+            self.learn_procedural_macros(self.krate_of(entry));
         }
         match item.shape {
             Shape::Module | Shape::ExternCrate => {}
@@ -319,12 +320,23 @@ impl Crates<'_> {
         })
     }
 
-    /// Any macro of a procedural crate whose code mentions an attribute may write it.
-    fn learn_procedural_macros(&mut self, mention: EntryId) {
-        let krate = self.krate_of(mention);
-        if !self.mentions(mention, self.item(mention).span)
-            || !self.explored.insert((krate, "proc_macro".into()))
-        {
+    /// Whether an item has a word as text to be written out: in a `quote!` or in a string.
+    fn writes_attributes(&self, entry: EntryId) -> bool {
+        let (item, text) = (self.item(entry), self.text(entry));
+        let is_quoting = item.shape == Shape::MacroCall
+            && QUOTING.contains(&NamePath::read(&text, item.name).last());
+        let mut literals = flat(&text, item.proper()).filter(|token| token.kind == Kind::Literal);
+        is_quoting && self.mentions(entry, item.span)
+            || literals.any(|token| {
+                Role::NAMES
+                    .iter()
+                    .any(|(name, _)| token.span.of(&text).contains(name))
+            })
+    }
+
+    /// Any macro of a procedural crate that writes an attribute may be the one that does.
+    fn learn_procedural_macros(&mut self, krate: KrateId) {
+        if !self.explored.insert((krate, "proc_macro".into())) {
             return;
         }
         for entry in self.krates[krate].entries.clone() {
