@@ -27,7 +27,7 @@ impl Split {
             f32::from_bits(bits & SIGN | 1.0f32.to_bits() | bits_of_fraction & FRACTION)
         };
         let (significand, exponent) = match exponent_field(x) {
-            1..255 => (with_fraction(bits), exponent_field(x) - BIAS),
+            1..255 => (with_fraction(bits), exponent_of(x)),
             0 if bits & FRACTION == 0 => (x, Self::EXPONENT_OF_ZERO),
             0 => {
                 let shift = FRACTION_BITS - (bits & FRACTION).ilog2();
@@ -40,6 +40,12 @@ impl Split {
             exponent,
         }
     }
+}
+
+/// The exponent of `x`, if it is normal.
+#[inline(always)]
+pub fn exponent_of(x: f32) -> i32 {
+    exponent_field(x) - BIAS
 }
 
 #[inline(always)]

@@ -40,10 +40,13 @@ pub struct Float64Free;
 /// The polynomial with these coefficients, lowest power first, by Horner's rule.
 #[inline(always)]
 fn polynomial<D: Math>(x: f32, coefficients: &[f32]) -> f32 {
-    let highest_first = coefficients.iter().copied().rev();
-    highest_first
-        .reduce(|sum, coefficient| D::fma(sum, x, coefficient))
-        .unwrap_or(0.0)
+    // Indices, because on PTX a slice's iterator is not optimized away.
+    let last = coefficients.len() - 1;
+    let mut sum = coefficients[last];
+    for power in (0..last).rev() {
+        sum = D::fma(sum, x, coefficients[power]);
+    }
+    sum
 }
 
 /// The integer nearest to `a * b`, which must be less than 2^22 in magnitude.

@@ -60,9 +60,11 @@ fn nearest_to_one(x: f32) -> Split {
 fn by_squaring<D: Math>(base: Split, n: i32) -> f32 {
     let count = n.unsigned_abs();
     let mut power = Pair::new(base.significand, 0.0);
-    for bit in (0..count.ilog2()).rev() {
+    let mut bit = 1 << count.ilog2();
+    while bit > 1 {
+        bit >>= 1;
         power = Pair::mul::<D>(power, power);
-        if count >> bit & 1 == 1 {
+        if count & bit != 0 {
             power = Pair::times::<D>(power, base.significand);
         }
     }

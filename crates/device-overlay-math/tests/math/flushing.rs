@@ -8,7 +8,7 @@ use device_overlay_math::{Complex32, Math};
 
 use crate::devices::Single;
 use crate::error::same;
-use crate::inputs::QUICK;
+use crate::inputs::{LONG, QUICK};
 use crate::one_argument::{self, Family, magnitudes};
 use crate::{complex, exact, hypot, powi};
 
@@ -59,8 +59,18 @@ fn the_mode_flushes() {
 
 #[test]
 fn complex_division_never_computes_with_a_subnormal() {
+    check_complex_division(QUICK);
+}
+
+#[test]
+#[ignore = "2^28 samples"]
+fn many_complex_divisions_never_compute_with_a_subnormal() {
+    check_complex_division(LONG);
+}
+
+fn check_complex_division(count: usize) {
     let both = |(z, w): (Complex32, Complex32)| (Single::complex_div(z, w), Single::complex_inv(w));
-    for at in complex::arguments(QUICK) {
+    for at in complex::arguments(count) {
         let (_, flags) = with_mode(FLUSH_RESULTS, both, at);
         assert_eq!(
             flags & (SAW_SUBNORMAL_OPERAND | SAW_UNDERFLOW),

@@ -33,7 +33,8 @@ pub fn float(rng: &mut Rng) -> f32 {
         0 => return f32::from_bits(rng.u32(..1 << 23) >> rng.u32(..23)),
         1 => rng.u32(..4),
         2 => rng.u32(252..255),
-        3..6 => rng.u32(115..150),
+        3..5 => rng.u32(115..150),
+        5 => rng.u32(96..159),
         _ => rng.u32(..=255),
     };
     with_exponent_field(rng, exponent_field)
