@@ -33,7 +33,10 @@ impl Scratch {
     /// the features `a`, `b` and `c` and depends on `device-overlay` and on each member that its
     /// sources name as `member::`; what its `Cargo.toml` does have follows those dependencies.
     pub fn new(text: &str) -> Self {
-        let folder = tempfile::Builder::new().prefix("overlay").tempdir().unwrap();
+        let folder = tempfile::Builder::new()
+            .prefix("overlay")
+            .tempdir()
+            .unwrap();
         let scratch = Scratch {
             root: folder.path().canonicalize().unwrap(),
             _folder: folder,
@@ -110,7 +113,11 @@ impl Output {
         let describe = |message: Value| {
             let mut words = message["code"]["code"].as_str().unwrap().to_owned();
             for span in message["spans"].as_array().unwrap() {
-                words += &format!(" {}:{}", span["file_name"].as_str().unwrap(), span["line_start"]);
+                words += &format!(
+                    " {}:{}",
+                    span["file_name"].as_str().unwrap(),
+                    span["line_start"]
+                );
             }
             words
         };
@@ -143,12 +150,25 @@ pub fn run(command: &mut Command) -> Output {
 }
 
 fn isolate<'c>(command: &'c mut Command, folder: &Path) -> &'c mut Command {
-    let of_output = ["CARGO_TERM_COLOR", "CLICOLOR", "CLICOLOR_FORCE", "COLUMNS", "NO_COLOR"];
-    let of_checkout = ["GITHUB_WORKSPACE", "GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"];
+    let of_output = [
+        "CARGO_TERM_COLOR",
+        "CLICOLOR",
+        "CLICOLOR_FORCE",
+        "COLUMNS",
+        "NO_COLOR",
+    ];
+    let of_checkout = [
+        "GITHUB_WORKSPACE",
+        "GIT_DIR",
+        "GIT_INDEX_FILE",
+        "GIT_WORK_TREE",
+    ];
     for name in of_output.into_iter().chain(of_checkout) {
         command.env_remove(name);
     }
-    command.env("GIT_CONFIG_GLOBAL", "/dev/null").current_dir(folder)
+    command
+        .env("GIT_CONFIG_GLOBAL", "/dev/null")
+        .current_dir(folder)
 }
 
 fn files(text: &str) -> BTreeMap<String, String> {
@@ -165,15 +185,22 @@ fn with_manifests(mut files: BTreeMap<String, String>) -> BTreeMap<String, Strin
     for (path, text) in &files {
         if let Some((member, _)) = path.split_once("/src/") {
             let is_separator = |c: char| !c.is_alphanumeric() && c != '_';
-            let roots = text.split("::").filter_map(|it| it.rsplit(is_separator).next());
-            named.entry(member.into()).or_default().extend(roots.map(String::from));
+            let roots = text
+                .split("::")
+                .filter_map(|it| it.rsplit(is_separator).next());
+            named
+                .entry(member.into())
+                .or_default()
+                .extend(roots.map(String::from));
         }
     }
     let overlay = Path::new(REPOSITORY).join("crates/device-overlay");
     for (member, names) in &named {
         let manifest = files.entry(format!("{member}/Cargo.toml")).or_default();
         if !manifest.contains("[package]") {
-            let others = names.iter().filter(|&it| it != member && named.contains_key(it));
+            let others = names
+                .iter()
+                .filter(|&it| it != member && named.contains_key(it));
             let others = String::from_iter(others.map(|it| format!("{it}.path = '../{it}'\n")));
             *manifest = format!(
                 "[package]\nname = '{member}'\nversion = '0.1.0'\nedition = '2024'\n\
