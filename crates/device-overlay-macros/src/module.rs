@@ -5,8 +5,9 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::{Item, ItemMod, Path, parse_quote};
 
+use crate::attrs;
 use crate::chain::{self, without_arguments};
-use crate::{attrs, overrides};
+use crate::overrides::{self, Inside};
 
 pub fn expand(args: &OverrideArgs, mut module: ItemMod) -> TokenStream {
     let table_check = chain::expect_declaration(&args.table, messages::not_a_table);
@@ -19,13 +20,17 @@ pub fn expand(args: &OverrideArgs, mut module: ItemMod) -> TokenStream {
         hides: args.hides.iter().map(|path| scope.reach(path)).collect(),
         allow: Vec::new(),
     };
+    let inside = Inside {
+        args: inner_args,
+        scope: scope.name.clone(),
+    };
     if let Some((_, items)) = &mut module.content {
         for item in items.iter_mut() {
             if let Item::Fn(function) = item
                 && is_module_override(function)
             {
                 let conditions = attrs::conditions(&function.attrs);
-                let question = overrides::ask(&inner_args, Some(&scope.name), function);
+                let question = overrides::ask(args, Some(&inside), function);
                 *item = Item::Verbatim(quote!(#(#conditions)* const _: () = { #question };));
             }
         }

@@ -4,7 +4,8 @@ use device_overlay_syntax::{OverrideArgs, check_override, messages, path_text};
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
-use syn::{Error, Expr, Item, ItemFn, Path, Result, Safety, Stmt};
+use syn::parse::{ParseStream, Parser};
+use syn::{Error, Expr, Item, ItemFn, Path, Result, Safety, Stmt, parenthesized, token};
 
 use crate::chain::{self, Answers, Asker};
 use crate::description::{Function, Interface, Table};
@@ -35,22 +36,55 @@ pub fn path_checks(args: &OverrideArgs) -> impl Iterator<Item = TokenStream> {
         .chain(hides.map(|path| chain::expect_declaration(path, messages::not_a_table)))
 }
 
-/// Starts the second step for `function`. Without `of`, its interface is looked up in `scope`.
-pub fn ask(args: &OverrideArgs, scope: Option<&Ident>, function: impl ToTokens) -> TokenStream {
-    let OverrideArgs { table, hides, .. } = args;
-    let of = args.of.iter();
-    let scope = scope.into_iter();
-    let passed = quote!([#(#scope)*] table = #table, #(of = #of,)* hides(#(#hides),*));
-    let paths = [table].into_iter().chain(&args.of).chain(hides);
+/// How to reach, from inside a module, what the attribute on it names.
+pub struct Inside {
+    pub args: OverrideArgs,
+    /// Where to find the interface if there is no `of`.
+    pub scope: Ident,
+}
+
+/// Starts the second step for `function`.
+pub fn ask(args: &OverrideArgs, inside: Option<&Inside>, function: impl ToTokens) -> TokenStream {
+    let tokens = |OverrideArgs {
+                      table, of, hides, ..
+                  }: &OverrideArgs| {
+        let of = of.iter();
+        quote!(table = #table, #(of = #of,)* hides(#(#hides),*))
+    };
+    let written = tokens(args);
+    let (reachable, passed) = match inside {
+        Some(Inside { args, scope }) => {
+            let reachable = tokens(args);
+            (args, quote!((#scope #reachable) #written))
+        }
+        None => (args, written),
+    };
+    let paths = [&reachable.table]
+        .into_iter()
+        .chain(&reachable.of)
+        .chain(&reachable.hides);
     chain::ask(paths, Asker::Override, passed, function)
 }
 
-pub fn finish(answers: &Answers, args: TokenStream, item: TokenStream) -> Result<TokenStream> {
-    let mut args = args.into_iter();
-    let (Some(TokenTree::Group(scope)), Item::Fn(item)) = (args.next(), parse_item(item)?) else {
-        unreachable!("`ask` passes a scope and a function")
+fn read_passed(input: ParseStream) -> Result<(Option<Inside>, OverrideArgs)> {
+    let mut inside = None;
+    if input.peek(token::Paren) {
+        let content;
+        parenthesized!(content in input);
+        inside = Some(Inside {
+            scope: content.parse()?,
+            args: content.parse()?,
+        });
+    }
+    Ok((inside, input.parse()?))
+}
+
+pub fn finish(answers: &Answers, passed: TokenStream, item: TokenStream) -> Result<TokenStream> {
+    let (inside, args) = read_passed.parse2(passed)?;
+    let reachable = inside.as_ref().map_or(&args, |inside| &inside.args);
+    let Item::Fn(item) = parse_item(item)? else {
+        unreachable!("`ask` passes a function")
     };
-    let args: OverrideArgs = syn::parse2(args.collect())?;
     let mut descriptions = answers.descriptions.iter();
     let mut answer = || descriptions.next().expect("each path asked has answered");
 
@@ -78,15 +112,15 @@ pub fn finish(answers: &Answers, args: TokenStream, item: TokenStream) -> Result
         return Err(Error::new_spanned(token, message));
     }
 
-    let path = args.of.clone().unwrap_or_else(|| {
+    let path = reachable.of.clone().unwrap_or_else(|| {
         let name = forward::ident(&interface.name, item.sig.ident.span());
-        let scope = scope.stream().into_iter();
+        let scope = inside.iter().map(|inside| &inside.scope);
         syn::parse_quote!(#(#scope::)* #name)
     });
     let layer = Layer {
         runtime: &answers.runtime,
         table,
-        table_path: &args.table,
+        table_path: &reachable.table,
         interface,
         interface_path: &path,
         function,

@@ -1,0 +1,409 @@
+//! What a random workspace declares. It knows how to keep a workspace valid, or to break it in one
+//! way, but not what any call resolves to: that is for rustc and the analyzer to say.
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+
+pub const INTERFACES: [&str; 3] = ["Math", "Index", "Pow"];
+pub const POW: usize = 2;
+pub const INSTANCES: [&str; 2] = ["f32", "u8"];
+
+/// A condition on the program's features.
+#[derive(Clone, Debug, PartialEq)]
+pub enum When {
+    Always,
+    Feature(usize),
+    Not(Box<When>),
+    All(Vec<When>),
+    Any(Vec<When>),
+}
+
+impl When {
+    pub fn not(&self) -> When {
+        When::Not(Box::new(self.clone()))
+    }
+
+    fn and(&self, other: &When) -> When {
+        match (self, other) {
+            (When::Always, it) | (it, When::Always) => it.clone(),
+            _ => When::All(vec![self.clone(), other.clone()]),
+        }
+    }
+}
+
+pub struct Function {
+    pub name: &'static str,
+    pub interface: usize,
+    pub exists: When,
+    /// `None` if it never has a base definition.
+    pub has_base: Option<When>,
+}
+
+pub struct Table {
+    pub krate: usize,
+    pub interfaces: Vec<usize>,
+    pub shared: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Instance {
+    Plain,
+    One(usize),
+    All,
+}
+
+pub struct Override {
+    pub krate: usize,
+    pub table: usize,
+    /// Where the condition holds, the table's name means this table instead.
+    pub other_table: Option<(When, usize)>,
+    pub function: usize,
+    pub instance: Instance,
+    pub when: When,
+    pub calls_next: bool,
+    pub fault: Option<Fault>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Entry {
+    Table(usize),
+    Stack(usize),
+}
+
+pub struct Stack {
+    pub krate: usize,
+    /// One list of tables for each of some conditions, of which exactly one holds.
+    pub lists: Vec<(When, Vec<Entry>)>,
+    pub implements: Vec<(usize, Instance)>,
+    pub fault: Option<Fault>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    Collision,
+    NoFloor,
+    Misspelt,
+    WrongParameter,
+    WrongResult,
+    ExtraParameter,
+    SealedTable,
+    StructAsTable,
+    StackAsTable,
+    Unsafe,
+    Receiver,
+    NoOf,
+    OutOfScope,
+    ExtraArgument,
+    UnknownLint,
+    TableTwice,
+    TableAsInterface,
+}
+
+pub struct Plan {
+    pub features: usize,
+    /// Each crate depends on all before it. The first has the interfaces; the last is the program.
+    pub crates: usize,
+    /// Whether `Index` has `Math` as a supertrait.
+    pub has_supertrait: bool,
+    pub functions: Vec<Function>,
+    /// The first is the floor, which supplies every function that has no base definition.
+    pub tables: Vec<Table>,
+    pub overrides: Vec<Override>,
+    pub stacks: Vec<Stack>,
+    /// Table, function and instance of each override.
+    slots: BTreeSet<(usize, usize, Instance)>,
+}
+
+impl Plan {
+    pub fn new(rng: &mut Rng) -> Plan {
+        let mut plan = Plan {
+            features: rng.usize(1..=2),
+            crates: rng.usize(3..=4),
+            has_supertrait: rng.u8(..4) == 0,
+            functions: Vec::new(),
+            tables: Vec::new(),
+            overrides: Vec::new(),
+            stacks: Vec::new(),
+            slots: BTreeSet::new(),
+        };
+        let fault = (rng.u8(..5) < 2).then(|| choose_fault(rng));
+        plan.add_functions(rng);
+        plan.add_floor();
+        for krate in 0..plan.crates {
+            for _ in 0..rng.usize(usize::from(krate == 0)..=2) {
+                let shared = rng.u8(..5) < if krate == 0 { 3 } else { 1 };
+                let mut interfaces: Vec<usize> = (0..3).filter(|_| rng.u8(..4) > 0).collect();
+                if interfaces.is_empty() {
+                    interfaces.push(0);
+                }
+                plan.tables.push(Table {
+                    krate,
+                    interfaces,
+                    shared,
+                });
+            }
+            for _ in 0..rng.usize(1..=5) {
+                plan.add_override(rng, krate);
+            }
+            if krate > 0 {
+                plan.add_stack(rng, krate, fault != Some(Fault::NoFloor));
+            }
+        }
+        plan.add_witnesses();
+        if let Some(fault) = fault {
+            plan.inject(rng, fault);
+        }
+        plan
+    }
+
+    fn when(&self, rng: &mut Rng) -> When {
+        let mut literal = |feature| match rng.bool() {
+            true => When::Feature(feature),
+            false => When::Feature(feature).not(),
+        };
+        let mut literals: Vec<When> = (0..self.features).map(&mut literal).collect();
+        match rng.u8(..4) {
+            0 => When::All(literals),
+            1 => When::Any(literals),
+            _ => literals.swap_remove(rng.usize(..self.features)),
+        }
+    }
+
+    fn sometimes(&self, rng: &mut Rng, one_in: u8) -> When {
+        if rng.u8(..one_in) == 0 {
+            self.when(rng)
+        } else {
+            When::Always
+        }
+    }
+
+    fn add_functions(&mut self, rng: &mut Rng) {
+        let second = if rng.bool() { "sqrt" } else { "group" };
+        let names = [
+            ("sqrt", 0),
+            ("r#mod", 0),
+            ("lane", 1),
+            (second, 1),
+            ("pow", POW),
+        ];
+        for (name, interface) in names {
+            let function = Function {
+                name,
+                interface,
+                exists: self.sometimes(rng, 12),
+                has_base: (rng.u8(..4) > 0).then(|| self.sometimes(rng, 12)),
+            };
+            self.functions.push(function);
+        }
+    }
+
+    fn add_floor(&mut self) {
+        self.tables.push(Table {
+            krate: 0,
+            interfaces: vec![0, 1, POW],
+            shared: false,
+        });
+        for (index, function) in self.functions.iter().enumerate() {
+            let instance = if function.interface == POW {
+                Instance::All
+            } else {
+                Instance::Plain
+            };
+            if function.has_base != Some(When::Always) {
+                self.slots.insert((0, index, instance));
+                self.overrides.push(Override {
+                    krate: 0,
+                    table: 0,
+                    other_table: None,
+                    function: index,
+                    instance,
+                    when: function.exists.clone(),
+                    calls_next: false,
+                    fault: None,
+                });
+            }
+        }
+    }
+
+    fn add_override(&mut self, rng: &mut Rng, krate: usize) {
+        let function = rng
+            .usize(..self.functions.len() + 2)
+            .min(self.functions.len() - 1);
+        let Function {
+            interface, exists, ..
+        } = &self.functions[function];
+        let instance = match (*interface, rng.usize(..=INSTANCES.len())) {
+            (POW, index) if index < INSTANCES.len() => Instance::One(index),
+            (POW, _) => Instance::All,
+            _ => Instance::Plain,
+        };
+        let is_open = |&index: &usize| {
+            let table: &Table = &self.tables[index];
+            (table.shared || table.krate == krate)
+                && table.interfaces.contains(interface)
+                && !self.slots.contains(&(index, function, instance))
+        };
+        let mut open: Vec<usize> = (1..self.tables.len()).filter(is_open).collect();
+        rng.shuffle(&mut open);
+        let Some(table) = open.pop() else { return };
+        let other = open.pop().filter(|_| rng.u8(..5) == 0);
+        let when = self.sometimes(rng, 3);
+        let has_twin = when != When::Always && other.is_none() && rng.bool();
+        for when in [Some(when.clone()), has_twin.then(|| when.not())]
+            .into_iter()
+            .flatten()
+        {
+            self.overrides.push(Override {
+                krate,
+                table,
+                other_table: other.map(|other| (self.when(rng), other)),
+                function,
+                instance,
+                when: when.and(exists),
+                calls_next: rng.u8(..3) > 0,
+                fault: None,
+            });
+        }
+        let tables = [table].into_iter().chain(other);
+        self.slots
+            .extend(tables.map(|table| (table, function, instance)));
+    }
+
+    fn add_stack(&mut self, rng: &mut Rng, krate: usize, has_floor: bool) {
+        let when = self.sometimes(rng, 4);
+        let conditions = [
+            Some(when.clone()),
+            (when != When::Always).then(|| when.not()),
+        ];
+        let lists = conditions
+            .into_iter()
+            .flatten()
+            .map(|when| (when, self.list(rng, has_floor)));
+        let lists = lists.collect();
+        let mut implements = everything();
+        implements.retain(|&(interface, _)| interface == 0 || rng.u8(..5) > 0);
+        self.stacks.push(Stack {
+            krate,
+            lists,
+            implements,
+            fault: None,
+        });
+    }
+
+    fn list(&self, rng: &mut Rng, has_floor: bool) -> Vec<Entry> {
+        let mut entries: Vec<Entry> = (1..self.tables.len()).map(Entry::Table).collect();
+        rng.shuffle(&mut entries);
+        if let Some(lower) = rng.choice(0..self.stacks.len()).filter(|_| rng.bool()) {
+            entries.insert(0, Entry::Stack(lower));
+        }
+        entries.truncate(4);
+        entries.extend(has_floor.then_some(Entry::Table(0)));
+        let mut used = BTreeSet::new();
+        entries.retain(|&entry| {
+            let tables = self.flatten(entry);
+            used.is_disjoint(&tables) && {
+                used.extend(tables);
+                true
+            }
+        });
+        // A lower stack has the floor, under which nothing could be seen.
+        if let Some(Entry::Stack(_)) = entries.first() {
+            entries.rotate_left(1);
+        }
+        entries
+    }
+
+    fn flatten(&self, entry: Entry) -> BTreeSet<usize> {
+        match entry {
+            Entry::Table(table) => BTreeSet::from([table]),
+            Entry::Stack(stack) => (self.stacks[stack].lists.iter())
+                .flat_map(|(_, entries)| entries)
+                .flat_map(|&entry| self.flatten(entry))
+                .collect(),
+        }
+    }
+
+    /// rustc sees a collision in a shared table only at a stack, so the program has one with all.
+    fn add_witnesses(&mut self) {
+        let shared = (0..self.tables.len()).filter(|&table| self.tables[table].shared);
+        self.stacks.push(Stack {
+            krate: self.crates - 1,
+            lists: vec![(When::Always, shared.chain([0]).map(Entry::Table).collect())],
+            implements: everything(),
+            fault: None,
+        });
+    }
+
+    fn inject(&mut self, rng: &mut Rng, fault: Fault) {
+        let stack = rng.usize(..self.stacks.len());
+        match fault {
+            Fault::NoFloor => {}
+            Fault::TableAsInterface => self.stacks[stack].fault = Some(fault),
+            Fault::TableTwice => {
+                let list = rng.usize(..self.stacks[stack].lists.len());
+                self.stacks[stack].lists[list].1.push(Entry::Table(0));
+            }
+            _ => {
+                let Some(victim) = rng.choice(0..self.overrides.len()) else {
+                    return;
+                };
+                let victim = &mut self.overrides[victim];
+                let (owner, last) = (&self.tables[victim.table], self.crates - 1);
+                match fault {
+                    Fault::Collision => {
+                        let mut rival = Override {
+                            other_table: None,
+                            when: When::Always,
+                            ..*victim
+                        };
+                        if owner.shared {
+                            rival.krate = rng.usize(owner.krate..=last);
+                        }
+                        rival.when = self
+                            .sometimes(rng, 2)
+                            .and(&self.functions[rival.function].exists);
+                        self.overrides.push(rival);
+                    }
+                    Fault::SealedTable | Fault::StackAsTable => {
+                        victim.krate = last;
+                        victim.other_table = None;
+                        victim.fault = Some(fault);
+                    }
+                    _ => victim.fault = Some(fault),
+                }
+            }
+        }
+    }
+}
+
+fn everything() -> Vec<(usize, Instance)> {
+    let instances = (0..INSTANCES.len()).map(|index| (POW, Instance::One(index)));
+    [(0, Instance::Plain), (1, Instance::Plain)]
+        .into_iter()
+        .chain(instances)
+        .collect()
+}
+
+fn choose_fault(rng: &mut Rng) -> Fault {
+    use Fault::*;
+    let common = [Collision, Collision, Collision, NoFloor, NoFloor, Misspelt];
+    let rare = [
+        WrongParameter,
+        WrongResult,
+        ExtraParameter,
+        SealedTable,
+        StructAsTable,
+        StackAsTable,
+        Unsafe,
+        Receiver,
+        NoOf,
+        OutOfScope,
+        ExtraArgument,
+        UnknownLint,
+        TableTwice,
+        TableAsInterface,
+    ];
+    let faults: &[Fault] = if rng.bool() { &common } else { &rare };
+    faults[rng.usize(..faults.len())]
+}

@@ -1,0 +1,384 @@
+//! Writes a plan out as a Cargo workspace, choosing at random among the ways to say each thing.
+//!
+//! Override `n` returns `n + 1`, after a hundred times what `Next` returns if it calls that, and a
+//! base body returns [`BASE`]. So a call's result spells the bodies that ran.
+
+mod overrides;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use fastrand::Rng;
+
+use crate::plan::{Entry, Fault, INSTANCES, INTERFACES, Instance, POW, Plan, When};
+
+pub const BASE: u128 = 99;
+/// Ends the line at which the analyzer should place an override, before its identity.
+pub const MARK: &str = "// identity ";
+
+pub struct Crate {
+    pub name: String,
+    /// Its name for each of the program's features.
+    pub features: Vec<&'static str>,
+    /// Its name for each crate before it.
+    pub dependencies: Vec<String>,
+    pub edition: &'static str,
+    /// The program's features that its source tests.
+    pub tested: Vec<bool>,
+    root: String,
+}
+
+pub struct Workspace {
+    pub crates: Vec<Crate>,
+    pub files: BTreeMap<String, String>,
+}
+
+struct Writer<'a> {
+    plan: &'a Plan,
+    rng: &'a mut Rng,
+    crates: Vec<Crate>,
+    files: BTreeMap<String, String>,
+    /// The crate being written.
+    krate: usize,
+    /// Makes generated names distinct.
+    names: usize,
+}
+
+pub fn write(plan: &Plan, rng: &mut Rng) -> Workspace {
+    let crates = (0..plan.crates)
+        .map(|index| new_crate(plan, rng, index))
+        .collect();
+    let mut writer = Writer {
+        plan,
+        rng,
+        crates,
+        files: BTreeMap::new(),
+        krate: 0,
+        names: 0,
+    };
+    writer.interfaces();
+    (0..plan.tables.len()).for_each(|index| writer.table(index));
+    (0..plan.overrides.len()).for_each(|index| writer.add_override(index));
+    (0..plan.stacks.len()).for_each(|index| writer.stack(index));
+    writer.main();
+    writer.finish()
+}
+
+pub fn root_file(plan: &Plan, krate: usize) -> &'static str {
+    if krate + 1 == plan.crates {
+        "src/main.rs"
+    } else {
+        "src/lib.rs"
+    }
+}
+
+fn new_crate(plan: &Plan, rng: &mut Rng, index: usize) -> Crate {
+    let mut features = vec!["fast", "wide"];
+    rng.shuffle(&mut features);
+    features.truncate(plan.features);
+    let edition = if rng.bool() { "2021" } else { "2024" };
+    let name_of = |other| format!("{}{other}", if rng.u8(..4) == 0 { "renamed" } else { "c" });
+    Crate {
+        name: format!("c{index}"),
+        features,
+        dependencies: (0..index).map(name_of).collect(),
+        edition,
+        tested: vec![false; plan.features],
+        root: String::new(),
+    }
+}
+
+impl Writer<'_> {
+    fn add(&mut self, text: &str) {
+        let root = &mut self.crates[self.krate].root;
+        // Order must not matter, so a declaration may come after its uses.
+        root.insert_str(if self.rng.bool() { 0 } else { root.len() }, text);
+    }
+
+    fn fresh(&mut self, prefix: &str) -> String {
+        self.names += 1;
+        format!("{prefix}{}", self.names)
+    }
+
+    fn predicate(&mut self, when: &When) -> String {
+        let (operator, operands) = match when {
+            When::Always => ("all", &[][..]),
+            &When::Feature(feature) => {
+                let krate = &mut self.crates[self.krate];
+                krate.tested[feature] = true;
+                return format!("feature = {:?}", krate.features[feature]);
+            }
+            When::Not(when) => ("not", std::slice::from_ref(&**when)),
+            When::All(operands) => ("all", &operands[..]),
+            When::Any(operands) => ("any", &operands[..]),
+        };
+        let operands: Vec<String> = operands.iter().map(|it| self.predicate(it)).collect();
+        format!("{operator}({})", operands.join(", "))
+    }
+
+    fn cfg(&mut self, when: &When) -> String {
+        match when {
+            When::Always => String::new(),
+            _ => format!("#[cfg({})] ", self.predicate(when)),
+        }
+    }
+
+    fn crate_path(&self, krate: usize) -> String {
+        let dependency = self.crates[self.krate].dependencies.get(krate);
+        dependency.map_or("crate".to_owned(), String::clone)
+    }
+
+    /// Tables share a few names, so that only resolution tells them apart.
+    fn table_path(&self, table: usize) -> String {
+        let root = self.crate_path(self.plan.tables[table].krate);
+        format!("{root}::table{table}::Table{}", table % 2)
+    }
+
+    fn stack_path(&self, stack: usize) -> String {
+        format!(
+            "{}::stack{stack}::Device{stack}",
+            self.crate_path(self.plan.stacks[stack].krate)
+        )
+    }
+
+    fn interface_path(&self, interface: usize) -> String {
+        format!("{}::{}", self.crate_path(0), INTERFACES[interface])
+    }
+
+    /// Some way to name the item at `path`, with the `imports` that it needs.
+    fn spell(&mut self, path: &str, imports: &mut String) -> String {
+        let (parent, name) = path.rsplit_once("::").unwrap();
+        let alias = self.fresh("Alias");
+        let module = alias.to_lowercase();
+        let (import, spelling) = match self.rng.u8(..7) {
+            0 => (format!("use {path} as {alias};"), alias),
+            1 if parent != "crate" => (
+                format!("use {parent} as {module};"),
+                format!("{module}::{name}"),
+            ),
+            2 => (
+                format!("mod {module} {{ pub use {parent}::*; }}"),
+                format!("{module}::{name}"),
+            ),
+            3 => {
+                self.add(&format!(
+                    "pub mod {module} {{ pub use {path} as {alias}; }}\n"
+                ));
+                (format!("use crate::{module}::*;"), alias)
+            }
+            _ => return path.to_owned(),
+        };
+        *imports += &format!("{import}\n");
+        spelling
+    }
+
+    fn attribute(&mut self, name: &str, imports: &mut String) -> String {
+        let source = if self.rng.u8(..4) == 0 {
+            self.crate_path(0)
+        } else {
+            "device_overlay".into()
+        };
+        if self.rng.bool() {
+            return format!("{source}::{name}");
+        }
+        let alias = if self.rng.u8(..4) == 0 {
+            self.fresh("attribute")
+        } else {
+            name.to_owned()
+        };
+        *imports += &format!("use {source}::{name} as {alias};\n");
+        alias
+    }
+
+    /// Adds a module with `content` to the crate's root.
+    fn module(&mut self, name: &str, when: &When, content: &str) {
+        let folder = format!("{}/src", self.crates[self.krate].name);
+        let (mut cfg, mut content) = (self.cfg(when), content.to_owned());
+        let style = self.rng.u8(..6);
+        if style < 4 && self.rng.bool() {
+            content.insert_str(0, &std::mem::take(&mut cfg).replace("#[", "#!["));
+        }
+        let (file, declaration) = match style {
+            0 => (format!("{name}.rs"), format!("pub mod {name};")),
+            1 => (format!("{name}/mod.rs"), format!("pub mod {name};")),
+            2 => (
+                format!("other/{name}.rs"),
+                format!("#[path = \"other/{name}.rs\"] pub mod {name};"),
+            ),
+            4 => (
+                format!("{name}.in"),
+                format!("pub mod {name} {{ include!(\"{name}.in\"); }}"),
+            ),
+            _ => return self.add(&format!("{cfg}pub mod {name} {{\n{content}}}\n")),
+        };
+        self.files.insert(format!("{folder}/{file}"), content);
+        self.add(&format!("{cfg}{declaration}\n"));
+    }
+
+    fn interfaces(&mut self) {
+        let plan = self.plan;
+        let mut content = String::new();
+        let attribute = self.attribute("overridable", &mut content);
+        for (interface, name) in INTERFACES.iter().enumerate() {
+            let (header, parameter) = match interface {
+                POW => ("<T>", "T"),
+                1 if plan.has_supertrait => (": Math", "u32"),
+                _ => ("", "u32"),
+            };
+            content += &format!("#[{attribute}]\npub trait {name}{header} {{\n");
+            for function in plan.functions.iter().filter(|it| it.interface == interface) {
+                let exists = self.cfg(&function.exists);
+                let signature = format!("fn {}(x: {parameter}) -> u128", function.name);
+                if let Some(when) = &function.has_base {
+                    content += &format!("{exists}{}{signature} {{ {BASE} }}\n", self.cfg(when));
+                }
+                if function.has_base != Some(When::Always) {
+                    let cfg = function.has_base.as_ref().map(|when| self.cfg(&when.not()));
+                    content += &format!("{exists}{}{signature};\n", cfg.unwrap_or_default());
+                }
+            }
+            content += "}\n";
+        }
+        self.module("interfaces", &When::Always, &content);
+        let exports = if self.rng.bool() {
+            "*"
+        } else {
+            "{Index, Math, Pow}"
+        };
+        self.add(&format!("pub use interfaces::{exports};\n"));
+        self.add("pub use device_overlay::{device_override, overlay_stack, overlay_table, overridable};\n");
+        self.add("pub struct NoTable;\npub type Real = f32;\n");
+        self.add(overrides::EXPORTED_MACROS);
+    }
+
+    fn table(&mut self, index: usize) {
+        let table = &self.plan.tables[index];
+        self.krate = table.krate;
+        let mut content = String::new();
+        let attribute = self.attribute("overlay_table", &mut content);
+        let mut arguments = Vec::new();
+        for &interface in &table.interfaces {
+            let path = self.interface_path(interface);
+            if self.rng.bool() {
+                content += &format!("use {path};\n");
+                arguments.push(INTERFACES[interface].to_owned());
+            } else {
+                arguments.push(path);
+            }
+        }
+        arguments.extend(table.shared.then(|| "shared".to_owned()));
+        let arguments = arguments.join(", ");
+        content += &format!(
+            "#[{attribute}({arguments})]\npub struct Table{};\n",
+            index % 2
+        );
+        self.module(&format!("table{index}"), &When::Always, &content);
+    }
+
+    fn arguments(&mut self, instance: Instance) -> String {
+        match instance {
+            Instance::Plain => String::new(),
+            Instance::One(0) if self.rng.u8(..3) == 0 => format!("<{}::Real>", self.crate_path(0)),
+            Instance::One(index) => format!("<{}>", INSTANCES[index]),
+            Instance::All => "<T>".to_owned(),
+        }
+    }
+
+    fn stack(&mut self, index: usize) {
+        let stack = &self.plan.stacks[index];
+        self.krate = stack.krate;
+        let mut content = String::new();
+        let attribute = self.attribute("overlay_stack", &mut content);
+        let mut implements = Vec::new();
+        for &(interface, instance) in &stack.implements {
+            let path = self.spell(&self.interface_path(interface), &mut content);
+            implements.push(path + &self.arguments(instance));
+        }
+        if stack.fault == Some(Fault::TableAsInterface) {
+            implements.push(self.table_path(0));
+        }
+        let mut attributes = String::new();
+        for (when, entries) in &stack.lists {
+            let mut tables = Vec::new();
+            for &entry in entries {
+                let path = match entry {
+                    Entry::Table(table) => self.table_path(table),
+                    Entry::Stack(stack) => self.stack_path(stack),
+                };
+                tables.push(self.spell(&path, &mut content));
+            }
+            let (tables, implements) = (tables.join(", "), implements.join(", "));
+            let call = format!("{attribute}(tables({tables}), implements({implements}))");
+            attributes += &match when {
+                When::Always => format!("#[{call}]\n"),
+                _ => format!("#[cfg_attr({}, {call})]\n", self.predicate(when)),
+            };
+        }
+        content += &format!("{attributes}pub struct Device{index};\n");
+        self.module(&format!("stack{index}"), &When::Always, &content);
+    }
+
+    /// Prints `stack interface function instance result` for every call there is.
+    fn main(&mut self) {
+        let plan = self.plan;
+        self.krate = plan.crates - 1;
+        let mut main = String::new();
+        for krate in 0..self.krate {
+            main += &format!("use {} as _;\n", self.crate_path(krate));
+        }
+        main +=
+            "fn show(call: &str, result: u128) { println!(\"{call} {result}\"); }\nfn main() {\n";
+        for (index, stack) in plan.stacks.iter().enumerate() {
+            for &(interface, instance) in &stack.implements {
+                let (arguments, ty) = match instance {
+                    Instance::One(index) => (format!("<{}>", INSTANCES[index]), INSTANCES[index]),
+                    _ => (String::new(), "u32"),
+                };
+                let (device, path) = (self.stack_path(index), self.interface_path(interface));
+                for function in plan.functions.iter().filter(|it| it.interface == interface) {
+                    let (cfg, name) = (self.cfg(&function.exists), function.name);
+                    let shown = name.trim_start_matches("r#");
+                    let label = format!(
+                        "Device{index} {}{arguments}::{shown}",
+                        INTERFACES[interface]
+                    );
+                    main += &format!(
+                        "{cfg}show({label:?}, <{device} as {path}{arguments}>::{name}(0{ty}));\n"
+                    );
+                }
+            }
+        }
+        self.add(&(main + "}\n"));
+    }
+
+    fn finish(mut self) -> Workspace {
+        let overlay = Path::new(env!("CARGO_MANIFEST_DIR")).join("crates/device-overlay");
+        for (index, krate) in self.crates.iter().enumerate() {
+            let Crate { name, edition, .. } = krate;
+            let mut manifest = format!(
+                "[package]\nname = '{name}'\nedition = '{edition}'\n\
+                 [dependencies]\ndevice-overlay.path = {overlay:?}\n"
+            );
+            for (other, alias) in krate.dependencies.iter().enumerate() {
+                manifest +=
+                    &format!("{alias} = {{ package = 'c{other}', path = '../c{other}' }}\n");
+            }
+            manifest += "[features]\n";
+            for (feature, own_name) in krate.features.iter().enumerate() {
+                let others = krate.dependencies.iter().zip(&self.crates);
+                let enabled = others.map(|(alias, it)| format!("{alias}/{}", it.features[feature]));
+                manifest += &format!("{own_name} = {:?}\n", Vec::from_iter(enabled));
+            }
+            self.files.insert(format!("{name}/Cargo.toml"), manifest);
+            let root = format!("{name}/{}", root_file(self.plan, index));
+            self.files.insert(root, krate.root.clone());
+        }
+        let members = Vec::from_iter(self.crates.iter().map(|it| &it.name));
+        let manifest = format!("[workspace]\nresolver = '3'\nmembers = {members:?}\n");
+        self.files.insert("Cargo.toml".into(), manifest);
+        Workspace {
+            crates: self.crates,
+            files: self.files,
+        }
+    }
+}

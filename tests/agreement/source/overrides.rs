@@ -1,0 +1,139 @@
+//! The ways to write an override.
+
+use super::{MARK, Writer};
+use crate::plan::{Fault, INSTANCES, Instance, Override, When};
+
+/// Macros of the first crate, which other crates call.
+pub const EXPORTED_MACROS: &str = r"
+#[macro_export]
+macro_rules! register {
+    ($arguments:tt) => {};
+    ($arguments:tt $first:item $($rest:item)*) => {
+        #[$crate::device_override $arguments] $first
+        $crate::register! { $arguments $($rest)* }
+    };
+}
+#[macro_export]
+macro_rules! register_in {
+    ($table:path, $of:path => $($function:tt)+) => {
+        #[$crate::device_override(table = $table, of = $of)] $($function)+
+    };
+}
+";
+
+impl Writer<'_> {
+    pub(super) fn add_override(&mut self, index: usize) {
+        let it = &self.plan.overrides[index];
+        self.krate = it.krate;
+        let mut imports = String::new();
+        let table = self.table_of(it, &mut imports);
+        let of = self.interface_of(it, &mut imports);
+        let mut arguments = format!("table = {table}");
+        arguments.extend(of.iter().map(|of| format!(", of = {of}")));
+        if it.fault == Some(Fault::UnknownLint) {
+            arguments += ", allow(hiden_override)";
+        }
+
+        let (function, mark) = (self.function(it, index + 1), format!("{MARK}{}", index + 1));
+        let (of_item, of_module) = match self.rng.bool() {
+            true => (self.cfg(&it.when), &When::Always),
+            false => (String::new(), &it.when),
+        };
+        let attribute = self.attribute("device_override", &mut imports);
+        let first = self.crate_path(0);
+        let (form, nesting) = (self.rng.u8(..8), self.rng.u8(..6));
+        let item = match (form, of) {
+            (0, _) => format!(
+                "#[{attribute}({arguments})] mod quirks {{\n{of_item}{function} {mark}\n}}\n"
+            ),
+            (1, _) => format!(
+                "{of_item}#[{attribute}({arguments})] mod quirks {{\n{function} {mark}\n}}\n"
+            ),
+            (2, _) => format!(
+                "macro_rules! generate {{ ($($number:literal)*) => {{ $(\
+                 const _: u8 = $number; #[{attribute}({arguments})] {function})* }} }}\n\
+                 {of_item}generate!(1); {mark}\n"
+            ),
+            (3, _) => {
+                format!("{of_item}{first}::register! {{ ({arguments}) {function} }} {mark}\n")
+            }
+            (4, Some(of)) if it.fault.is_none() => {
+                format!("{of_item}{first}::register_in! {{ {table}, {of} => {function} }} {mark}\n")
+            }
+            (5, _) => format!("#[{attribute}({arguments})]\n{of_item}{function} {mark}\n"),
+            _ => format!("{of_item}#[{attribute}({arguments})]\n{function} {mark}\n"),
+        };
+        let content = match nesting {
+            0 if form > 1 => format!("fn holder() {{\n{imports}{item}}}\n"),
+            1 => format!("{imports}const _: () = {{\n{item}}};\n"),
+            _ => imports + &item,
+        };
+        self.module(&format!("override{index}"), of_module, &content);
+    }
+
+    fn table_of(&mut self, it: &Override, imports: &mut String) -> String {
+        let path = match it.fault {
+            Some(Fault::StructAsTable) => format!("{}::NoTable", self.crate_path(0)),
+            Some(Fault::StackAsTable) => self.stack_path(0),
+            _ => self.table_path(it.table),
+        };
+        let Some((when, other)) = &it.other_table else {
+            return self.spell(&path, imports);
+        };
+        *imports += &format!(
+            "{}use {} as Chosen;\n",
+            self.cfg(when),
+            self.table_path(*other)
+        );
+        *imports += &format!("{}use {path} as Chosen;\n", self.cfg(&when.not()));
+        "Chosen".to_owned()
+    }
+
+    /// The value of `of`, unless the interface is imported instead.
+    fn interface_of(&mut self, it: &Override, imports: &mut String) -> Option<String> {
+        let functions = &self.plan.functions;
+        let function = &functions[it.function];
+        let path = self.interface_path(function.interface);
+        let is_ambiguous = functions
+            .iter()
+            .filter(|it| it.name == function.name)
+            .count()
+            > 1;
+        let needs_of = is_ambiguous || it.instance != Instance::Plain;
+        match it.fault {
+            Some(Fault::OutOfScope) => None,
+            Some(Fault::ExtraArgument) => Some(format!("{path}<u8, u8>")),
+            fault if fault == Some(Fault::NoOf) || !needs_of && self.rng.bool() => {
+                let glob = format!("{}::interfaces::*", self.crate_path(0));
+                *imports += &format!("use {};\n", if self.rng.bool() { path } else { glob });
+                None
+            }
+            _ => Some(self.spell(&path, imports) + &self.arguments(it.instance)),
+        }
+    }
+
+    fn function(&self, it: &Override, identity: usize) -> String {
+        let (generics, ty) = match it.instance {
+            Instance::Plain => ("", "u32"),
+            Instance::One(index) => ("", INSTANCES[index]),
+            Instance::All => ("<T>", "T"),
+        };
+        let mut name = self.plan.functions[it.function].name.to_owned();
+        let (mut unsafety, mut parameters, mut result) = ("", format!("x: {ty}"), "u128");
+        match it.fault {
+            Some(Fault::Misspelt) => name += "f",
+            Some(Fault::WrongParameter) => parameters = "x: char".to_owned(),
+            Some(Fault::ExtraParameter) => parameters += ", y: u8",
+            Some(Fault::Receiver) => parameters.insert_str(0, "&self, "),
+            Some(Fault::WrongResult) => result = "u64",
+            Some(Fault::Unsafe) => unsafety = "unsafe ",
+            _ => {}
+        }
+        let next = if it.calls_next {
+            format!("Next::{name}(x) * 100 + ")
+        } else {
+            String::new()
+        };
+        format!("{unsafety}fn {name}{generics}({parameters}) -> {result} {{ {next}{identity} }}")
+    }
+}
