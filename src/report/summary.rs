@@ -85,7 +85,9 @@ fn totals(reports: &[Report]) -> String {
     let overrides = models(|model| {
         let name = |it: &Override| &model.functions[it.function].name;
         let live = (model.overrides.values()).map(|it| (it.place, name(it), it.domain.key()));
-        distinct(live.chain(model.strays.iter().map(|it| (it.place, &it.name, &[][..]))))
+        // A stray with a reason is in a table too.
+        let strays = model.strays.iter().filter(|it| it.reason.is_none());
+        distinct(live.chain(strays.map(|it| (it.place, &it.name, &[][..]))))
     });
     let errors = sum(&|it| it.entries.iter().filter(|entry| entry.denied).count());
     let warnings = sum(&|it| it.entries.len()) - errors;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::Assembler;
 use crate::julia::eval::found::{DoubtKind, Origin};
 use crate::julia::library::is_standard;
-use crate::julia::term::last_name;
+use crate::julia::term::{last_name, root};
 use crate::lints::words::{count, list};
 use crate::model::{Cond, Lint, Place, Problem};
 
@@ -117,6 +117,11 @@ impl Assembler<'_, '_> {
                     "if a wrapper macro uses its caller's table, define or import that table in this module",
                 ),
             ),
+            DoubtKind::Signature(part) if part == "…" => (
+                "could not evaluate what is interpolated into this override".to_owned(),
+                "this is not checked",
+                constants,
+            ),
             DoubtKind::Signature(part) => (
                 format!("could not evaluate `{part}` in this override's signature"),
                 "this is not checked",
@@ -151,14 +156,15 @@ impl Assembler<'_, '_> {
         self.add_problem(Lint::UncheckedOverride, origin, message, label, help);
     }
 
-    /// A broken file with no word that bears on a table is no concern of this tool.
+    /// Broken code with no word that bears on a table is no concern of this tool.
     fn add_parse_errors(&mut self) {
-        let of_packages = self
-            .functions
-            .keys()
-            .filter(|it| !is_standard(it))
-            .map(|it| last_name(it).to_owned());
-        let mut words: FxHashSet<String> = of_packages.collect();
+        let model = &self.model;
+        let overridden = model.overrides.values().filter_map(|it| {
+            let path = &model.functions[it.function].name;
+            (!is_standard(path) && root(path) != model.units[it.unit].name)
+                .then(|| last_name(path).to_owned())
+        });
+        let mut words: FxHashSet<String> = overridden.collect();
         words.extend(
             [
                 "include",
@@ -174,12 +180,13 @@ impl Assembler<'_, '_> {
             let Some((place, why)) = &parsed.error else {
                 continue;
             };
-            let text = &self.sources.files[file].text;
-            let is_separator = |c: char| !(c.is_alphanumeric() || c == '_' || c == '!');
-            if text.is_empty()
-                || self.found.wrappers.may_be_in(text)
-                || text.split(is_separator).any(|it| words.contains(it))
-            {
+            let matters = |&unread: &Place| {
+                let text = self.sources.text(unread);
+                let mut written =
+                    text.split(|c: char| !(c.is_alphanumeric() || c == '_' || c == '!'));
+                self.found.wrappers.may_be_in(text) || written.any(|it| words.contains(it))
+            };
+            if parsed.unread.is_empty() || parsed.unread.iter().any(matters) {
                 let name = self.sources.files[file]
                     .path
                     .file_name()

@@ -15,7 +15,7 @@ use smol_str::SmolStr;
 use super::Installation;
 use super::conditions::Conditions;
 use super::eval::found::{self, Definition, DoubtKind, Found, Origin, Overlay};
-use super::library::{Calls, Julia, Library, Questions};
+use super::library::{Calls, Julia, Library, Questions, is_standard};
 use super::packages::{Package, PackageId};
 use super::sources::Sources;
 use super::term::{Term, last_name, root};
@@ -334,7 +334,8 @@ impl<'a> Assembler<'a, '_> {
     }
 
     /// A function's own package hides its methods on purpose, and so does a wrapper that defines
-    /// a method for the host beside each overlay.
+    /// a method for the host beside each overlay. A method of Base for a mutable type, such as a
+    /// handle to a vendor's generator, is for the host: a kernel's arguments cannot be mutable.
     fn add_extensions(&mut self, methods: &[Resolved]) {
         let overridden: FxHashSet<Place> =
             self.model.overrides.values().map(|it| it.place).collect();
@@ -344,7 +345,10 @@ impl<'a> Assembler<'a, '_> {
             let Some(&function) = self.functions.get(&method.calls.function) else {
                 continue;
             };
-            if !is_own && !overridden.contains(&origin.place) {
+            let is_mutable = |ty: &Ty| matches!(ty, Ty::Declared(it) if self.found.mutable_types.contains(&*it.name));
+            let is_for_host =
+                is_standard(&method.calls.function) && method.calls.types.iter().any(is_mutable);
+            if !is_own && !is_for_host && !overridden.contains(&origin.place) {
                 self.model.extensions.push(Extension {
                     function,
                     domain: method.domain(),

@@ -75,11 +75,13 @@ impl Assembler<'_, '_> {
         });
         let mut unsure: FxHashSet<PackageId> = doubts.map(|it| it.origin.package).collect();
         for &(file, package) in &self.found.files {
-            let is_broken = self.sources.parsed(file).error.is_some();
-            let text = &self.sources.files[file].text;
-            unsure.extend(
-                (is_broken && (text.is_empty() || text.contains("include"))).then_some(package),
-            );
+            let parsed = self.sources.parsed(file);
+            let is_unread = parsed.error.is_some() && parsed.unread.is_empty();
+            let may_include = parsed
+                .unread
+                .iter()
+                .any(|&it| self.sources.text(it).contains("include"));
+            unsure.extend((is_unread || may_include).then_some(package));
         }
         for (id, package) in self
             .packages

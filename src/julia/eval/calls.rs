@@ -6,6 +6,7 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::control::Jumps;
 use super::definitions::{FunctionId, Method};
+use super::effects::Effect;
 use super::scope::{Binding, Context};
 use super::types::under;
 use super::value::Value;
@@ -141,8 +142,10 @@ impl Evaluator<'_, '_> {
                     {
                         this.call_outside(name, call)
                     }
+                    _ if call.args.is_empty() => Ok(Value::Singleton(term.clone())),
                     _ => Ok(Value::Unknown),
                 },
+                Term::Declared(..) if call.args.is_empty() => Ok(Value::Singleton(term.clone())),
                 other => Ok(this
                     .call_by_name(&other.show(), call)?
                     .unwrap_or(Value::Unknown)),
@@ -158,13 +161,7 @@ impl Evaluator<'_, '_> {
             return Ok(value);
         }
         let methods = self.applicable(id, call.args.len())?;
-        let mut defines = false;
-        for method in &methods {
-            defines |= self.note_wrapper(&name, method)
-                || method
-                    .body
-                    .mentions(|it| matches!(it, "eval" | "@eval" | "include"));
-        }
+        let defines = self.effect(id) != Effect::None;
         let work = |this: &mut Self| {
             this.dispatch(&methods, call.args, &mut |this, it| {
                 this.invoke(it, call.args, call.keywords)
@@ -197,12 +194,7 @@ impl Evaluator<'_, '_> {
             .filter(|it| Signature::of(&it.signature).accepts(count))
             .cloned()
             .collect();
-        let size: usize = methods
-            .iter()
-            .filter_map(|it| it.body.as_node())
-            .map(|it| it.size as usize)
-            .sum();
-        self.spend(self.functions[id].methods.len() + size / 16)?;
+        self.spend(self.functions[id].methods.len())?;
         Ok(methods)
     }
 

@@ -6,7 +6,8 @@ use la_arena::Idx;
 use rustc_hash::FxHashSet;
 use smol_str::{SmolStr, format_smolstr};
 
-use super::found::{Definition, Origin};
+use super::effects::Effect;
+use super::found::{Definition, DoubtKind, Origin};
 use super::scope::{Binding, Context};
 use super::types::under;
 use super::value::Value;
@@ -20,6 +21,8 @@ pub type FunctionId = Idx<Function>;
 pub struct Function {
     pub path: SmolStr,
     pub methods: Vec<Rc<Method>>,
+    /// Worked out when it is first called.
+    pub effect: Option<Effect>,
 }
 
 pub struct Method {
@@ -108,6 +111,8 @@ impl Evaluator<'_, '_> {
                 &function,
                 &Rc::new(Method::new(signature, body, context, self.origin(place))),
             );
+        } else if self.mentions_wrapper(signature) || self.mentions_wrapper(body) {
+            self.doubt(place, DoubtKind::Macro("macro".into()));
         }
         Ok(Value::Nothing)
     }
@@ -120,23 +125,12 @@ impl Evaluator<'_, '_> {
         let name = SmolStr::new(filed_under(&term));
         if let Value::Function(id) = callee {
             self.functions[*id].methods.push(method.clone());
-            self.note_wrapper(&name, method);
+            self.functions[*id].effect = None;
+            if name.starts_with('@') && self.mentions_wrapper(&method.body) {
+                self.found.wrappers.insert(&name);
+            }
         }
         self.methods.entry(name).or_default().push(method.clone());
-    }
-
-    /// Whether `method` leads to an overlay or a table, in which case `name` is known to from now on.
-    pub(super) fn note_wrapper(&mut self, name: &SmolStr, method: &Method) -> bool {
-        let wrappers = &mut self.found.wrappers;
-        let is_wrapper = method.body.contains(&mut |it| match it {
-            Expr::Symbol(word) => word != name && wrappers.contains(word),
-            Expr::Text(word) => word.starts_with('@') && word.len() < 40 && wrappers.contains(word),
-            _ => false,
-        });
-        if is_wrapper {
-            wrappers.insert(name);
-        }
-        is_wrapper
     }
 
     /// The function that a definition adds to.
@@ -171,6 +165,7 @@ impl Evaluator<'_, '_> {
         let function = self.functions.alloc(Function {
             path: self.path_in(module, &owner),
             methods: Vec::new(),
+            effect: None,
         });
         self.set_variable(name, Value::Function(function), context, binding);
         Value::Function(function)

@@ -7,6 +7,7 @@ use smol_str::format_smolstr;
 use super::definitions::Method;
 use super::imports::Import;
 use super::scope::{Binding, Context};
+use super::types::Form;
 use super::value::{List, Value, always};
 use super::{Evaluator, Result};
 use crate::julia::syntax::{Expr, Node};
@@ -150,10 +151,13 @@ impl Evaluator<'_, '_> {
             )))),
             ("function", [name]) => self.callee(name, context, Binding::Nearest),
             ("macro", [signature, body]) => self.define_macro(signature, body, node.place, context),
-            ("struct", [_, header, ..]) | ("primitive", [header, ..]) => {
-                self.declare_type(header, false, context)
+            ("struct", [Expr::Bool(true), header, ..]) => {
+                self.declare_type(header, Form::Mutable, context)
             }
-            ("abstract", [header]) => self.declare_type(header, true, context),
+            ("struct", [_, header, ..]) | ("primitive", [header, ..]) => {
+                self.declare_type(header, Form::Plain, context)
+            }
+            ("abstract", [header]) => self.declare_type(header, Form::Abstract, context),
             ("module", [_, name, body]) => self.module(name, body, context),
             ("using", items) => self.import(Import::Using, items, module),
             ("import", items) => self.import(Import::Import, items, module),

@@ -22,6 +22,7 @@ pub struct Found {
     pub modules: FxHashMap<SmolStr, Coverage>,
     /// Functions with an ordinary method whose signature could not be evaluated, by name.
     pub unread_methods: FxHashSet<SmolStr>,
+    pub mutable_types: FxHashSet<SmolStr>,
     pub wrappers: Wrappers,
     /// The macro calls and `include`s that were evaluated, and the code that was ruled out.
     pub reached: FxHashSet<Place>,

@@ -5,9 +5,11 @@ use std::rc::Rc;
 use smol_str::SmolStr;
 
 use super::definitions::{FunctionId, Method};
+use super::effects::Effect;
 use super::found::DoubtKind;
 use super::imports::Import;
 use super::scope::{Binding, Context};
+use super::types::Form;
 use super::value::Value;
 use super::{Evaluator, Result};
 use crate::julia::library::is_standard;
@@ -83,6 +85,11 @@ impl Evaluator<'_, '_> {
             ("@enum" | "@cenum", [header, members @ ..]) => {
                 self.enumeration(header, members, place, context)?
             }
+            ("@v_str" | "@sv_str", [Expr::Text(text)]) => {
+                return Ok(Some(
+                    version::parse(text).map_or(Value::Unknown, |it| Value::Version(Rc::new(it))),
+                ));
+            }
             ("@public", names) => {
                 self.rule_out(names);
                 for name in names {
@@ -135,7 +142,7 @@ impl Evaluator<'_, '_> {
         let unknown_parent = self.embed(Value::Unknown);
         self.declare_type(
             &Expr::node("<:", vec![first(header), unknown_parent], place),
-            false,
+            Form::Plain,
             context,
         )?;
         let members = match members {
@@ -174,9 +181,6 @@ impl Evaluator<'_, '_> {
                     })?;
                 let code = self.interpolate(code, context)?;
                 self.eval_in(&module, &code, context)
-            }
-            ("@v_str", [Expr::Text(text)]) => {
-                Ok(version::parse(text).map_or(Value::Unknown, |it| Value::Version(Rc::new(it))))
             }
             ("@raw_str", [text]) => self.eval(text, context),
             ("@__MODULE__", []) => Ok(Value::Module(context.target)),
@@ -224,11 +228,7 @@ impl Evaluator<'_, '_> {
         context: &Context,
     ) -> Result {
         let methods = self.applicable(id, args.len())?;
-        let is_wrapper = methods
-            .iter()
-            .filter(|it| self.note_wrapper(name, it))
-            .count()
-            > 0;
+        let is_wrapper = self.effect(id) == Effect::Overlays;
         if !is_wrapper && args.last().is_some_and(|it| self.annotated(it).is_some()) {
             return self.unexpanded(args, context);
         }

@@ -10,6 +10,7 @@ mod collections;
 mod compare;
 mod control;
 mod definitions;
+mod effects;
 mod expr;
 pub mod found;
 mod imports;

@@ -182,6 +182,10 @@ impl Evaluator<'_, '_> {
                 if module.exported.contains(name) && !is_circular {
                     return Some(*id);
                 }
+                let may_export = module.coverage.has_gaps && !name.starts_with('@');
+                search
+                    .elsewhere
+                    .extend(may_export.then(|| format_smolstr!("{}.{name}", module.path)));
                 search.hops += module.reexports.len();
                 (search.hops <= MAX_HOPS)
                     .then(|| self.exporter(&module.reexports, user, name, search))?

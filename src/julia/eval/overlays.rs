@@ -97,8 +97,16 @@ impl Evaluator<'_, '_> {
     ) -> Result {
         self.each_meaning(definition, &mut |this, definition| {
             let (definition, context) = context.unescape(definition);
-            if let ("macrocall", [_, _, .., inner]) | ("block", [inner]) = definition.parts() {
-                return this.deeper(|this| this.overlay_method(table, inner, call, context));
+            let inner = match definition.parts() {
+                ("macrocall", [_, _, .., inner]) => std::slice::from_ref(inner),
+                ("block", statements) => statements,
+                _ => &[],
+            };
+            for inner in inner {
+                this.deeper(|this| this.overlay_method(table, inner, call, context))?;
+            }
+            if !inner.is_empty() {
+                return Ok(Value::Nothing);
             }
             let Some((signature, body)) = definition.as_method() else {
                 this.doubt(call, DoubtKind::Signature(this.print(definition)));

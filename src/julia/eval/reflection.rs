@@ -104,6 +104,7 @@ impl Evaluator<'_, '_> {
             }
             ("parentmodule", [Module(id)]) => self.modules[*id].parent.map(Module),
             ("nameof", [named]) => self.show(named).map(|it| Symbol(last_name(&it).into())),
+            ("typeof" | "Typeof", [Value::Singleton(term)]) => Some(Value::Type(term.clone())),
             (name, [of]) => self.type_function(name, of)?,
             _ => None,
         })

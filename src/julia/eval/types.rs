@@ -14,6 +14,13 @@ use crate::model::Ty;
 /// A type with more parts than this is unknown.
 const MAX_PARTS: usize = 1000;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Abstract,
+    Plain,
+    Mutable,
+}
+
 /// A type variable with its bounds.
 pub struct Variable {
     pub id: u32,
@@ -179,12 +186,7 @@ impl Evaluator<'_, '_> {
         ))
     }
 
-    pub(super) fn declare_type(
-        &mut self,
-        header: &Expr,
-        is_abstract: bool,
-        context: &Context,
-    ) -> Result {
+    pub(super) fn declare_type(&mut self, header: &Expr, form: Form, context: &Context) -> Result {
         let (header, context) = context.unescape(header);
         let (head, parent) = match header.parts() {
             ("<:", [head, parent]) => (head, Some(parent)),
@@ -199,6 +201,9 @@ impl Evaluator<'_, '_> {
             return Ok(Value::Nothing);
         };
         let path = self.path_in(context.target, name);
+        self.found
+            .mutable_types
+            .extend((form == Form::Mutable).then(|| path.clone()));
         self.with_type_variables(parameters, context, |this, variables| {
             let parameters: Vec<u32> = variables.iter().map(|it| it.id).collect();
             let body = Term::Declared(
@@ -216,7 +221,7 @@ impl Evaluator<'_, '_> {
                 path,
                 TypeDeclaration {
                     parameters,
-                    is_abstract,
+                    is_abstract: form == Form::Abstract,
                     parent,
                 },
             );

@@ -40,7 +40,7 @@ pub enum Value {
     Negated(Rc<Value>),
     Table(TableId),
     Type(Rc<Term>),
-    /// The one value of a type such as `Val{2}`.
+    /// What a type such as `Val{2}` makes of no arguments.
     Singleton(Rc<Term>),
     Outside(Rc<Outside>),
     /// Different in different builds. With no alternatives, evaluation ends in an error.

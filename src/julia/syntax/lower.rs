@@ -144,7 +144,7 @@ impl Lowering<'_> {
                 self.node("module", vec![Expr::Bool(true), name, body], item)
             }
             FUNCTION_DEF => {
-                let mut args = self.all(item.nodes());
+                let mut args = self.definition(item);
                 if args
                     .first()
                     .is_some_and(|it| matches!(it.parts().0, "" | "." | "$"))
@@ -183,7 +183,7 @@ impl Lowering<'_> {
             MATRIX_ROW => nodes("row"),
             BRACES => nodes("braces"),
             QUOTE_EXPR => nodes("quote"),
-            MACRO_DEF => nodes("macro"),
+            MACRO_DEF => self.node("macro", self.definition(item), item),
             ABSTRACT_DEF => nodes("abstract"),
             PRIMITIVE_DEF => nodes("primitive"),
             WHILE_EXPR => nodes("while"),
@@ -198,6 +198,24 @@ impl Lowering<'_> {
             LOCAL_STMT => nodes("local"),
             _ => nodes("other"),
         }
+    }
+
+    /// The parser takes `macro m(x) :(code) end` for a range with no body.
+    fn definition(&self, item: Item) -> Vec<Expr> {
+        let parts = self.all(item.nodes());
+        if let [signature, body] = &parts[..]
+            && let ("call", [Expr::Symbol(colon), signature, code]) = signature.parts()
+            && colon == ":"
+            && signature.parts().0 == "call"
+        {
+            let statements = [
+                &[self.node("quote", vec![code.clone()], item)],
+                body.parts().1,
+            ]
+            .concat();
+            return vec![signature.clone(), self.node("block", statements, item)];
+        }
+        parts
     }
 
     fn literal(&self, item: Item) -> Expr {

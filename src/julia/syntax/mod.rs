@@ -162,6 +162,8 @@ pub struct Parsed {
     pub statements: Vec<Expr>,
     /// Where parsing first failed, and why.
     pub error: Option<(Place, String)>,
+    /// The text that may be missing from the statements, or misread.
+    pub unread: Vec<Place>,
     pub directives: Vec<Directive>,
     /// The paths that `include` is given in plain text.
     pub includes: Vec<String>,
@@ -172,6 +174,7 @@ impl Parsed {
         Parsed {
             statements: Vec::new(),
             error: Some((place, why)),
+            unread: Vec::new(),
             directives: Vec::new(),
             includes: Vec::new(),
         }
@@ -204,6 +207,7 @@ pub fn parse(file: FileId, saved: &str) -> Parsed {
     let statements = lower::file(&output.cst.green(), origin, &faults);
     Parsed {
         error: first.map(|it| (origin.place(it.start, it.end), it.message.to_string())),
+        unread: unread(&statements, &faults, origin),
         directives: comments::directives(&output.cst, origin),
         includes: if text.contains("include(") {
             plain_includes(&statements)
@@ -211,6 +215,29 @@ pub fn parse(file: FileId, saved: &str) -> Parsed {
             Vec::new()
         },
         statements,
+    }
+}
+
+/// A fault outside every broken statement, such as a module's missing `end`, may be anywhere.
+fn unread(statements: &[Expr], faults: &[usize], origin: cst::Origin) -> Vec<Place> {
+    let mut broken = Vec::new();
+    for statement in statements.iter().filter(|_| !faults.is_empty()) {
+        statement.walk(&mut |expr| {
+            broken.extend(expr.place().filter(|_| expr.parts().0 == "error"));
+            matches!(expr.parts().0, "module" | "block")
+        });
+    }
+    let is_inside = |&at: &usize| {
+        let fault = origin.place(at, at);
+        let earlier = broken.partition_point(|it| it.start <= fault.start);
+        broken[..earlier]
+            .last()
+            .is_some_and(|it| it.contains(fault))
+    };
+    if faults.iter().all(is_inside) {
+        broken
+    } else {
+        vec![origin.place(0, origin.text.len())]
     }
 }
 

@@ -142,7 +142,12 @@ fn declared_apart(left: &Declared, right: &Declared) -> bool {
 fn arguments_apart(left: &Ty, right: &Ty) -> bool {
     let inhabited = |ty: &Ty| matches!(ty, Ty::Declared(_) | Ty::Named { .. });
     match (left, right) {
-        (Ty::Exactly(left), Ty::Exactly(right)) => inhabited(left) && apart(left, right),
+        (Ty::Exactly(left), Ty::Exactly(right)) => match (&**left, &**right) {
+            (Ty::Declared(left), Ty::Declared(right)) if left.name != right.name => {
+                left.kind != DeclaredKind::Unseen && right.kind != DeclaredKind::Unseen
+            }
+            _ => inhabited(left) && apart(left, right),
+        },
         (Ty::Exactly(one), bound) | (bound, Ty::Exactly(one)) => {
             inhabited(one) && apart(one, bound)
         }
