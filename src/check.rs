@@ -237,9 +237,15 @@ impl Workspace {
     pub fn findings(&self) -> Vec<Finding> {
         let left_out = self.members.iter().filter(|it| !it.selected);
         let left_out: FxHashSet<&str> = left_out.map(|it| it.name.as_str()).collect();
-        lints::run(&self.model, |unit| {
+        let mut findings = lints::run(&self.model, |unit| {
             !left_out.contains(unit.package.as_str())
-        })
+        });
+        // `#[path]` can bring in a file that is not the member's to change.
+        for suggestion in findings.iter_mut().filter_map(|it| it.suggestion.as_mut()) {
+            let member = || self.member_around(suggestion.edits[0].place.file);
+            suggestion.certain = suggestion.certain && member().is_some_and(|it| it.selected);
+        }
+        findings
     }
 
     /// The manifest's levels win over `defaults`, and `flags` over both.

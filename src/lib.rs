@@ -4,19 +4,19 @@
 //! from a test.
 
 mod audit;
-pub mod cargo;
+mod cargo;
 mod check;
 mod cli;
 mod fix;
-pub mod hook;
+mod hook;
 mod julia;
-pub mod lints;
-pub mod model;
+mod lints;
+mod model;
 mod report;
-pub mod rust;
+mod rust;
 mod shell;
 mod tables;
-pub mod tree;
+mod tree;
 
 pub use audit::audit;
 

@@ -119,8 +119,8 @@ fn fix_all(arguments: &Arguments, request: &Request, console: &Console) -> miett
         if plans.is_empty() {
             break;
         }
-        for (workspace, _) in plans.iter().filter(|_| pass == 0) {
-            fix::require_committed(&workspace.root, arguments.tolerance)?;
+        for (workspace, plan) in plans.iter().filter(|_| pass == 0) {
+            fix::require_committed(&workspace.root, plan, arguments.tolerance)?;
         }
         for (_, plan) in plans {
             for (path, fixes) in plan.apply()? {

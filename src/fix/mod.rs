@@ -62,6 +62,10 @@ impl<'w> Plan<'w> {
         self.changes.is_empty()
     }
 
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.changes.iter().map(|change| change.file.path.as_path())
+    }
+
     /// Replaces each file in one step, and none unless all could be written. Gives the number of
     /// findings fixed in each.
     pub fn apply(&self) -> miette::Result<Vec<(PathBuf, usize)>> {
@@ -80,15 +84,11 @@ impl<'w> Plan<'w> {
 }
 
 impl<'w> Change<'w> {
-    /// `None` for a file that `#[path]` or a link brings in from outside the workspace's members.
+    /// `None` for a file that a link brings in from outside the workspace's members.
     fn new(workspace: &'w Workspace, id: FileId) -> Option<Self> {
         let file = &workspace.model.files[id];
         let target = fs::canonicalize(&file.path).ok()?;
-        let folder = workspace
-            .member_around(id)
-            .filter(|it| it.selected)?
-            .manifest
-            .parent()?;
+        let folder = workspace.member_around(id)?.manifest.parent()?;
         let inside =
             |folder: &Path| fs::canonicalize(folder).is_ok_and(|it| target.starts_with(it));
         (inside(folder) || inside(&workspace.root)).then(|| Change {

@@ -1,9 +1,11 @@
 //! Refuses to change files that git could not bring back.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use miette::miette;
+use rustc_hash::FxHashSet;
 
+use super::Plan;
 use crate::tree::git;
 
 const FILES_LISTED: usize = 10;
@@ -22,7 +24,7 @@ pub struct Tolerance {
     allow_no_vcs: bool,
 }
 
-pub fn require_committed(root: &Path, tolerance: Tolerance) -> miette::Result<()> {
+pub fn require_committed(root: &Path, plan: &Plan, tolerance: Tolerance) -> miette::Result<()> {
     if tolerance.allow_dirty || tolerance.allow_no_vcs {
         return Ok(());
     }
@@ -41,8 +43,23 @@ pub fn require_committed(root: &Path, tolerance: Tolerance) -> miette::Result<()
         ".",
     ];
     let status = git::output(root, &arguments).map_err(|error| no_vcs(error.to_string()))?;
-    if git::output(root, &["check-ignore", "--quiet", "."]).is_ok() {
-        return Err(no_vcs(format!("git ignores `{}`", root.display())));
+    let arguments = [
+        "ls-files",
+        "-z",
+        "--others",
+        "--ignored",
+        "--exclude-standard",
+        "--directory",
+    ];
+    let ignored = git::output(root, &arguments)?;
+    let ignored: FxHashSet<PathBuf> = ignored
+        .split_terminator('\0')
+        .map(|it| root.join(it))
+        .collect();
+    if let Some(file) = (plan.files()).find(|file| file.ancestors().any(|it| ignored.contains(it)))
+    {
+        let file = file.strip_prefix(root).unwrap_or(file);
+        return Err(no_vcs(format!("git ignores `{}`", file.display())));
     }
     let mut files: Vec<String> = (status.split_terminator('\0'))
         .filter_map(|entry| match entry.split_at_checked(3)? {

@@ -1,66 +1,18 @@
 //! What calls what on one device, and in which builds.
 
+mod overview;
+mod search;
+
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
-use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
 
 use super::{Context, Ordered, words};
 use crate::model::{
-    BodyId, Call, Callee, Chain, Cond, Domain, FunctionId, Implemented, InterfaceId, Model,
-    Override, Place, StackId, Ty,
+    BodyId, Call, Callee, Chain, Cond, Domain, FunctionId, InterfaceId, Override, Place, Relation,
+    StackId, Ty,
 };
-
-/// What can call what on any device: a cheap way to rule out most of the program.
-pub(super) struct Overview {
-    /// A node for each body, and then one for each function.
-    pub graph: DiGraph<(), ()>,
-    bodies: usize,
-}
-
-impl Overview {
-    pub fn new(model: &Model, follow: impl Fn(&Call) -> bool) -> Self {
-        let bodies = model.bodies.len();
-        let mut it = Overview {
-            graph: DiGraph::new(),
-            bodies,
-        };
-        for _ in 0..bodies + model.functions.len() {
-            it.graph.add_node(());
-        }
-        for (id, body) in model.bodies.iter() {
-            for call in body.calls.iter().filter(|call| follow(call)) {
-                if let Some(callee) = it.callee(call) {
-                    it.graph.add_edge(it.body(id), callee, ());
-                }
-            }
-        }
-        let overrides = model.overrides.values().map(|it| (it.function, it.body));
-        let bases = model.functions.iter().flat_map(|(id, function)| {
-            (function.declarations.iter()).filter_map(move |it| Some((id, it.body?)))
-        });
-        for (function, body) in overrides.chain(bases) {
-            it.graph.add_edge(it.function(function), it.body(body), ());
-        }
-        it
-    }
-
-    pub fn body(&self, id: BodyId) -> NodeIndex {
-        NodeIndex::new(id.into_raw().into_u32() as usize)
-    }
-
-    pub fn function(&self, id: FunctionId) -> NodeIndex {
-        NodeIndex::new(self.bodies + id.into_raw().into_u32() as usize)
-    }
-
-    /// `None` for `Next`, whose bodies are among those of the caller's own function.
-    pub fn callee(&self, call: &Call) -> Option<NodeIndex> {
-        match call.callee {
-            Callee::Next => None,
-            Callee::Device { function, .. } => Some(self.function(function)),
-            Callee::Plain(body) => Some(self.body(body)),
-        }
-    }
-}
+pub(super) use overview::{Overview, Suspects};
+pub(super) use search::{Search, search_budget};
 
 /// The numbers index [`CallGraph::lookups`], and then a chain's links or a function's declarations.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -88,48 +40,109 @@ pub(super) struct LookedUp<'m> {
     chain: Chain,
 }
 
+/// A stack's instances of one interface, and the builds in which it implements each.
+type Instances<'m> = Ordered<&'m [Ty], (&'m Domain, Cond)>;
+
 pub(super) struct CallGraph<'c, 'm> {
     cx: &'c Context<'m>,
     stack: StackId,
     pub graph: DiGraph<Step, Edge>,
-    pub lookups: Ordered<(FunctionId, &'m [Ty]), LookedUp<'m>>,
+    lookups: Ordered<(FunctionId, &'m [Ty]), LookedUp<'m>>,
     nodes: FxHashMap<Step, NodeIndex>,
-    expanded: usize,
-    instances: FxHashMap<InterfaceId, Ordered<&'m [Ty], &'m Implemented>>,
-}
-
-pub(super) enum Search {
-    Found(Vec<EdgeIndex>, Cond),
-    NotFound,
-    GaveUp,
+    /// Where calls from outside start, and the builds in which the stack implements each.
+    pub roots: Ordered<NodeIndex, Cond>,
+    instances: FxHashMap<InterfaceId, Instances<'m>>,
 }
 
 impl<'c, 'm> CallGraph<'c, 'm> {
-    pub fn new(cx: &'c Context<'m>, stack: StackId) -> Self {
+    /// The stack's functions that have a suspect body, and what they lead to through the calls
+    /// that `follow` picks.
+    pub fn new(
+        cx: &'c Context<'m>,
+        stack: StackId,
+        suspects: &Suspects<'m>,
+        follow: impl Fn(&Call) -> bool,
+    ) -> Self {
         let mut instances: FxHashMap<_, Ordered<_, _>> = FxHashMap::default();
         for it in cx.model.stacks[stack].implements.iter().flatten() {
             let of_interface = instances.entry(it.interface).or_default();
-            of_interface.insert(it.instance.key(), it);
+            let (_, cond) =
+                (of_interface.entry(it.instance.key())).or_insert((&it.instance, it.cond));
+            *cond = cx.model.builds.or(*cond, it.cond);
         }
-        CallGraph {
+        let mut graph = CallGraph {
             cx,
             stack,
             graph: DiGraph::new(),
             lookups: Ordered::default(),
             nodes: FxHashMap::default(),
-            expanded: 0,
             instances,
+            roots: Ordered::default(),
+        };
+        let layers = cx.model.stacks[stack].layers.iter();
+        let overrides = layers.filter_map(|layer| suspects.overrides.get(&layer.table));
+        let overrides = overrides
+            .flatten()
+            .map(|it| (it.function, Some(&it.domain)));
+        for (function, domain) in overrides.chain(suspects.bases.iter().map(|&id| (id, None))) {
+            for (instance, cond) in graph.served(function, domain) {
+                let root = graph.entry(function, instance);
+                graph.roots.insert(root, cond);
+            }
+        }
+        graph.expand(|call| follow(call) && suspects.may_lead_on(call));
+        graph
+    }
+
+    /// The stack's instances of a function that are within `domain`, and when it has each.
+    fn served(&self, function: FunctionId, domain: Option<&'m Domain>) -> Vec<(&'m Domain, Cond)> {
+        if self.cx.model.stacks[self.stack].implements.is_none() {
+            return Vec::from_iter(domain.map(|domain| (domain, Cond::ALWAYS)));
+        }
+        let Some(instances) = self.instances(function) else {
+            return Vec::new();
+        };
+        match domain {
+            Some(domain) if domain.is_exact() => {
+                Vec::from_iter(instances.get(domain.key()).copied())
+            }
+            _ => (instances.values().copied())
+                .filter(|(instance, _)| {
+                    domain.is_none_or(|it| {
+                        matches!(it.relation(instance), Relation::Same | Relation::Covers)
+                    })
+                })
+                .collect(),
         }
     }
 
-    /// The instances of a function that the stack implements.
-    pub fn instances(&self, function: FunctionId) -> Option<&Ordered<&'m [Ty], &'m Implemented>> {
+    fn instances(&self, function: FunctionId) -> Option<&Instances<'m>> {
         self.instances
             .get(&self.cx.model.functions[function].interface?)
     }
 
+    /// The call that starts at a root, or that an override or base definition answers.
+    pub fn looked_up(&self, node: NodeIndex) -> &LookedUp<'m> {
+        match self.graph[node] {
+            Step::Level(lookup, _) | Step::Override(lookup, _) | Step::Base(lookup, _) => {
+                &self.lookups[lookup]
+            }
+            Step::Plain(_) | Step::Goal(_) => unreachable!("no lookup leads straight there"),
+        }
+    }
+
+    /// The name of the override or base definition at `node`.
+    pub fn place(&self, node: NodeIndex) -> Option<Place> {
+        match self.graph[node] {
+            Step::Base(lookup, index) => Some(
+                self.cx.model.functions[self.lookups[lookup].function].declarations[index].place,
+            ),
+            _ => self.override_at(node).map(|it| it.place),
+        }
+    }
+
     /// The node at which a call on the device starts.
-    pub fn entry(&mut self, function: FunctionId, instance: &'m Domain) -> NodeIndex {
+    fn entry(&mut self, function: FunctionId, instance: &'m Domain) -> NodeIndex {
         let entry = self.lookups.entry((function, instance.key()));
         let lookup = entry.index();
         entry.or_insert_with(|| LookedUp {
@@ -144,12 +157,12 @@ impl<'c, 'm> CallGraph<'c, 'm> {
         *(self.nodes.entry(step)).or_insert_with(|| self.graph.add_node(step))
     }
 
-    /// Adds all that the entries lead to, through the calls that `follow` picks.
-    pub fn expand(&mut self, follow: impl Fn(&Call) -> bool) {
+    fn expand(&mut self, follow: impl Fn(&Call) -> bool) {
         let model = self.cx.model;
-        while self.expanded < self.graph.node_count() {
-            let from = NodeIndex::new(self.expanded);
-            self.expanded += 1;
+        let mut expanded = 0;
+        while expanded < self.graph.node_count() {
+            let from = NodeIndex::new(expanded);
+            expanded += 1;
             let step = self.graph[from];
             if let Step::Level(lookup, level) = step {
                 self.expand_level(from, lookup, level);
@@ -213,10 +226,10 @@ impl<'c, 'm> CallGraph<'c, 'm> {
         }
         let instances = self.instances(function)?;
         let key: Vec<Ty> = (written.key().iter().map(|ty| substitute(ty, arguments))).collect();
-        let instances: &Ordered<&[Ty], &'m Implemented> = instances;
+        let instances: &Ordered<&[Ty], (&'m Domain, Cond)> = instances;
         let only = instances.first().filter(|_| instances.len() == 1);
         let implemented = instances.get(&key[..]).or(only.map(|(_, it)| it))?;
-        Some(&implemented.instance)
+        Some(implemented.0)
     }
 
     pub fn connect(&mut self, from: NodeIndex, to: Step, cond: Cond, place: Option<Place>) {
@@ -292,52 +305,6 @@ impl<'c, 'm> CallGraph<'c, 'm> {
     pub fn target(&self, edge: EdgeIndex) -> NodeIndex {
         self.graph.raw_edges()[edge.index()].target()
     }
-
-    /// The shortest path to a `goal`, over nodes that are `open`, whose conditions can all hold in
-    /// one of the `given` builds. A node is visited again only in builds that are new to it.
-    pub fn search(
-        &self,
-        from: NodeIndex,
-        given: Cond,
-        open: impl Fn(NodeIndex) -> bool,
-        goal: impl Fn(NodeIndex) -> bool,
-        steps_left: &mut usize,
-    ) -> Search {
-        let builds = &self.cx.model.builds;
-        let mut visited: FxHashMap<NodeIndex, Cond> = FxHashMap::default();
-        // Each with the state and the edge that led to it.
-        let mut states = vec![(from, given, None::<(usize, EdgeIndex)>)];
-        let mut current = 0;
-        while let Some(&(node, cond, _)) = states.get(current) {
-            for edge in self.graph.edges(node).filter(|edge| open(edge.target())) {
-                let Some(left) = steps_left.checked_sub(1) else {
-                    return Search::GaveUp;
-                };
-                *steps_left = left;
-                let cond = builds.and(cond, edge.weight().cond);
-                let before = visited.entry(edge.target()).or_insert(Cond::NEVER);
-                if !builds.possible(builds.and(cond, !*before)) {
-                    continue;
-                }
-                *before = builds.or(*before, cond);
-                let step = Some((current, edge.id()));
-                if goal(edge.target()) {
-                    let back = std::iter::successors(step, |&(state, _)| states[state].2);
-                    let mut path: Vec<EdgeIndex> = back.map(|(_, edge)| edge).collect();
-                    path.reverse();
-                    return Search::Found(path, cond);
-                }
-                states.push((edge.target(), cond, step));
-            }
-            current += 1;
-        }
-        Search::NotFound
-    }
-}
-
-/// How many steps the searches through `nodes` nodes get between them, so that time stays linear.
-pub(super) fn search_budget(nodes: usize) -> usize {
-    100_000 + 32 * nodes
 }
 
 fn substitute(ty: &Ty, arguments: &[Ty]) -> Ty {

@@ -70,11 +70,10 @@ fn at_risk(cx: &Context, table: TableId, below: &[Layer]) -> Vec<OverrideId> {
             })
             .filter(|(_, relation)| matches!(relation, Relation::Same | Relation::Within))
             .map(|(lower, _)| lower);
-        found.extend(lower.take(if higher.domain.is_exact() {
-            1
-        } else {
-            usize::MAX
-        }));
+        match cx.lookup.may_cover_others(id) {
+            true => found.extend(lower),
+            false => found.extend(lower.take(1)),
+        }
     }
     found
 }

@@ -2,13 +2,11 @@
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::call_graph::{CallGraph, Overview, Search, Step, search_budget};
+use super::call_graph::{CallGraph, Overview, Search, Suspects, search_budget};
 use super::{Context, Finding, Ordered, words};
-use crate::model::{
-    BodyId, Call, Callee, Cond, Domain, FunctionId, Lint, Override, Relation, StackId, TableId,
-};
+use crate::model::{BodyId, Callee, Cond, Lint, StackId};
 
 /// Calls past this many are left to the note that shows the cycle.
 const CALLS_LABELLED: usize = 4;
@@ -23,44 +21,14 @@ pub(super) fn check(cx: &Context) -> Vec<Finding> {
         return Vec::new();
     }
     let overview = Overview::new(model, |call| call.unconditional);
-    let suspects: FxHashSet<NodeIndex> = cyclic(&overview.graph).flatten().collect();
-    let follow = |call: &Call| {
-        call.unconditional
-            && overview
-                .callee(call)
-                .is_none_or(|it| suspects.contains(&it))
-    };
-    let mut in_table: FxHashMap<TableId, Vec<&Override>> = FxHashMap::default();
-    for it in model.overrides.values() {
-        if suspects.contains(&overview.body(it.body)) {
-            in_table.entry(it.table).or_default().push(it);
-        }
-    }
-    let in_base: Vec<FunctionId> = (model.functions.iter())
-        .filter(|(_, function)| {
-            let mut bodies = function.declarations.iter().filter_map(|it| it.body);
-            bodies.any(|body| suspects.contains(&overview.body(body)))
-        })
-        .map(|(id, _)| id)
-        .collect();
-
+    let suspects = Suspects::new(
+        model,
+        &overview,
+        cyclic(&overview.graph).flatten().collect(),
+    );
     let mut cycles = Cycles::default();
-    for (id, stack) in model.stacks.iter() {
-        let mut graph = CallGraph::new(cx, id);
-        let overrides = (stack.layers.iter()).filter_map(|layer| in_table.get(&layer.table));
-        let starts = overrides
-            .flatten()
-            .map(|it| (it.function, Some(&it.domain)));
-        for (function, domain) in starts.chain(in_base.iter().map(|&id| (id, None))) {
-            let instances = match stack.implements {
-                Some(_) => implemented(&graph, function, domain),
-                None => Vec::from_iter(domain),
-            };
-            for instance in instances {
-                graph.entry(function, instance);
-            }
-        }
-        graph.expand(follow);
+    for (id, _) in model.stacks.iter() {
+        let graph = CallGraph::new(cx, id, &suspects, |call| call.unconditional);
         for component in cyclic(&graph.graph) {
             find_cycles(cx, id, &graph, component, &mut cycles);
         }
@@ -75,29 +43,6 @@ fn cyclic<N, E>(graph: &DiGraph<N, E>) -> impl Iterator<Item = Vec<NodeIndex>> {
     kosaraju_scc(graph).into_iter().filter(|it| it.len() > 1)
 }
 
-/// The stack's instances of a function, as far as they are within `domain`.
-fn implemented<'m>(
-    graph: &CallGraph<'_, 'm>,
-    function: FunctionId,
-    domain: Option<&'m Domain>,
-) -> Vec<&'m Domain> {
-    let Some(instances) = graph.instances(function) else {
-        return Vec::new();
-    };
-    match domain {
-        Some(domain) if domain.is_exact() => {
-            Vec::from_iter(instances.get(domain.key()).map(|it| &it.instance))
-        }
-        _ => (instances.values().map(|it| &it.instance))
-            .filter(|instance| {
-                domain.is_none_or(|it| {
-                    matches!(it.relation(instance), Relation::Same | Relation::Covers)
-                })
-            })
-            .collect(),
-    }
-}
-
 fn find_cycles(
     cx: &Context,
     stack: StackId,
@@ -109,7 +54,7 @@ fn find_cycles(
     let members: FxHashSet<NodeIndex> = component.iter().copied().collect();
     let mut steps_left = search_budget(members.len());
     let mut reported = FxHashSet::default();
-    component.retain(|&node| matches!(graph.graph[node], Step::Override(..) | Step::Base(..)));
+    component.retain(|&node| graph.place(node).is_some());
     component.sort_by_key(|&node| {
         let place = graph.override_at(node).map(|it| cx.order(it.place));
         (place.is_none(), place, node)
@@ -142,32 +87,29 @@ fn find_cycles(
 /// `nodes` starts and ends with the same body. An empty `path` is one that could not be found.
 fn finding(cx: &Context, graph: &CallGraph, nodes: &[NodeIndex], path: &[EdgeIndex]) -> Finding {
     let model = cx.model;
-    let (Step::Override(lookup, index) | Step::Base(lookup, index)) = graph.graph[nodes[0]] else {
-        unreachable!("searches start at overrides and base definitions")
-    };
-    let looked_up = &graph.lookups[lookup];
-    let function = &model.functions[looked_up.function];
+    let function = &model.functions[graph.looked_up(nodes[0]).function];
     let calls: Vec<_> = path
         .iter()
         .filter_map(|&it| graph.graph[it].place)
         .collect();
     let start = graph.override_at(nodes[0]);
-    let (message, place, unit) = match start {
+    let (subject, unit) = match start {
         Some(it) => {
-            let name = words::overridden(model, it);
             let table = &model.tables[it.table].path;
             (
-                format!("`{name}` in `{table}` calls itself for ever"),
-                it.place,
+                format!("`{}` in `{table}`", words::overridden(model, it)),
                 Some(it.unit),
             )
         }
         None => {
-            let message = format!("the base `{}` calls itself for ever", function.name);
             let unit = function.interface.map(|id| model.interfaces[id].unit);
-            (message, function.declarations[index].place, unit)
+            (format!("the base `{}`", function.name), unit)
         }
     };
+    let message = format!("{subject} calls itself for ever");
+    let place = graph
+        .place(nodes[0])
+        .expect("searches start at overrides and base definitions");
     let mut finding = Finding::new(Lint::RecursiveOverride, Cond::ALWAYS, message)
         .label(place, "this never returns");
     finding.units.extend(unit);

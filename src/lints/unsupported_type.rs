@@ -1,18 +1,17 @@
 //! `unsupported-type`: a function computes in a type that the device lacks.
 
+mod ways;
+
 use petgraph::Direction::Incoming;
-use petgraph::graph::{EdgeIndex, NodeIndex};
-use petgraph::visit::EdgeRef;
+use petgraph::graph::NodeIndex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::call_graph::{CallGraph, Overview, Search, Step, search_budget};
+use super::call_graph::{CallGraph, Overview, Step, Suspects};
 use super::{Context, Finding, Ordered, words};
 use crate::model::{
-    Body, Callee, Cond, Domain, FunctionId, InterfaceId, Lint, Model, Place, Signature, StackId, Ty,
+    Body, Callee, Cond, Domain, FunctionId, Lint, Model, Place, Signature, StackId, Ty,
 };
-
-/// How far a finding walks its path; the end is known without that.
-const EDGES_WALKED: usize = 100;
+use ways::{Trace, Ways};
 
 pub(super) fn check(cx: &Context) -> Vec<Finding> {
     let model = cx.model;
@@ -38,24 +37,13 @@ pub(super) fn check(cx: &Context) -> Vec<Finding> {
 
 struct Lacked<'a, 'm> {
     cx: &'a Context<'m>,
-    overview: &'a Overview,
     name: &'a str,
     /// What leads to a use of the type on some device.
-    suspects: FxHashSet<NodeIndex>,
-    suspect_functions: FxHashMap<InterfaceId, Vec<FunctionId>>,
-}
-
-/// The shortest way from a node to a use, whether or not any build has all of it.
-#[derive(Clone, Copy)]
-struct Way {
-    first: Option<EdgeIndex>,
-    /// The body that has the use, and the use.
-    end: (NodeIndex, NodeIndex),
-    cond: Cond,
+    suspects: Suspects<'m>,
 }
 
 impl<'a, 'm> Lacked<'a, 'm> {
-    fn new(cx: &'a Context<'m>, overview: &'a Overview, name: &'a str) -> Self {
+    fn new(cx: &'a Context<'m>, overview: &'m Overview, name: &'a str) -> Self {
         let model = cx.model;
         let mut pending: Vec<NodeIndex> = (model.bodies.iter())
             .filter(|(_, body)| uses(model, body, name).next().is_some())
@@ -67,48 +55,14 @@ impl<'a, 'm> Lacked<'a, 'm> {
                 pending.extend(overview.graph.neighbors_directed(node, Incoming));
             }
         }
-        let mut suspect_functions: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for (id, function) in model.functions.iter() {
-            if let Some(interface) = function.interface
-                && suspects.contains(&overview.function(id))
-            {
-                suspect_functions.entry(interface).or_default().push(id);
-            }
-        }
-        Lacked {
-            cx,
-            overview,
-            name,
-            suspects,
-            suspect_functions,
-        }
+        let suspects = Suspects::new(model, overview, suspects);
+        Lacked { cx, name, suspects }
     }
 
     fn check_stack(&self, id: StackId, findings: &mut Vec<Finding>) {
         let (model, builds) = (self.cx.model, &self.cx.model.builds);
         let stack = &model.stacks[id];
-        let mut graph = CallGraph::new(self.cx, id);
-        let mut roots = Vec::new();
-        for it in stack.implements.iter().flatten() {
-            for &function in self
-                .suspect_functions
-                .get(&it.interface)
-                .into_iter()
-                .flatten()
-            {
-                let promised = !declared_with(model, function, &it.instance, self.name);
-                let declarations = model.functions[function].declarations.iter();
-                let declared = builds.any(declarations.map(|it| it.cond));
-                let given = builds.all([stack.cond, it.cond, declared, promised]);
-                if given != Cond::NEVER {
-                    roots.push((graph.entry(function, &it.instance), given));
-                }
-            }
-        }
-        graph.expand(|call| {
-            (self.overview.callee(call)).is_none_or(|callee| self.suspects.contains(&callee))
-        });
-        let first_use = graph.graph.node_count();
+        let mut graph = CallGraph::new(self.cx, id, &self.suspects, |_| true);
         for node in graph.graph.node_indices() {
             let body = graph.body(node).map(|body| &model.bodies[body]);
             for (place, cond) in body.into_iter().flat_map(|it| uses(model, it, self.name)) {
@@ -116,66 +70,54 @@ impl<'a, 'm> Lacked<'a, 'm> {
             }
         }
 
-        let ways = self.shortest_ways(&graph, first_use);
-        let mut steps_left = search_budget(ways.len());
-        for (root, given) in roots {
-            let Some(way) = ways[root.index()] else {
-                continue;
-            };
-            let next = |edge: &EdgeIndex| ways[graph.target(*edge).index()]?.first;
-            let shortest = std::iter::successors(way.first, next).take(EDGES_WALKED);
-            let mut nodes: Vec<NodeIndex> = shortest.map(|edge| graph.target(edge)).collect();
-            if nodes.last() != Some(&way.end.1) {
-                nodes.retain(|&node| node != way.end.0);
-                nodes.extend([way.end.0, way.end.1]);
-            }
-            let mut cond = builds.and(given, way.cond);
-            let mut undecided = false;
-            if !builds.possible(cond) {
-                let open = |node: NodeIndex| ways[node.index()].is_some();
-                let goal = |node: NodeIndex| node.index() >= first_use;
-                match graph.search(root, given, open, goal, &mut steps_left) {
-                    Search::Found(path, found) => {
-                        nodes = path.into_iter().map(|edge| graph.target(edge)).collect();
-                        cond = found;
-                    }
-                    Search::NotFound => continue,
-                    Search::GaveUp => (cond, undecided) = (given, true),
-                }
-            }
-            let mut finding = self.finding(id, &graph, root, &nodes, cond);
-            finding.undecided = undecided;
-            findings.push(finding);
+        // An `allow` on an override covers the ways through that override, and no others.
+        let is_allowed = |node| {
+            let mut waivers = graph
+                .override_at(node)
+                .into_iter()
+                .flat_map(|it| &it.waivers);
+            waivers.any(|&waiver| self.cx.allows(waiver, Lint::UnsupportedType))
+        };
+        let mut open = Ways::new(builds, &graph, |node| !is_allowed(node));
+        let mut all = (graph.graph.node_indices().any(is_allowed))
+            .then(|| Ways::new(builds, &graph, |_| true));
+        let mut traces = Vec::new();
+        for (&root, &implemented) in &graph.roots {
+            let call = graph.looked_up(root);
+            let promised = declared_with(model, call.function, call.instance, self.name);
+            let declarations = model.functions[call.function].declarations.iter();
+            let declared = builds.any(declarations.map(|it| it.cond));
+            let given = builds.all([stack.cond, implemented, declared, !promised]);
+            let allowed = all.as_mut().and_then(|all| all.trace(root, given));
+            let allowed = allowed.filter(|trace| trace.nodes.iter().any(|&node| is_allowed(node)));
+            traces
+                .extend((open.trace(root, given).into_iter().chain(allowed)).map(|it| (root, it)));
         }
-    }
 
-    /// Searches backwards from all uses at once, which are the nodes from `first_use` on.
-    fn shortest_ways(&self, graph: &CallGraph, first_use: usize) -> Vec<Option<Way>> {
-        let mut ways: Vec<Option<Way>> = vec![None; graph.graph.node_count()];
-        let mut queue = std::collections::VecDeque::new();
-        for node in graph.graph.node_indices().skip(first_use) {
-            let way = Way {
-                first: None,
-                end: (node, node),
-                cond: Cond::ALWAYS,
+        // The last function on the way is the one to override.
+        let culprit = |(root, trace): &(NodeIndex, Trace)| {
+            let last = trace
+                .nodes
+                .iter()
+                .rfind(|&&node| graph.place(node).is_some());
+            let call = graph.looked_up(*last.unwrap_or(root));
+            words::call(model, call.function, call.instance)
+        };
+        let mut blamed: FxHashMap<String, usize> = FxHashMap::default();
+        for trace in &traces {
+            *blamed.entry(culprit(trace)).or_default() += 1;
+        }
+        findings.extend(traces.iter().map(|trace| {
+            let (culprit, lacked, path) = (culprit(trace), self.name, &stack.path);
+            let cause = match blamed[&culprit] {
+                1 => format!("`{path}` needs a table that avoids `{lacked}`"),
+                _ => format!("`{culprit}` computes in `{lacked}` on `{path}`"),
             };
-            ways[node.index()] = Some(way);
-            queue.push_back((node, way));
-        }
-        while let Some((node, rest)) = queue.pop_front() {
-            for edge in graph.graph.edges_directed(node, Incoming) {
-                if ways[edge.source().index()].is_none() {
-                    let way = Way {
-                        first: Some(edge.id()),
-                        end: rest.first.map_or((edge.source(), node), |_| rest.end),
-                        cond: self.cx.model.builds.and(rest.cond, edge.weight().cond),
-                    };
-                    ways[edge.source().index()] = Some(way);
-                    queue.push_back((edge.source(), way));
-                }
-            }
-        }
-        ways
+            let help = format!("stack a table whose `{culprit}` does without `{lacked}`");
+            self.finding(id, &graph, trace.0, &trace.1)
+                .help(help)
+                .cause(cause)
+        }));
     }
 
     fn finding(
@@ -183,29 +125,20 @@ impl<'a, 'm> Lacked<'a, 'm> {
         stack: StackId,
         graph: &CallGraph,
         root: NodeIndex,
-        nodes: &[NodeIndex],
-        cond: Cond,
+        trace: &Trace,
     ) -> Finding {
+        let nodes = &trace.nodes;
         let (model, lacked) = (self.cx.model, self.name);
         let stack = &model.stacks[stack];
-        let Step::Level(lookup, _) = graph.graph[root] else {
-            unreachable!("a call starts at the top of the stack")
-        };
-        let looked_up = &graph.lookups[lookup];
+        let looked_up = graph.looked_up(root);
         let name = words::call(model, looked_up.function, looked_up.instance);
         let message = format!(
             "`{name}` computes in `{lacked}`, which `{}` lacks",
             stack.path
         );
-        let mut finding = Finding::new(Lint::UnsupportedType, cond, message)
+        let mut finding = Finding::new(Lint::UnsupportedType, trace.cond, message)
             .at_stack(stack, format!("this stack lacks `{lacked}`"));
-        let winner = nodes.iter().find(|&&node| graph.body(node).is_some());
-        let winner = winner.and_then(|&node| match graph.graph[node] {
-            Step::Base(_, index) => {
-                Some(model.functions[looked_up.function].declarations[index].place)
-            }
-            _ => graph.override_at(node).map(|it| it.place),
-        });
+        let winner = nodes.iter().find_map(|&node| graph.place(node));
         if let Some(place) = winner {
             finding = finding.label(place, format!("`{name}` resolves to this"));
         }
@@ -221,14 +154,8 @@ impl<'a, 'm> Lacked<'a, 'm> {
         if nodes.iter().filter(|&&it| graph.body(it).is_some()).count() > 1 {
             finding = finding.note(format!("the calls are {}", graph.describe(nodes)));
         }
+        finding.undecided = trace.undecided;
         finding
-            .help(format!(
-                "stack a table whose `{name}` does without `{lacked}`"
-            ))
-            .cause(format!(
-                "`{}` needs a table that avoids `{lacked}`",
-                stack.path
-            ))
     }
 }
 

@@ -41,6 +41,16 @@ pub(super) fn check(cx: &Context, silencing: &FxHashSet<WaiverId>) -> Vec<Findin
             unused.insert(entry(cx, id), (id, &stack.waivers));
         }
     }
+    for stray in &model.strays {
+        // With no function, there is no telling what it would hide.
+        for &id in stray
+            .waivers
+            .iter()
+            .filter(|&&id| entry(cx, id).1.is_some())
+        {
+            unused.insert(entry(cx, id), (id, &stray.waivers));
+        }
+    }
     unused.retain(|entry, _| !used.contains(entry));
 
     // An `allow(unused_allow)` is of use if it stands beside something unused, and only then.

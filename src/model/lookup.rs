@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::cmp::Reverse;
 
 use la_arena::ArenaMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Callee, Cond, Domain, FunctionId, Model, OverrideId, Relation, StackId, TableId, Ty, UnitId,
@@ -15,6 +15,8 @@ pub struct Lookup<'m> {
     model: &'m Model,
     by_table: ArenaMap<TableId, Vec<OverrideId>>,
     by_function: ArenaMap<FunctionId, Vec<OverrideId>>,
+    /// The functions whose overrides are not all for the same calls.
+    varied: FxHashSet<FunctionId>,
     groups: FxHashMap<(TableId, FunctionId), Group>,
     by_key: FxHashMap<(TableId, FunctionId, &'m [Ty]), Vec<OverrideId>>,
     stacks: ArenaMap<TableId, Vec<StackId>>,
@@ -63,6 +65,7 @@ impl<'m> Lookup<'m> {
             model,
             by_table: ArenaMap::default(),
             by_function: ArenaMap::default(),
+            varied: FxHashSet::default(),
             groups: FxHashMap::default(),
             by_key: FxHashMap::default(),
             stacks: ArenaMap::default(),
@@ -71,6 +74,13 @@ impl<'m> Lookup<'m> {
         for (id, it) in model.overrides.iter() {
             lookup.by_table.entry(it.table).or_default().push(id);
             lookup.by_function.entry(it.function).or_default().push(id);
+            if model.overrides[lookup.by_function[it.function][0]]
+                .domain
+                .key()
+                != it.domain.key()
+            {
+                lookup.varied.insert(it.function);
+            }
             let key = (it.table, it.function, it.domain.key());
             lookup.by_key.entry(key).or_default().push(id);
             let group = lookup.groups.entry((it.table, it.function)).or_default();
@@ -98,6 +108,12 @@ impl<'m> Lookup<'m> {
 
     pub fn of_function(&self, function: FunctionId) -> &[OverrideId] {
         self.by_function.get(function).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether any override of its function, in any table, can be more specific than `id`.
+    pub fn may_cover_others(&self, id: OverrideId) -> bool {
+        let it = &self.model.overrides[id];
+        self.varied.contains(&it.function) && !it.domain.is_exact()
     }
 
     pub fn stacks_with(&self, table: TableId) -> &[StackId] {

@@ -5,14 +5,39 @@ mod excerpt;
 use anstyle::AnsiColor;
 use codespan_reporting::diagnostic::{Diagnostic, Label, LabelStyle, Severity};
 use codespan_reporting::term::{self, Config, termcolor::Buffer};
+use rustc_hash::FxHashMap;
 
 use super::{Entry, Report, text};
+use crate::model::Lint;
 use excerpt::Excerpts;
 
 /// A terminal is no place for more; the formats for programs have them all.
 const PLACES_SHOWN: usize = 20;
 
-pub(super) fn full(report: &Report, entry: &Entry, color: bool) -> String {
+/// `foreign-table` says the same of each of a crate's overrides. From this many, it is drawn once.
+const REPEATS_FOLDED: usize = 10;
+
+pub(super) fn all(report: &Report, color: bool) -> String {
+    fn repeated(entry: &Entry) -> Option<&String> {
+        (entry.finding.cause.as_ref()).filter(|_| entry.finding.lint == Lint::ForeignTable)
+    }
+    let mut repeats: FxHashMap<&String, usize> = FxHashMap::default();
+    for cause in report.entries.iter().filter_map(repeated) {
+        *repeats.entry(cause).or_default() += 1;
+    }
+    let drawn = report.entries.iter().filter_map(|entry| {
+        let others = match repeated(entry).and_then(|cause| repeats.get_mut(cause)) {
+            Some(0) => return None,
+            Some(left @ REPEATS_FOLDED..) => Some(std::mem::take(left) - 1),
+            _ => None,
+        };
+        Some(full(report, entry, others, color))
+    });
+    drawn.collect()
+}
+
+/// `others` counts the findings that this one stands for.
+pub(super) fn full(report: &Report, entry: &Entry, others: Option<usize>, color: bool) -> String {
     let finding = &entry.finding;
     let places = finding.labels.iter().take(PLACES_SHOWN);
     let places: Vec<_> = places.map(|label| label.place).collect();
@@ -33,6 +58,11 @@ pub(super) fn full(report: &Report, entry: &Entry, color: bool) -> String {
     diagnostic
         .notes
         .extend(left_out(entry).map(|more| format!("note: {more}")));
+    diagnostic.notes.extend(others.map(|others| {
+        format!(
+            "note: the same goes for {others} more overrides; `--message-format short` lists them"
+        )
+    }));
     diagnostic.notes.extend(report.details(finding, false));
 
     let mut buffer = if color {

@@ -98,7 +98,7 @@ pub(super) fn line(report: &Report, entry: &Entry) -> String {
             level: entry.severity(),
             spans: spans.collect(),
             children: notes.chain(help).collect(),
-            rendered: Some(human::full(report, entry, false)),
+            rendered: Some(human::full(report, entry, None, false)),
         },
     })
 }

@@ -120,7 +120,7 @@ pub fn render(reports: &[Report], format: Format, color: bool) -> String {
     let mut out = String::new();
     let entries = (reports.iter()).flat_map(|it| it.entries.iter().map(move |entry| (it, entry)));
     match format {
-        Format::Human => entries.for_each(|(it, entry)| out += &human::full(it, entry, color)),
+        Format::Human => out.extend(reports.iter().map(|it| human::all(it, color))),
         Format::Short => entries.for_each(|(it, entry)| out += &human::short(it, entry, color)),
         Format::Json => entries.for_each(|(it, entry)| out += &json::line(it, entry)),
         Format::Github => entries.for_each(|(it, entry)| out += &github::line(it, entry)),

@@ -38,7 +38,7 @@ impl Names {
     pub fn abbreviated(&self) -> Self {
         let tables = abbreviate(self.tables.values(), 3);
         Names {
-            stacks: abbreviate(self.stacks.iter(), 4),
+            stacks: abbreviate(without_common_ending(&self.stacks).iter(), 6),
             tables: self.tables.keys().copied().zip(tables).collect(),
             base: "·",
             missing: "!!",
@@ -64,6 +64,20 @@ fn unless_shared(pairs: Vec<(&str, String)>) -> Vec<String> {
         .iter()
         .map(|(name, other)| if counts[name] == 1 { *name } else { other });
     names.map(|name| text::plain(name).into_owned()).collect()
+}
+
+/// Drops a last word that all the names share, such as `Device`.
+fn without_common_ending(names: &[String]) -> Vec<String> {
+    let ending = names
+        .first()
+        .and_then(|it| Some(&it[it.rfind(char::is_uppercase)?..]));
+    let stems = names.iter().map(|name| {
+        let stem = name.strip_suffix(ending?).filter(|stem| !stem.is_empty())?;
+        Some(stem.trim_end_matches(':').to_owned())
+    });
+    stems
+        .collect::<Option<_>>()
+        .unwrap_or_else(|| names.to_vec())
 }
 
 /// The first letters; failing that the capitals and digits; failing that a letter and a number.

@@ -7,19 +7,22 @@ use anstyle::{AnsiColor, Style};
 use indexmap::IndexSet;
 use unicode_width::UnicodeWidthStr;
 
-use super::grid::{Body, Cell, Grid, Row, Step};
+use super::grid::{Body, Cell, Grid, Row};
 use super::names::Names;
 use crate::report::text;
 
 const GAP: usize = 2;
+/// Short names are folded onto further lines to keep all stacks side by side, down to this width.
+const NARROWEST: usize = 6;
 /// So that the columns' names are never more than a screen away.
 const ROWS_PER_HEADING: usize = 40;
 
 /// What each distinct cell and each column look like under one set of names.
 struct Layout {
     names: Names,
-    /// For each cell, a line for each outcome.
-    cells: Vec<Vec<String>>,
+    /// The lines of each cell.
+    cells: Vec<Vec<(String, Style)>>,
+    gap: usize,
     widths: Vec<usize>,
     /// The builds that cells give by number.
     builds: IndexSet<String>,
@@ -31,16 +34,19 @@ pub(super) fn table(grid: &Grid, width: usize, color: bool) -> String {
         .map(|row| text::plain(&row.name(model)).into_owned())
         .collect();
     // A longer name gets a line to itself.
-    let fitting = titles
-        .iter()
+    let headings = grid.rows.iter().filter_map(|row| row.interface(model));
+    let fitting = (titles.iter().map(String::as_str).chain(headings))
         .map(|it| it.width())
         .filter(|&it| it <= width * 2 / 5);
     let margin = fitting.max().unwrap_or(0) + GAP;
     let room = width.saturating_sub(margin);
 
-    let full = Layout::new(grid, Names::new(grid), false);
+    let full = Layout::new(grid, Names::new(grid), None);
+    let share = ((room + 1) / grid.stacks.len())
+        .saturating_sub(1)
+        .max(NARROWEST);
     let fits = full.parts(room).len() == 1;
-    let short = (!fits).then(|| Layout::new(grid, full.names.abbreviated(), true));
+    let short = (!fits).then(|| Layout::new(grid, full.names.abbreviated(), Some(share)));
     let layout = short.as_ref().unwrap_or(&full);
 
     let mut out = String::new();
@@ -81,7 +87,7 @@ pub(super) fn table(grid: &Grid, width: usize, color: bool) -> String {
                 color,
             );
             for (row, title) in rows.iter().zip(&mut titles) {
-                layout.row(&mut out, grid, (row, title), margin, part.clone(), color);
+                layout.row(&mut out, (row, title), margin, part.clone(), color);
             }
         }
     }
@@ -142,21 +148,23 @@ fn wrap(line: &str, width: usize) -> String {
 }
 
 impl Layout {
-    fn new(grid: &Grid, names: Names, numbered: bool) -> Self {
+    /// With `share`, cells are terse, and are folded where they are wider than that.
+    fn new(grid: &Grid, names: Names, share: Option<usize>) -> Self {
         let mut layout = Layout {
             widths: names.stacks.iter().map(|name| name.width()).collect(),
             names,
             cells: vec![Vec::new(); grid.cells.len()],
+            gap: if share.is_some() { 1 } else { GAP },
             builds: IndexSet::new(),
         };
         let mut widths = vec![0; grid.cells.len()];
         for row in &grid.rows {
             for (column, &cell) in row.cells.iter().enumerate() {
                 if layout.cells[cell].is_empty() {
-                    layout.cells[cell] = layout.cell(grid, &grid.cells[cell], numbered);
+                    layout.cells[cell] = layout.cell(grid, &grid.cells[cell], share);
                     widths[cell] = layout.cells[cell]
                         .iter()
-                        .map(|it| it.width())
+                        .map(|(it, _)| it.width())
                         .max()
                         .unwrap_or(0);
                 }
@@ -166,34 +174,52 @@ impl Layout {
         layout
     }
 
-    fn cell(&mut self, grid: &Grid, cell: &Cell, numbered: bool) -> Vec<String> {
+    fn cell(&mut self, grid: &Grid, cell: &Cell, share: Option<usize>) -> Vec<(String, Style)> {
         if cell.is_empty() {
-            return vec!["-".into()];
+            return vec![("-".into(), Style::new().dimmed())];
         }
-        let mut step = |step: &Step| {
-            let name = self.names.of(grid, step.body);
-            match step.build.as_deref().map(text::plain) {
-                None => name.to_owned(),
-                Some(build) if numbered => {
-                    format!("{name}[{}]", self.builds.insert_full(build.into()).0 + 1)
+        let [wraps, hides, comma] = match share {
+            Some(_) => [">", "(", ","],
+            None => [" > ", " (", ", "],
+        };
+        let mut lines = Vec::new();
+        for outcome in cell {
+            let hidden = outcome.hides.iter().enumerate();
+            let steps = [("", &outcome.winner)]
+                .into_iter()
+                .chain(outcome.wraps.iter().map(|it| (wraps, it)))
+                .chain(hidden.map(|(index, it)| (if index == 0 { hides } else { comma }, it)));
+            let mut pieces = Vec::new();
+            for (sign, step) in steps {
+                pieces.push(format!("{sign}{}", self.names.of(grid, step.body)));
+                pieces.extend(
+                    step.build
+                        .as_deref()
+                        .map(text::plain)
+                        .map(|build| match share {
+                            Some(_) => format!("[{}]", self.builds.insert_full(build.into()).0 + 1),
+                            None => format!(" [{build}]"),
+                        }),
+                );
+            }
+            if let Some(last) = pieces.last_mut().filter(|_| !outcome.hides.is_empty()) {
+                last.push(')');
+            }
+            let style = match outcome.winner.body {
+                Body::Override(_) => Style::new(),
+                Body::Base => Style::new().dimmed(),
+                Body::Missing => AnsiColor::BrightRed.on_default().bold(),
+            };
+            let mut line = String::new();
+            for piece in pieces {
+                if !line.is_empty() && share.is_some_and(|it| line.width() + piece.width() > it) {
+                    lines.push((std::mem::take(&mut line), style));
                 }
-                Some(build) => format!("{name} [{build}]"),
+                line += &piece;
             }
-        };
-        let (arrow, comma, space) = if numbered {
-            (">", ",", "")
-        } else {
-            (" > ", ", ", " ")
-        };
-        let lines = cell.iter().map(|outcome| {
-            let running = [&outcome.winner].into_iter().chain(&outcome.wraps);
-            let running = Vec::from_iter(running.map(&mut step)).join(arrow);
-            match Vec::from_iter(outcome.hides.iter().map(&mut step)).join(comma) {
-                hidden if hidden.is_empty() => running,
-                hidden => format!("{running}{space}({hidden})"),
-            }
-        });
-        lines.collect()
+            lines.push((line, style));
+        }
+        lines
     }
 
     /// Runs of columns that fit in `room`, each with at least one.
@@ -208,7 +234,7 @@ impl Layout {
                     used = 0;
                 }
             }
-            used += width + GAP;
+            used += width + self.gap;
         }
         parts
     }
@@ -216,7 +242,6 @@ impl Layout {
     fn row(
         &self,
         out: &mut String,
-        grid: &Grid,
         (row, title): (&Row, &str),
         margin: usize,
         part: Range<usize>,
@@ -224,19 +249,12 @@ impl Layout {
     ) {
         let height = part.clone().map(|it| self.cells[row.cells[it]].len()).max();
         for line in 0..height.unwrap_or(0) {
-            let cells = part.clone().map(|column| {
-                let cell = row.cells[column];
-                let style = match grid.cells[cell].get(line).map(|it| it.winner.body) {
-                    Some(Body::Override(_)) => Style::new(),
-                    Some(Body::Missing) => AnsiColor::BrightRed.on_default().bold(),
-                    Some(Body::Base) | None => Style::new().dimmed(),
-                };
-                (
-                    column,
-                    self.cells[cell].get(line).map_or("", String::as_str),
-                    style,
-                )
-            });
+            let cells = part
+                .clone()
+                .map(|column| match self.cells[row.cells[column]].get(line) {
+                    Some((words, style)) => (column, words.as_str(), *style),
+                    None => (column, "", Style::new()),
+                });
             let title = if line == 0 { title } else { "" };
             self.line(out, (title, Style::new()), margin, cells, color);
         }
@@ -267,7 +285,7 @@ impl Layout {
                 out.extend(std::iter::repeat_n(' ', std::mem::take(&mut blanks)));
                 push(out, words, style);
             }
-            blanks += self.widths[column] + GAP - words.width();
+            blanks += self.widths[column] + self.gap - words.width();
         }
         out.push('\n');
     }
