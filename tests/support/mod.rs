@@ -7,9 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::SystemTime;
 
 use serde_json::Value;
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -136,6 +138,16 @@ pub fn command(folder: &Path) -> Command {
 pub fn cargo(folder: &Path, arguments: &[&str]) -> Output {
     let mut cargo = Command::new(env!("CARGO"));
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("target");
+    // Cargo takes members at the same path in two workspaces for one package, and goes by its
+    // files' times. So one workspace builds at a time, and its files are made the newest.
+    let lock = fs::File::create(target.with_extension("lock")).unwrap();
+    lock.lock().unwrap();
+    for entry in WalkDir::new(folder).into_iter().map(Result::unwrap) {
+        if entry.path().extension().is_some_and(|it| it == "rs") {
+            let file = fs::File::options().write(true).open(entry.path()).unwrap();
+            file.set_modified(SystemTime::now()).unwrap();
+        }
+    }
     isolate(&mut cargo, folder).env("CARGO_TARGET_DIR", target);
     run(cargo.args(arguments))
 }

@@ -1,0 +1,249 @@
+use serde_json::{Value, json};
+use snapbox::{IntoData, assert_data_eq, str};
+
+use crate::support::{Scratch, command, run};
+use crate::workspace;
+
+const DEVICES: &str = "
+//- gpu/src/lib.rs
+use kernels::*;
+#[overlay_table(Math, Pow, Index)] pub struct Old;
+#[overlay_table(Math, Pow, Index)] pub struct New;
+#[overlay_table(Math, Pow, Index)] pub struct Spirv;
+#[device_override(table = Spirv)] fn sqrt(x: f32) -> f32 { x }
+#[device_override(table = Spirv)] fn sin(x: f32) -> f32 { Next::sin(x) }
+#[device_override(table = Spirv, of = Pow<T>)] fn pow<T>(x: T) -> T { x }
+#[device_override(table = Old, hides(Spirv))] fn sqrt(x: f32) -> f32 { x }
+#[device_override(table = Old)] fn lane() -> u32 { 0 }
+#[device_override(table = New, of = Pow<u8>)] fn pow(x: u8) -> u8 { Next::pow(x) }
+#[cfg(feature = \"a\")]
+#[device_override(table = New)] fn sqrt(x: f32) -> f32 { Next::sqrt(x) }
+#[overlay_stack(tables(Old, Spirv), implements(Math, Index, Pow<u8>))] pub struct Before;
+#[overlay_stack(tables(New, Spirv), implements(Math, Index, Pow<u8>, Pow<f32>))] pub struct After;
+";
+
+fn tables(arguments: &str) -> String {
+    let arguments = Vec::from_iter(["tables"].into_iter().chain(arguments.split_whitespace()));
+    workspace(DEVICES).lint(&arguments).expect(0).stdout
+}
+
+#[test]
+fn the_table_shows_what_wins_wraps_and_hides_and_in_which_build() {
+    assert_data_eq!(
+        tables(""),
+        str![[r#"
+After: New, Spirv, base
+Before: Old, Spirv, base
+
+kernels::Index  After                Before
+lane            MISSING              Old
+
+kernels::Math   After                Before
+cos             base                 base
+sin             Spirv > base         Spirv > base
+sqrt            New [gpu/a] > Spirv  Old (Spirv)
+                Spirv [not gpu/a]
+
+kernels::Pow    After                Before
+pow<f32>        Spirv                -
+pow<u8>         New > Spirv          Spirv
+
+A>B  A calls B through `Next`
+A(B) A hides B
+-    the stack does not implement it
+
+"#]]
+        .raw()
+    );
+}
+
+#[test]
+fn differences_leave_out_what_runs_the_same() {
+    assert_data_eq!(
+        tables("--stack Before --stack gpu::After --diff"),
+        str![[r#"
+Before: Old, Spirv, base
+After: New, Spirv, base
+
+kernels::Index  Before       After
+lane            Old          MISSING
+
+kernels::Math   Before       After
+sqrt            Old (Spirv)  New [gpu/a] > Spirv
+                             Spirv [not gpu/a]
+
+kernels::Pow    Before       After
+pow<f32>        -            Spirv
+pow<u8>         Spirv        New > Spirv
+
+A>B  A calls B through `Next`
+A(B) A hides B
+-    the stack does not implement it
+
+The stacks differ on 4 of 6 functions.
+
+"#]]
+        .raw()
+    );
+}
+
+#[test]
+fn one_function_has_its_whole_chain_with_files_and_lines() {
+    assert_data_eq!(
+        tables("--function sqrt"),
+        str![[r#"
+kernels::Math::sqrt on gpu::After
+  runs   gpu::New    gpu/src/lib.rs:12:36  [gpu/a]
+  then   gpu::Spirv  gpu/src/lib.rs:5:38
+  runs   gpu::Spirv  gpu/src/lib.rs:5:38  [not gpu/a]
+
+kernels::Math::sqrt on gpu::Before
+  runs   gpu::Old    gpu/src/lib.rs:8:50
+  hides  gpu::Spirv  gpu/src/lib.rs:5:38
+
+"#]]
+        .raw()
+    );
+    assert_eq!(tables("--function Math::sqrt"), tables("--function sqrt"));
+    assert!(!tables("--function pow<u8>").contains("f32"));
+}
+
+#[test]
+fn markdown_escapes_what_would_be_markup() {
+    assert_data_eq!(
+        tables("--format markdown"),
+        str![[r#"
+| function | After | Before |
+| --- | --- | --- |
+| Index::lane | **missing** | Old |
+| Math::cos | base | base |
+| Math::sin | Spirv, then base | Spirv, then base |
+| Math::sqrt | New (gpu/a), then Spirv<br>Spirv (not gpu/a) | Old, hides Spirv |
+| Pow::pow\<f32\> | Spirv | - |
+| Pow::pow\<u8\> | New, then Spirv | Spirv |
+
+"#]]
+        .raw()
+    );
+}
+
+#[test]
+fn the_diagram_has_each_shared_table_once() {
+    assert_data_eq!(
+        tables("--format mermaid"),
+        str![[r#"
+flowchart LR
+    s0(["gpu::After"])
+    s1(["gpu::Before"])
+    t0["gpu::New"]
+    t1["gpu::Spirv"]
+    t2["gpu::Old"]
+    s0 -->|1| t0
+    s0 -->|2| t1
+    s1 -->|1| t2
+    s1 -->|2| t1
+
+"#]]
+        .raw()
+    );
+}
+
+#[test]
+fn json_has_every_step() {
+    let document: Value =
+        serde_json::from_str(&tables("--format json --stack Before --function sin")).unwrap();
+    assert_eq!(
+        document["stacks"][0]["tables"],
+        json!(["gpu::Old", "gpu::Spirv"])
+    );
+    assert_eq!(
+        document["functions"],
+        json!([{
+            "interface": "kernels::Math", "name": "sin", "instance": "",
+            "outcomes": [{
+                "stack": "gpu::Before",
+                "winner": { "kind": "override", "table": "gpu::Spirv", "build": null, "file": "gpu/src/lib.rs", "line": 6 },
+                "wraps": [{ "kind": "base", "table": null, "build": null, "file": "kernels/src/lib.rs", "line": 5 }],
+                "hides": [],
+            }],
+        }])
+    );
+}
+
+#[test]
+fn a_wrong_name_gets_the_nearest_and_unread_code_is_mentioned() {
+    let scratch = workspace(DEVICES);
+    scratch
+        .lint(&["tables", "--stack", "Aftr"])
+        .expect(2)
+        .says("did you mean `After`?");
+    scratch
+        .lint(&["tables", "--function", "sqtr"])
+        .expect(2)
+        .says("did you mean `sqrt`?");
+    scratch
+        .lint(&["tables", "--stack", "After", "--diff"])
+        .expect(2)
+        .says("needs two stacks");
+    workspace("")
+        .lint(&["tables"])
+        .expect(0)
+        .says("There are no stacks.");
+    let broken = workspace(&format!(
+        "{DEVICES}#[device_override(tabel = Old)] fn cos() {{}}"
+    ));
+    broken.lint(&["tables"]).expect(0).says("left out");
+}
+
+#[test]
+fn two_hundred_functions_on_eight_stacks_fit_the_terminal() {
+    let signature = |number| format!("fn subgroup_function_{number:03}() -> u32");
+    let mut source = String::from(
+        "//- gpu/src/lib.rs\nuse device_overlay::*;\n#[overridable] pub trait Ops {\n",
+    );
+    source.extend((0..200).map(|number| signature(number) + " { 0 }\n"));
+    source += "}\n";
+    let vendors = [
+        "OneApi", "OpenCl", "Pocl", "Vulkan", "Metal", "Cuda", "Amd", "Portable",
+    ];
+    for (index, table) in ["Spirv", "Float64Free"].iter().chain(&vendors).enumerate() {
+        source += &format!("#[overlay_table(Ops)] pub struct {table};\n");
+        for number in (index..200).step_by(index + 3) {
+            let cfg = if number % 50 == 0 {
+                "#[cfg(feature = \"a\")]"
+            } else {
+                ""
+            };
+            let body = if index % 2 == 0 {
+                "1".into()
+            } else {
+                format!("Next::subgroup_function_{number:03}()")
+            };
+            source += &format!(
+                "{cfg} #[device_override(table = {table})] {} {{ {body} }}\n",
+                signature(number)
+            );
+        }
+    }
+    for vendor in vendors {
+        source += &format!(
+            "#[overlay_stack(tables({vendor}, Spirv, Float64Free), implements(Ops))] pub struct {vendor}Device;\n"
+        );
+    }
+    let scratch = Scratch::new(&source);
+    for width in [60, 80, 300] {
+        let shown = run(command(&scratch.root)
+            .env("COLUMNS", width.to_string())
+            .arg("tables"))
+        .expect(0)
+        .stdout;
+        assert!(
+            shown.lines().all(|line| line.chars().count() <= width),
+            "{shown}"
+        );
+        let rows = shown
+            .lines()
+            .filter(|line| line.starts_with("subgroup_function_199"));
+        assert_eq!(rows.count() == 1, width >= 80, "{shown}");
+    }
+}
