@@ -151,3 +151,31 @@ use kernels::*;
 "##,
     );
 }
+
+#[test]
+fn a_crate_named_under_a_condition_inside_an_item_is_not_always_loaded() {
+    check(
+        r##"
+use kernels::*;
+#[overlay_stack(tables(Family), implements(Math))] struct Device;
+#[cfg_attr(feature = "a", overlay_stack(tables(in_attribute::Table)))] struct Other;
+fn call() { #[cfg(feature = "a")] { in_block::nothing(); } #[cfg(feature = "a")] let x = 1; after::nothing(); }
+//- app/Cargo.toml
+in_attribute.path = "../in_attribute"
+in_block.path = "../in_block"
+after.path = "../after"
+//- in_attribute/src/lib.rs
+use kernels::*;
+#[overlay_table(Math)] pub struct Table;
+#[device_override(table = Family)] fn sqrt(x: f32) -> f32 { x } //~ unreachable
+//- in_block/src/lib.rs
+use kernels::*;
+pub fn nothing() {}
+#[device_override(table = Family)] fn sin(x: f32) -> f32 { x } //~ unreachable
+//- after/src/lib.rs
+use kernels::*;
+pub fn nothing() {}
+#[device_override(table = Family)] fn cos(x: f32) -> f32 { x }
+"##,
+    );
+}

@@ -83,6 +83,16 @@ impl Crates<'_> {
         self.builds().all(conds)
     }
 
+    /// The builds of `entry` that keep the token at `offset` in `span`, which is part of its text.
+    pub fn cond_of_token(&mut self, entry: EntryId, span: Span, offset: u32) -> Cond {
+        let text = self.text(entry);
+        let (source, krate) = (self.chunk(entry).source, self.krate_of(entry));
+        let guards = attributes::guards(&text, span, offset);
+        let around = self.cfg(krate, source, &guards.around);
+        let within = guards.within.map(|it| self.applies(krate, source, &it));
+        self.builds().and(around, within.unwrap_or(Cond::ALWAYS))
+    }
+
     /// The builds in which `entry` has the attribute `name`.
     pub(super) fn has_attribute(&mut self, entry: EntryId, name: &str) -> Cond {
         let (text, source, krate) = (

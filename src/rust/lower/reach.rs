@@ -105,7 +105,11 @@ impl Lowering<'_> {
         while let Some(word) = words.pop() {
             for entry in self.crates.entries_with(krate, &word) {
                 let shape = self.crates.item(entry).shape;
-                if *word == *name && !self.starts_path(entry, name) {
+                let written = match *word == *name {
+                    true => self.starts_path(entry, name),
+                    false => Cond::ALWAYS,
+                };
+                if written == Cond::NEVER {
                     continue;
                 }
                 // A macro names the crate wherever it is called.
@@ -119,7 +123,7 @@ impl Lowering<'_> {
                     .0;
                 if shape == Shape::ExternCrate || meanings.iter().any(|(def, _)| *def == root) {
                     let cond = self.crates.cond_in_crate(entry);
-                    named = self.builds().or(named, cond);
+                    named = self.builds().or(named, self.builds().and(cond, written));
                 }
                 if named == Cond::ALWAYS {
                     return named;
@@ -129,17 +133,16 @@ impl Lowering<'_> {
         named
     }
 
-    fn starts_path(&self, entry: EntryId, name: &str) -> bool {
+    /// The builds of `entry` in which one of its paths starts with `name`.
+    fn starts_path(&mut self, entry: EntryId, name: &str) -> Cond {
         let (item, text) = (self.crates.item(entry), self.crates.text(entry));
-        let tokens: Vec<_> = flat(
-            &text,
-            if item.shape == Shape::Module {
-                item.attributes
-            } else {
-                item.span
-            },
-        )
-        .collect();
+        let shape = item.shape;
+        let span = if shape == Shape::Module {
+            item.attributes
+        } else {
+            item.span
+        };
+        let tokens: Vec<_> = flat(&text, span).collect();
         let is_colon = |index: usize| {
             tokens
                 .get(index)
@@ -151,18 +154,29 @@ impl Lowering<'_> {
                 .filter(|it| it.kind == Kind::Word)
                 .map(|it| unraw(it.span.of(&text)))
         };
-        (0..tokens.len())
+        let starts = (0..tokens.len())
             .filter(|&index| word(index) == Some(name))
-            .any(|index| {
+            .filter(|&index| {
                 let before = |steps: usize| index.wrapping_sub(steps);
                 let is_member = is_colon(before(1))
                     && is_colon(before(2))
                     && word(before(3)).is_some_and(|it| !crate::rust::text::skip::is_reserved(it));
                 let is_imported =
-                    item.shape == Shape::Use || matches!(word(before(1)), Some("use" | "crate"));
+                    shape == Shape::Use || matches!(word(before(1)), Some("use" | "crate"));
                 !is_member
                     && word(before(1)) != Some("as")
                     && (is_imported || is_colon(index + 1) && is_colon(index + 2))
-            })
+            });
+        let mut written = Cond::NEVER;
+        for index in starts {
+            let kept = self
+                .crates
+                .cond_of_token(entry, span, tokens[index].span.start);
+            written = self.builds().or(written, kept);
+            if written == Cond::ALWAYS {
+                break;
+            }
+        }
+        written
     }
 }

@@ -66,6 +66,48 @@ fn unwrap<'a>(text: &'a str, span: Span, predicates: &[Span], found: &mut Vec<At
     }
 }
 
+/// The attributes that decide whether a token inside an item is compiled.
+#[derive(Default)]
+pub struct Guards<'a> {
+    /// Those of the statements, fields and inner items round the token.
+    pub around: Vec<Attribute<'a>>,
+    /// The one that the token is a part of.
+    pub within: Option<Attribute<'a>>,
+}
+
+/// Finds the guards of the token at `offset` in `span`. An attribute is taken to reach to the next
+/// `;`, `,` or block, so a guard may be missed but is never made up.
+pub fn guards(text: &str, span: Span, offset: u32) -> Guards<'_> {
+    let (mut guards, mut pending) = (Guards::default(), Vec::new());
+    let (mut cursor, mut previous) = (Cursor::new(text, span), Kind::End);
+    while !cursor.is_done() {
+        let token = cursor.token;
+        let is_reached = offset < token.span.end;
+        match token.kind {
+            Kind::Group(b'[') if previous == Kind::Punct(b'#') => {
+                let attributes = read(text, [token.inside()]);
+                if is_reached {
+                    guards.within = attributes.into_iter().rfind(|it| it.path.start <= offset);
+                    break;
+                }
+                pending.extend(attributes);
+            }
+            Kind::Group(_) if is_reached => {
+                guards.around.append(&mut pending);
+                (cursor, previous) = (cursor.enter(token), Kind::End);
+                continue;
+            }
+            _ if is_reached => break,
+            Kind::Punct(b';' | b',') | Kind::Group(b'{') => pending.clear(),
+            _ => {}
+        }
+        previous = token.kind;
+        cursor.bump();
+    }
+    guards.around.append(&mut pending);
+    guards
+}
+
 pub fn split_at_commas(text: &str, span: Span) -> impl Iterator<Item = Span> {
     let mut cursor = Cursor::new(text, span);
     std::iter::from_fn(move || {
