@@ -85,7 +85,7 @@ fn script(check: &str, manifest: &str) -> String {
     format!(
         r#"#!/bin/sh
 # Written by `cargo overlay-lint install-hook`. Delete this file to remove the hook.
-if [ -z "$(git --literal-pathspecs ls-files -- {manifest})" ]; then
+if ! git rev-parse --quiet --verify :{manifest} >/dev/null; then
     printf 'overlay-lint: skipped, because this commit has no %s\n' {manifest} >&2
     exit 0
 fi

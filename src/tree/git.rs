@@ -13,6 +13,10 @@ use super::{MAX_FILE_BYTES, too_large};
 pub(crate) fn command(dir: &Path) -> Command {
     let mut git = Command::new("git");
     git.arg("-C").arg(dir).env("GIT_OPTIONAL_LOCKS", "0");
+    // Some clients set these for the commit, and hooks inherit them.
+    for style in ["LITERAL", "GLOB", "NOGLOB", "ICASE"] {
+        git.env_remove(format!("GIT_{style}_PATHSPECS"));
+    }
     if env::var_os("GIT_WORK_TREE").is_some() {
         for name in ["GIT_DIR", "GIT_WORK_TREE"] {
             if let Some(path) = env::var_os(name).and_then(|it| std::path::absolute(it).ok()) {

@@ -57,7 +57,11 @@ fn judges_the_commit_and_not_the_work_tree() {
         "cp one/src/lib.rs two/src; git commit -q --allow-empty -m unstaged",
     ));
     assert_blocked(&scratch, &run("git commit -am all"));
-    assert_blocked(&scratch, &run("git commit -m only two"));
+    assert_blocked(&scratch, &run("git --literal-pathspecs commit -m only two"));
+    assert_blocked(
+        &scratch,
+        &run("git --git-dir=../.git --work-tree=.. commit -am apart"),
+    );
     assert_blocked(
         &scratch,
         &run("git add -A; : > two/src/lib.rs; git commit -m staged"),
