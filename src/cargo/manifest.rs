@@ -47,6 +47,7 @@ pub(super) struct Declared {
     /// Sorted by name, with those that optional dependencies imply.
     pub features: Vec<Feature>,
     pub targets: Targets,
+    pub has_settings: bool,
 }
 
 #[derive(Debug)]
@@ -92,8 +93,7 @@ impl Manifest {
             }
             let mut settings = Vec::new();
             for section in [workspace, package.map(as_table).transpose()?] {
-                let metadata = section.and_then(|it| it.field("metadata"));
-                let ours = metadata.and_then(|it| it.get_ref().get("overlay-lint"));
+                let ours = section.and_then(settings_in);
                 for (key, value) in ours.map(as_table).transpose()?.into_iter().flatten() {
                     let written = text.get(value.span()).unwrap_or_default();
                     settings.push(Setting {
@@ -130,6 +130,7 @@ impl Declared {
             features: features(document.table("features")?, &dependencies)?,
             dependencies,
             targets: Targets::parse(document, package)?,
+            has_settings: settings_in(package).is_some(),
         })
     }
 
@@ -212,6 +213,10 @@ impl Shared {
         let covers = |entry: &String| dir.starts_with(root.join(entry));
         self.exclude.iter().any(covers) && !self.members.iter().any(covers)
     }
+}
+
+fn settings_in<'v, 'a>(section: &'v DeTable<'a>) -> Option<&'v Value<'a>> {
+    section.field("metadata")?.get_ref().get("overlay-lint")
 }
 
 fn inheritable<T>(

@@ -72,6 +72,8 @@ pub struct Project {
     builds: Builds,
     conditions: Conditions,
     searched: Vec<PackageId>,
+    /// Whether every dependency is known.
+    is_complete: bool,
     unavailable: Vec<Unavailable>,
     failures: FxHashMap<PackageId, String>,
     libraries: FxHashMap<PackageId, Option<CrateId>>,
@@ -91,11 +93,11 @@ impl Project {
         let start = workspace::nearest_manifest(&request.start, tree)?;
         let mut roots = Roots::default();
         let root = roots.find(&start, tree)?;
-        let settings = std::mem::take(&mut roots.manifest(&root).settings);
+        let settings = std::mem::take(&mut roots.manifest(&root)?.settings);
         let mut config = Config::read(&root.dir)?;
         let configured = config.patches.len();
         let mut patches = std::mem::take(&mut config.patches);
-        patches.append(&mut roots.manifest(&root).patches);
+        patches.append(&mut roots.manifest(&root)?.patches);
         let (graph, lock) = rayon::join(
             || workspace::load(&root, &start, &mut patches, &mut roots, tree),
             || Lock::read(&root.dir, tree),
@@ -104,10 +106,12 @@ impl Project {
         config.patches = patches.drain(..configured).collect();
         let mut external = External::new(root.dir.clone(), request.offline, config, patches);
         let remark = external.resolve(&mut graph, lock, request.locked)?;
+        let misplaced = workspace::misplaced_settings(&graph, &root);
         let mut project = Project {
             root: root.dir,
             settings,
-            remarks: Vec::from_iter(remark),
+            is_complete: remark.is_none(),
+            remarks: remark.into_iter().chain(misplaced).collect(),
             graph,
             roots,
             external,
@@ -131,7 +135,7 @@ impl Project {
 
     /// False only if it is proved that no package reaches `device-overlay`.
     pub fn may_use_overlays(&self) -> bool {
-        !self.remarks.is_empty()
+        !self.is_complete
             || self
                 .searched
                 .iter()

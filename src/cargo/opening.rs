@@ -74,6 +74,7 @@ impl Project {
                 } else {
                     let remark = format!("the dependency `{name}` was not checked: {reason}");
                     self.remarks.push(remark);
+                    self.is_complete = false;
                 }
             }
         }

@@ -112,8 +112,9 @@ impl Roots {
     }
 
     /// The manifest of a folder that [`Roots::find`] returned.
-    pub fn manifest(&mut self, root: &Root) -> &mut Manifest {
-        self.unused.get_mut(&root.dir).expect("it was just read")
+    pub fn manifest(&mut self, root: &Root) -> miette::Result<&mut Manifest> {
+        let vanished = || miette!("`{}` vanished", root.dir.join(FILE_NAME).display());
+        self.unused.get_mut(&root.dir).ok_or_else(vanished)
     }
 
     /// The package in `manifest`, with all that it inherits.
@@ -154,7 +155,7 @@ pub(super) fn load(
         by_dir: FxHashMap::default(),
     };
     let mut members = listed_members(root, tree)?;
-    if loader.roots.manifest(root).package.is_some() {
+    if loader.roots.manifest(root)?.package.is_some() {
         members.insert(0, root.dir.clone());
     }
     let members = loader.read(members, true)?;
@@ -353,4 +354,17 @@ fn refuse_twins(graph: &Graph) -> miette::Result<()> {
         }
     }
     Ok(())
+}
+
+/// A remark if a member sets lint levels, which only the root manifest can.
+pub(super) fn misplaced_settings(graph: &Graph, root: &Root) -> Option<String> {
+    let member = graph.ids().map(|id| &graph[id]).find(|it| {
+        let has_settings = it.declared.as_ref().is_some_and(|it| it.has_settings);
+        has_settings && it.is_member && it.dir != root.dir
+    })?;
+    Some(format!(
+        "`[package.metadata.overlay-lint]` of `{}` has no effect; \
+         set levels under `[workspace.metadata.overlay-lint]`",
+        member.name
+    ))
 }

@@ -295,6 +295,8 @@ fn reads_the_settings() {
     let settings = scratch.load().settings;
     let pairs: Vec<_> = settings.iter().map(|it| (&*it.key, &*it.value)).collect();
     assert_eq!(pairs, [("a-lint", "deny"), ("b-lint", "3")]);
+    scratch.append("a/Cargo.toml", "[package.metadata.overlay-lint]");
+    assert!(scratch.load().remarks[0].contains("of `a` has no effect"));
 }
 
 #[test]
