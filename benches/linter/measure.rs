@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
+use wait4::Wait4;
+
 use crate::Result;
 
 /// After this long, a command that has run three times is not run again.
@@ -110,7 +112,6 @@ pub fn time(jobs: &[Job], runs: usize) -> Vec<Result<Figures>> {
     jobs.iter().zip(samples).map(summarize).collect()
 }
 
-#[cfg(unix)]
 pub fn print_peak(command: &[String]) -> Result {
     let mut child = Command::new(&command[0]);
     child
@@ -118,23 +119,6 @@ pub fn print_peak(command: &[String]) -> Result {
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::null());
-    child.status()?;
-    // SAFETY: `rusage` is plain integers, and the pointer is to one that lives through the call.
-    let usage = unsafe {
-        let mut usage: libc::rusage = std::mem::zeroed();
-        libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
-        usage
-    };
-    let unit = if cfg!(target_vendor = "apple") {
-        1
-    } else {
-        1024
-    };
-    print!("{}", usage.ru_maxrss * unit);
-    Ok(())
-}
-
-#[cfg(not(unix))]
-pub fn print_peak(_: &[String]) -> Result {
+    print!("{}", child.spawn()?.wait4()?.rusage.maxrss);
     Ok(())
 }
