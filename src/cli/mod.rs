@@ -112,20 +112,26 @@ fn fix_all(arguments: &Arguments, request: &Request, console: &Console) -> miett
             .iter()
             .zip(&findings)
             .map(|(workspace, findings)| {
-                let levels = workspace.levels(&[], &arguments.levels);
-                (workspace, fix::Plan::new(workspace, findings, &levels))
+                fix::Plan::new(
+                    workspace,
+                    findings,
+                    &workspace.levels(&[], &arguments.levels),
+                )
             });
-        let plans: Vec<_> = plans.filter(|(_, plan)| !plan.is_empty()).collect();
-        if plans.is_empty() {
-            break;
-        }
-        for (workspace, plan) in plans.iter().filter(|_| pass == 0) {
-            fix::require_committed(&workspace.root, plan, arguments.tolerance)?;
-        }
-        for (_, plan) in plans {
-            for (path, fixes) in plan.apply()? {
-                *fixed.entry(path).or_default() += fixes;
+        let plans: Vec<fix::Plan> = plans.collect();
+        for (workspace, plan) in workspaces.iter().zip(&plans) {
+            if pass == 0 && !plan.is_empty() {
+                fix::require_committed(&workspace.root, plan, arguments.tolerance)?;
             }
+        }
+        for ((workspace, findings), plan) in workspaces.iter_mut().zip(&mut findings).zip(&plans) {
+            plan.apply(workspace, findings)?;
+            for (path, fixes) in plan.files() {
+                *fixed.entry(path.to_owned()).or_default() += fixes;
+            }
+        }
+        if plans.iter().all(|plan| plan.is_empty() || plan.is_last()) {
+            break;
         }
         (workspaces, findings) = load_and_lint(request)?;
     }

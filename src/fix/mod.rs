@@ -1,135 +1,108 @@
 //! `--fix`: applies the suggestions that are certainly right.
 
+mod change;
 mod vcs;
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
-use miette::{IntoDiagnostic, WrapErr, miette};
-use tempfile::{NamedTempFile, TempPath};
+use miette::{IntoDiagnostic, WrapErr};
+use rayon::prelude::*;
 
 use crate::check::Workspace;
-use crate::lints::{Edit, Finding};
-use crate::model::{File, FileId, Level};
+use crate::lints::Finding;
+use crate::model::{FileId, Level, Lint};
 use crate::report::Levels;
+use change::Change;
 pub use vcs::{Tolerance, require_committed};
 
 /// The changes of one pass. A fix that overlaps an earlier one waits for the next pass.
-pub struct Plan<'w> {
-    changes: Vec<Change<'w>>,
+pub struct Plan {
+    changes: Vec<Change>,
+    /// For each finding, whether this pass fixes it.
+    fixes: Vec<bool>,
+    is_last: bool,
 }
 
-struct Change<'w> {
-    file: &'w File,
-    /// With links followed, so that a link stays a link.
-    target: PathBuf,
-    /// By where they start.
-    edits: BTreeMap<u32, Edit>,
-    fixes: usize,
-}
-
-impl<'w> Plan<'w> {
-    pub fn new(workspace: &'w Workspace, findings: &[Finding], levels: &Levels) -> Self {
+impl Plan {
+    pub fn new(workspace: &Workspace, findings: &[Finding], levels: &Levels) -> Self {
         let mut changes: BTreeMap<FileId, Option<Change>> = BTreeMap::new();
-        let wanted = findings
-            .iter()
-            .filter(|it| levels.of(it.lint) != Level::Allow);
-        for suggestion in wanted.filter_map(|it| it.suggestion.as_ref().filter(|it| it.certain)) {
-            let id = suggestion.edits[0].place.file;
-            let change = changes
-                .entry(id)
-                .or_insert_with(|| Change::new(workspace, id));
-            if let Some(change) = change
-                && suggestion.edits.iter().all(|edit| change.admits(edit))
-            {
-                let edits = suggestion.edits.iter().cloned();
-                change
-                    .edits
-                    .extend(edits.map(|edit| (edit.place.start, edit)));
-                change.fixes += 1;
-            }
-        }
+        let fixes = findings.iter().map(|finding| {
+            let wanted = levels.of(finding.lint) != Level::Allow;
+            let suggestion = finding
+                .suggestion
+                .as_ref()
+                .filter(|it| it.certain && wanted);
+            suggestion.is_some_and(|suggestion| {
+                let id = suggestion.edits[0].place.file;
+                let change = changes
+                    .entry(id)
+                    .or_insert_with(|| Change::new(workspace, id));
+                change.as_mut().is_some_and(|it| it.add(&suggestion.edits))
+            })
+        });
+        let fixes: Vec<bool> = fixes.collect();
+        // Taking out what had no effect changes no other finding, but it may change a suggestion.
+        let is_settled = |(finding, &fixed): (&Finding, &bool)| match &finding.suggestion {
+            _ if fixed => finding.lint == Lint::UnusedAllow,
+            Some(suggestion) => !changes.contains_key(&suggestion.edits[0].place.file),
+            None => true,
+        };
+        let is_settled = findings.iter().zip(&fixes).all(is_settled);
         let mut changes: Vec<Change> = changes.into_values().flatten().collect();
         // A second name for one file waits too.
+        let names = changes.len();
         changes.sort_by(|left, right| left.target.cmp(&right.target));
         changes.dedup_by(|left, right| left.target == right.target);
-        Plan { changes }
+        Plan {
+            is_last: is_settled && changes.len() == names,
+            changes,
+            fixes,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty()
     }
 
-    pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.changes.iter().map(|change| change.file.path.as_path())
+    /// Whether checking again would find just what [`Plan::apply`] leaves.
+    pub fn is_last(&self) -> bool {
+        self.is_last
     }
 
-    /// Replaces each file in one step, and none unless all could be written. Gives the number of
-    /// findings fixed in each.
-    pub fn apply(&self) -> miette::Result<Vec<(PathBuf, usize)>> {
-        let failure = |it: &Change| format!("could not fix `{}`", it.file.path.display());
-        let mut written = Vec::new();
-        for change in &self.changes {
-            written.push(change.write_beside().wrap_err_with(|| failure(change))?);
-        }
-        for (change, new) in self.changes.iter().zip(written) {
-            let result = new.persist(&change.target).map_err(|it| it.error);
+    /// The files that it changes, with the number of findings that it fixes in each.
+    pub fn files(&self) -> impl Iterator<Item = (&Path, usize)> {
+        (self.changes.iter()).map(|change| (change.path.as_path(), change.fixes))
+    }
+
+    /// Replaces each file in one step, and none unless all could be written. The findings that
+    /// remain are moved to where their text now is.
+    pub fn apply(
+        &self,
+        workspace: &mut Workspace,
+        findings: &mut Vec<Finding>,
+    ) -> miette::Result<()> {
+        let failure = |it: &Change| format!("could not fix `{}`", it.path.display());
+        let written: Vec<_> = self.changes.par_iter().map(Change::write_beside).collect();
+        let written = (self.changes.iter().zip(written))
+            .map(|(change, result)| result.wrap_err_with(|| failure(change)))
+            .collect::<miette::Result<Vec<_>>>()?;
+        let mut shifts = BTreeMap::new();
+        for (change, (file, text)) in self.changes.iter().zip(written) {
+            let result = file.persist(&change.target).map_err(|it| it.error);
             result.into_diagnostic().wrap_err_with(|| failure(change))?;
+            workspace.model.files[change.file].text = Arc::new(text);
+            shifts.insert(change.file, change.shift());
         }
-        let changes = self.changes.iter();
-        Ok(changes.map(|it| (it.file.path.clone(), it.fixes)).collect())
-    }
-}
-
-impl<'w> Change<'w> {
-    /// `None` for a file that a link brings in from outside the workspace's members.
-    fn new(workspace: &'w Workspace, id: FileId) -> Option<Self> {
-        let file = &workspace.model.files[id];
-        let target = fs::canonicalize(&file.path).ok()?;
-        let folder = workspace.member_around(id)?.manifest.parent()?;
-        let inside =
-            |folder: &Path| fs::canonicalize(folder).is_ok_and(|it| target.starts_with(it));
-        (inside(folder) || inside(&workspace.root)).then(|| Change {
-            file,
-            target: target.clone(),
-            edits: BTreeMap::new(),
-            fixes: 0,
-        })
-    }
-
-    /// Whether the edit is one of those planned, or touches none of them.
-    fn admits(&self, edit: &Edit) -> bool {
-        let nearest = self.edits.range(..=edit.place.end).next_back();
-        self.edits.get(&edit.place.start) == Some(edit)
-            || nearest.is_none_or(|(_, other)| other.place.end < edit.place.start)
-    }
-
-    fn write_beside(&self) -> miette::Result<TempPath> {
-        let old = self.file.text.as_str();
-        if fs::read(&self.target).into_diagnostic()? != old.as_bytes() {
-            return Err(miette!("it changed while it was being checked"));
+        let mut fixes = self.fixes.iter();
+        findings.retain(|_| fixes.next() == Some(&false));
+        for label in findings.iter_mut().flat_map(|it| &mut it.labels) {
+            if let Some(shift) = shifts.get(&label.place.file) {
+                (label.place.start, label.place.end) =
+                    (shift(label.place.start), shift(label.place.end));
+            }
         }
-        let permissions = fs::metadata(&self.target).into_diagnostic()?.permissions();
-        if permissions.readonly() {
-            return Err(miette!("it is read-only"));
-        }
-        let mut new = String::new();
-        let mut copied = 0;
-        for edit in self.edits.values() {
-            new.extend([&old[copied..edit.place.range().start], &edit.text]);
-            copied = edit.place.range().end;
-        }
-        new += &old[copied..];
-        let write = || -> io::Result<TempPath> {
-            let folder = self.target.parent().unwrap_or(&self.target);
-            let mut file = NamedTempFile::with_prefix_in(".overlay-lint-", folder)?;
-            file.write_all(new.as_bytes())?;
-            file.as_file().set_permissions(permissions)?;
-            file.as_file().sync_all()?;
-            Ok(file.into_temp_path())
-        };
-        write().into_diagnostic()
+        Ok(())
     }
 }

@@ -34,29 +34,18 @@ pub fn require_committed(root: &Path, plan: &Plan, tolerance: Tolerance) -> miet
             "`--fix` changes files that could not be restored: {cause}"
         )
     };
-    let arguments = [
-        "status",
-        "--porcelain",
-        "-z",
-        "--no-renames",
-        "--untracked-files=all",
-        ".",
-    ];
-    let status = git::output(root, &arguments).map_err(|error| no_vcs(error.to_string()))?;
-    let arguments = [
-        "ls-files",
-        "-z",
-        "--others",
-        "--ignored",
-        "--exclude-standard",
-        "--directory",
-    ];
-    let ignored = git::output(root, &arguments)?;
+    let run = |words: &str| git::output(root, &Vec::from_iter(words.split(' ')));
+    let (status, ignored) = rayon::join(
+        || run("status --porcelain -z --no-renames --untracked-files=all ."),
+        || run("ls-files -z --others --ignored --exclude-standard --directory"),
+    );
+    let (status, ignored) = (status.map_err(|error| no_vcs(error.to_string()))?, ignored?);
     let ignored: FxHashSet<PathBuf> = ignored
         .split_terminator('\0')
         .map(|it| root.join(it))
         .collect();
-    if let Some(file) = (plan.files()).find(|file| file.ancestors().any(|it| ignored.contains(it)))
+    if let Some((file, _)) =
+        (plan.files()).find(|(file, _)| file.ancestors().any(|it| ignored.contains(it)))
     {
         let file = file.strip_prefix(root).unwrap_or(file);
         return Err(no_vcs(format!("git ignores `{}`", file.display())));

@@ -14,7 +14,7 @@ pub(super) fn table(grid: &Grid, sources: Option<&Sources>) -> String {
     out += &line(vec!["---".into(); names.stacks.len() + 1]);
     for row in &grid.rows {
         let interface = model.functions[row.function].interface;
-        let interface = interface.map(|id| format!("{}::", model.interfaces[id].name));
+        let interface = interface.map(|id| format!("{}::", names.interfaces[&id]));
         let mut cells = vec![escape(&(interface.unwrap_or_default() + &row.name(model)))];
         cells.extend(row.cells.iter().map(|&cell| {
             let outcomes = grid.cells[cell].iter();

@@ -3,10 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::grid::{Body, Grid};
-use crate::model::TableId;
+use crate::model::{InterfaceId, TableId};
 use crate::report::text;
 
+#[derive(Clone)]
 pub(super) struct Names {
+    pub interfaces: FxHashMap<InterfaceId, String>,
     /// By column.
     pub stacks: Vec<String>,
     /// The stacks' tables, in order of first appearance.
@@ -27,7 +29,15 @@ impl Names {
             .collect();
         let of_tables = tables.iter().map(|&id| &model.tables[id]);
         let of_tables = unless_shared(of_tables.map(|it| (&*it.name, it.path.clone())).collect());
+        let of_interfaces = model
+            .interfaces
+            .values()
+            .map(|it| (&*it.name, it.path.clone()));
+        let interfaces = model.interfaces.iter().map(|(id, _)| id);
         Names {
+            interfaces: interfaces
+                .zip(unless_shared(of_interfaces.collect()))
+                .collect(),
             stacks: unless_shared(stacks.map(|it| (&*it.name, it.path.clone())).collect()),
             tables: tables.into_iter().zip(of_tables).collect(),
             base: "base",
@@ -38,6 +48,7 @@ impl Names {
     pub fn abbreviated(&self) -> Self {
         let tables = abbreviate(self.tables.values(), 3);
         Names {
+            interfaces: self.interfaces.clone(),
             stacks: abbreviate(without_common_ending(&self.stacks).iter(), 6),
             tables: self.tables.keys().copied().zip(tables).collect(),
             base: "·",

@@ -1,5 +1,5 @@
-//! The grid as a table that fits the terminal: in full if it can, then with short names, and then
-//! in several parts.
+//! The grid as a table that fits the terminal: in full if it can, then with folded cells, then
+//! with short names, and then in several parts.
 
 use std::ops::Range;
 
@@ -12,7 +12,7 @@ use super::names::Names;
 use crate::report::text;
 
 const GAP: usize = 2;
-/// Short names are folded onto further lines to keep all stacks side by side, down to this width.
+/// Cells are folded onto further lines to keep all stacks side by side, down to this width.
 const NARROWEST: usize = 6;
 /// So that the columns' names are never more than a screen away.
 const ROWS_PER_HEADING: usize = 40;
@@ -33,37 +33,45 @@ pub(super) fn table(grid: &Grid, width: usize, color: bool) -> String {
     let titles: Vec<String> = (grid.rows.iter())
         .map(|row| text::plain(&row.name(model)).into_owned())
         .collect();
+    let full = Names::new(grid);
+    let heading = |row: &Row| {
+        model.functions[row.function]
+            .interface
+            .map_or("", |it| &full.interfaces[&it])
+    };
     // A longer name gets a line to itself.
-    let headings = grid.rows.iter().filter_map(|row| row.interface(model));
-    let fitting = (titles.iter().map(String::as_str).chain(headings))
-        .map(|it| it.width())
-        .filter(|&it| it <= width * 2 / 5);
+    let fitting = (titles
+        .iter()
+        .map(String::as_str)
+        .chain(grid.rows.iter().map(heading)))
+    .map(|it| it.width())
+    .filter(|&it| it <= width * 2 / 5);
     let margin = fitting.max().unwrap_or(0) + GAP;
     let room = width.saturating_sub(margin);
 
-    let full = Layout::new(grid, Names::new(grid), None);
     let share = ((room + 1) / grid.stacks.len())
         .saturating_sub(1)
         .max(NARROWEST);
-    let fits = full.parts(room).len() == 1;
-    let short = (!fits).then(|| Layout::new(grid, full.names.abbreviated(), Some(share)));
-    let layout = short.as_ref().unwrap_or(&full);
+    let layout = [None, Some(share)]
+        .into_iter()
+        .map(|share| Layout::new(grid, full.clone(), share))
+        .find(|layout| layout.parts(room).len() == 1)
+        .unwrap_or_else(|| Layout::new(grid, full.abbreviated(), Some(share)));
 
     let mut out = String::new();
     for (column, &id) in grid.stacks.iter().enumerate() {
         let tables = model.stacks[id]
             .layers
             .iter()
-            .map(|it| &*full.names.tables[&it.table]);
+            .map(|it| &*full.tables[&it.table]);
         let tables = Vec::from_iter(tables.chain(["base"])).join(", ");
-        let alias = short
-            .iter()
-            .map(|it| format!("{} = ", it.names.stacks[column]));
+        let alias = Some(&layout.names.stacks[column]).filter(|&it| *it != full.stacks[column]);
+        let alias = alias.map(|it| format!("{it} = "));
         out += &wrap(
             &format!(
                 "{}{}: {tables}",
                 String::from_iter(alias),
-                full.names.stacks[column]
+                full.stacks[column]
             ),
             width,
         );
@@ -74,14 +82,13 @@ pub(super) fn table(grid: &Grid, width: usize, color: bool) -> String {
             .chunk_by(|a, b| a.interface(model) == b.interface(model));
         let mut titles = titles.iter();
         for rows in interfaces.flat_map(|rows| rows.chunks(ROWS_PER_HEADING)) {
-            let heading = text::plain(rows[0].interface(model).unwrap_or_default());
             let names = part
                 .clone()
                 .map(|it| (it, &*layout.names.stacks[it], Style::new().bold()));
             out.push('\n');
             layout.line(
                 &mut out,
-                (&heading, Style::new().bold()),
+                (heading(&rows[0]), Style::new().bold()),
                 margin,
                 names,
                 color,
@@ -91,7 +98,7 @@ pub(super) fn table(grid: &Grid, width: usize, color: bool) -> String {
             }
         }
     }
-    let key = key(grid, layout, &full.names);
+    let key = key(grid, &layout, &full);
     if !key.is_empty() {
         out.push('\n');
         out.extend(key.iter().map(|line| wrap(line, width)));
@@ -117,7 +124,9 @@ fn key(grid: &Grid, layout: &Layout, full: &Names) -> Vec<String> {
         let pairs = tables
             .map(|(short, long)| (&**short, &**long))
             .chain(others);
-        let pairs = pairs.map(|(short, long)| format!("{short}\u{a0}=\u{a0}{long}"));
+        let pairs = pairs
+            .filter(|(short, long)| short != long)
+            .map(|(short, long)| format!("{short}\u{a0}=\u{a0}{long}"));
         lines.push(Vec::from_iter(pairs).join(", "));
     }
     let signs = [

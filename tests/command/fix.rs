@@ -280,3 +280,23 @@ fn a_run_that_is_killed_half_way_leaves_whole_files_and_can_be_finished() {
     scratch.lint(FIX).expect(0).says("no findings");
     assert!(sources().all(|text| text == after));
 }
+
+#[test]
+fn what_remains_is_reported_as_a_fresh_check_would_report_it() {
+    let unused = |name| {
+        format!(
+            "#[device_override(\n table = Family,\n allow(dead_override),\n)] fn {name}(x: f32) -> f32 {{ x }}"
+        )
+    };
+    let source = ["sin", "cos", "sin"].map(unused).concat();
+    let scratch = workspace(&format!("//- x/src/lib.rs\nuse kernels::*;\n{source}"));
+    let fixed = scratch.lint(&[FIX, &["--message-format=json"]].concat());
+    assert_eq!(
+        fixed.findings(),
+        ["overwritten-override x/src/lib.rs:4 x/src/lib.rs:8"]
+    );
+    assert_eq!(
+        fixed.stdout,
+        scratch.lint(&["--message-format=json"]).stdout
+    );
+}

@@ -35,18 +35,18 @@ fn the_table_shows_what_wins_wraps_and_hides_and_in_which_build() {
 After: New, Spirv, base
 Before: Old, Spirv, base
 
-kernels::Index  After                Before
-lane            MISSING              Old
+Index     After                Before
+lane      MISSING              Old
 
-kernels::Math   After                Before
-cos             base                 base
-sin             Spirv > base         Spirv > base
-sqrt            New [gpu/a] > Spirv  Old (Spirv)
-                Spirv [not gpu/a]
+Math      After                Before
+cos       base                 base
+sin       Spirv > base         Spirv > base
+sqrt      New [gpu/a] > Spirv  Old (Spirv)
+          Spirv [not gpu/a]
 
-kernels::Pow    After                Before
-pow<f32>        Spirv                -
-pow<u8>         New > Spirv          Spirv
+Pow       After                Before
+pow<f32>  Spirv                -
+pow<u8>   New > Spirv          Spirv
 
 A>B  A calls B through `Next`
 A(B) A hides B
@@ -65,16 +65,16 @@ fn differences_leave_out_what_runs_the_same() {
 Before: Old, Spirv, base
 After: New, Spirv, base
 
-kernels::Index  Before       After
-lane            Old          MISSING
+Index     Before       After
+lane      Old          MISSING
 
-kernels::Math   Before       After
-sqrt            Old (Spirv)  New [gpu/a] > Spirv
-                             Spirv [not gpu/a]
+Math      Before       After
+sqrt      Old (Spirv)  New [gpu/a] > Spirv
+                       Spirv [not gpu/a]
 
-kernels::Pow    Before       After
-pow<f32>        -            Spirv
-pow<u8>         Spirv        New > Spirv
+Pow       Before       After
+pow<f32>  -            Spirv
+pow<u8>   Spirv        New > Spirv
 
 A>B  A calls B through `Next`
 A(B) A hides B

@@ -10,14 +10,16 @@ pub(super) fn remove(text: &str, item: Place) -> Option<Vec<Edit>> {
     let blanks = [' ', '\t'];
     let before = |offset: usize| text[..offset].trim_end_matches(blanks);
     let after = |offset: usize| text.len() - text[offset..].trim_start_matches(blanks).len();
-    let Range { mut start, end } = item.range();
+    let Range { start, end } = item.range();
     let next = skip_trivia(text, end);
-    let end = match text[next..].chars().next()? {
-        ',' => after(next + 1),
-        ')' => {
-            start = before(start).strip_suffix(',').map_or(start, str::len);
-            end
-        }
+    // The comma before is the first choice, since the last arguments are those that tend to go.
+    let (start, end) = match (
+        before(start).strip_suffix(','),
+        text[next..].chars().next()?,
+    ) {
+        (Some(earlier), ',' | ')') => (earlier.len(), end),
+        (None, ',') => (start, after(next + 1)),
+        (None, ')') => (start, end),
         _ => return None,
     };
     let mut pieces = code_pieces(text, start..end);
