@@ -1,5 +1,6 @@
 //! Build conditions: formulas over switches, and whether they can hold.
 
+mod nearby;
 mod solver;
 
 use std::cell::RefCell;

@@ -10,4 +10,5 @@ mod macros;
 mod modules;
 mod names;
 mod real_code;
+mod solver;
 mod text;

@@ -319,11 +319,7 @@ impl Lowering<'_> {
                 .iter()
                 .map(|it| (it.name.clone(), Ty::Unknown((*it.name).into()))),
         );
-        let krate = self
-            .crates
-            .project
-            .krate(self.crates.krates[self.crates.krate_of(entry)].id);
-        let name = format!("{}::{}", krate.name, function.name);
+        let name = self.crates.path_of(entry);
         let body = self.queue_body(
             name,
             Job {

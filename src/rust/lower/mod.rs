@@ -190,7 +190,7 @@ impl Lowering<'_> {
                 && chunk.context == Context::Module
                 && !matches!(
                     entry.item.shape,
-                    Shape::Module | Shape::MacroCall | Shape::MacroRules
+                    Shape::Module | Shape::Use | Shape::MacroCall | Shape::MacroRules
                 )
                 && !declaring.contains(id)
                 && chunk

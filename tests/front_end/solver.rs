@@ -1,0 +1,69 @@
+//! Build conditions, held to a table of every build.
+
+use cargo_overlay_lint::internal::model::{Builds, Cond};
+
+#[test]
+fn answers_agree_with_enumeration() {
+    for seed in 0..400 {
+        let (mut random, builds) = (fastrand::Rng::with_seed(seed), Builds::default());
+        // Six switches give 64 builds: one bit of a mask each.
+        let switches: Vec<_> = (0..6).map(|_| builds.new_switch()).collect();
+        let mask = |index: usize| {
+            (0..64)
+                .filter(|build| build >> index & 1 == 1)
+                .fold(0, |mask, build| mask | 1 << build)
+        };
+        let mut known: Vec<(Cond, u64)> = switches
+            .iter()
+            .enumerate()
+            .map(|(index, it)| (it.on(), mask(index)))
+            .collect();
+        let mut allowed = u64::MAX;
+        for _ in 0..60 {
+            let mut pick = || match known[random.usize(..known.len())] {
+                (cond, mask) if random.bool() => (!cond, !mask),
+                plain => plain,
+            };
+            let (a, b, c) = (pick(), pick(), pick());
+            let (cond, mask) = match random.u8(..8) {
+                0 if allowed & (a.1 | b.1 | c.1) != 0 => {
+                    builds.require_any(&[a.0, b.0, c.0]);
+                    allowed &= a.1 | b.1 | c.1;
+                    continue;
+                }
+                1 => (builds.all([a.0, b.0, c.0]), a.1 & b.1 & c.1),
+                2..5 => (builds.or(a.0, b.0), a.1 | b.1),
+                _ => (builds.and(a.0, b.0), a.1 & b.1),
+            };
+            known.push((cond, mask));
+            assert_eq!(builds.possible(cond), mask & allowed != 0, "seed {seed}");
+            if let Some(example) = builds.example(cond, &[c.0]).filter(|_| random.bool()) {
+                let build = switches.iter().enumerate().fold(0, |build, (index, &it)| {
+                    build | u32::from(example.has(it)) << index
+                });
+                let best = if mask & allowed & c.1 != 0 {
+                    c.1
+                } else {
+                    u64::MAX
+                };
+                assert!((mask & allowed & best) >> build & 1 == 1, "seed {seed}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_hard_question_is_given_up_and_listed() {
+    let builds = Builds::default();
+    let pigeons: Vec<Vec<Cond>> = (0..14)
+        .map(|_| (0..13).map(|_| builds.new_switch().on()).collect())
+        .collect();
+    (0..13).for_each(|hole| builds.require_at_most_one(pigeons.iter().map(|holes| holes[hole])));
+    let housed = builds.all(
+        pigeons
+            .iter()
+            .map(|holes| builds.any(holes.iter().copied())),
+    );
+    assert!(builds.possible(housed));
+    assert_eq!(builds.undecided(), [housed]);
+}
