@@ -11,8 +11,8 @@ use memchr::memmem;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::text::lexer::{is_word_byte, skip_trivia};
 use super::text::outline::{Context, Outline, outline};
+use super::text::scan::{is_word_byte, skip_trivia};
 use super::text::{self, Span};
 use crate::cargo::PackageId;
 use crate::tree::Tree;

@@ -211,3 +211,26 @@ use kernels::*;
 "#,
     );
 }
+
+#[test]
+fn macros_that_bring_in_files_from_elsewhere() {
+    check(
+        r#"
+macro_rules! bring { ($file:literal) => { mod inner { include!($file); } } }
+macro_rules! relay { ($file:literal) => { bring!($file); } }
+macro_rules! redirect { ($file:literal) => { #[path = $file] mod far; } }
+mod first;
+mod second;
+//- app/src/first.rs
+relay!("part.in");
+//- app/src/second.rs
+redirect!("../../loose.rs");
+//- app/src/part.in
+use kernels::*;
+#[device_override(table = Family)] fn sqrt(x: f32) -> f32 { x } //~ overwritten
+//- loose.rs
+use kernels::*;
+#[device_override(table = Family)] fn sqrt(x: f32) -> f32 { x } //~ overwritten
+"#,
+    );
+}

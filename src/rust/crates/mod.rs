@@ -6,12 +6,17 @@
 
 mod collect;
 mod conditions;
+mod externs;
 mod globs;
 mod hunt;
+mod macro_scope;
 mod macros;
+mod meanings;
 mod modules;
 mod resolve;
+mod sites;
 mod unreached;
+mod walk;
 mod words;
 
 use std::path::PathBuf;
@@ -21,8 +26,8 @@ use std::sync::Arc;
 use la_arena::{Arena, Idx, IdxRange};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use hunt::{Role, Site};
-pub use resolve::{Def, Foreign, Meanings, Namespace, Outside};
+pub use meanings::{Def, Foreign, Meanings, Namespace, Outside};
+pub use sites::{Role, Site};
 
 use super::sources::{SourceId, Sources};
 use super::survey::Survey;

@@ -5,110 +5,14 @@ use std::rc::Rc;
 use la_arena::{Arena, Idx};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Crates, EntryId, KrateId, Role, ScopeId, ScopeKind};
-use crate::cargo::{CrateKind, PackageId};
-use crate::model::{Builds, Cond};
+use super::{
+    Crates, Def, EntryId, Foreign, KrateId, Meanings, Namespace, Role, ScopeId, ScopeKind,
+};
+use crate::model::Cond;
 use crate::rust::expand::CRATE_PREFIX;
 use crate::rust::limits;
 use crate::rust::text::imports::{Import, Name, NamePath};
 use crate::rust::text::outline::Shape;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Namespace {
-    Type,
-    Value,
-    Macro,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Def {
-    Module(ScopeId),
-    Item(EntryId),
-    /// Something that belongs to a type or trait.
-    Member(EntryId, Name),
-    /// The crate `device-overlay`, which is never read.
-    Overlay,
-    Attribute(Role),
-    Foreign(Rc<Foreign>),
-    /// Text that could not be read may define it.
-    Unknown,
-}
-
-/// A path into a crate that has not been read.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Foreign {
-    pub krate: Outside,
-    pub path: Vec<Name>,
-    /// It comes through a glob, so it may not exist.
-    pub is_guess: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Outside {
-    Standard,
-    Procedural(PackageId),
-    /// [`Crates::reveal`] reads it.
-    Closed(PackageId),
-    /// By package name, with the reason.
-    Unavailable(Name, Rc<str>),
-}
-
-/// What a path means, and in which builds.
-#[derive(Clone, Debug, Default)]
-pub struct Meanings(pub Vec<(Def, Cond)>);
-
-impl Meanings {
-    pub fn always(def: Def) -> Meanings {
-        Meanings(vec![(def, Cond::ALWAYS)])
-    }
-
-    pub(super) fn add(&mut self, builds: &Builds, other: Meanings, within: Cond) {
-        for (def, cond) in other.0 {
-            let cond = builds.and(within, cond);
-            match self.0.iter_mut().find(|known| known.0 == def) {
-                _ if cond == Cond::NEVER => {}
-                Some(known) => known.1 = builds.or(known.1, cond),
-                None => self.0.push((def, cond)),
-            }
-        }
-    }
-
-    /// The builds in which it has no certain meaning.
-    pub fn remaining(&self, builds: &Builds) -> Cond {
-        !builds.any(
-            self.0
-                .iter()
-                .filter(|(def, _)| !def.is_doubtful())
-                .map(|&(_, cond)| cond),
-        )
-    }
-
-    /// Adds `other` for the builds that have no certain meaning yet, where it displaces doubts.
-    pub(super) fn or_else(&mut self, builds: &Builds, other: Meanings) {
-        self.add(builds, other, self.remaining(builds));
-        let remaining = self.remaining(builds);
-        self.0.retain_mut(|(def, cond)| {
-            if def.is_doubtful() {
-                *cond = builds.and(*cond, remaining);
-            }
-            *cond != Cond::NEVER
-        });
-    }
-}
-
-impl Def {
-    pub fn is_doubtful(&self) -> bool {
-        matches!(self, Def::Unknown) || matches!(self, Def::Foreign(foreign) if foreign.is_guess)
-    }
-
-    fn outside(krate: Outside) -> Def {
-        Def::Foreign(Rc::new(Foreign {
-            krate,
-            path: Vec::new(),
-            is_guess: false,
-        }))
-    }
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct Binding {
@@ -191,7 +95,7 @@ impl Crates<'_> {
         self.follow(start, rest, namespace)
     }
 
-    fn follow(
+    pub(super) fn follow(
         &mut self,
         mut meanings: Meanings,
         segments: &[Name],
@@ -209,40 +113,6 @@ impl Crates<'_> {
             }
         }
         meanings
-    }
-
-    /// Reads the dependencies that `meanings` lead into, in the builds of `within`.
-    pub fn reveal(&mut self, meanings: Meanings, namespace: Namespace, within: Cond) -> Meanings {
-        let mut revealed = Meanings::default();
-        for (def, cond) in meanings.0 {
-            let mut found = Meanings::always(def.clone());
-            if let Def::Foreign(foreign) = &def
-                && let Outside::Closed(package) = foreign.krate
-            {
-                if !self.builds().possible(self.builds().and(within, cond)) {
-                    continue;
-                }
-                let root = match self.project.open(package, self.tree) {
-                    Ok(()) => self.package_root(package),
-                    Err(reason) => {
-                        let krate = Outside::Unavailable(
-                            self.project.package(package).name.as_str().into(),
-                            reason.into(),
-                        );
-                        Def::Foreign(Rc::new(Foreign {
-                            krate,
-                            path: Vec::new(),
-                            is_guess: foreign.is_guess,
-                        }))
-                    }
-                };
-                found = self.follow(Meanings::always(root), &foreign.path, namespace);
-                found = limits::with_stack(|| self.reveal(found, namespace, within));
-            }
-            revealed.add(self.builds(), found, cond);
-        }
-        revealed.or_else(self.builds(), Meanings::default());
-        revealed
     }
 
     pub(super) fn member(&mut self, owner: &Def, name: &str, namespace: Namespace) -> Meanings {
@@ -313,86 +183,6 @@ impl Crates<'_> {
             Namespace::Type => self.in_extern_prelude(self.krate_of(at), name),
             Namespace::Macro => self.in_macro_prelude(at, name),
             Namespace::Value => Meanings::default(),
-        }
-    }
-
-    fn is_extern(&mut self, krate: KrateId, name: &str) -> bool {
-        let externs = self.project.externs(self.krates[krate].id);
-        matches!(name, "std" | "core")
-            || externs
-                .iter()
-                .any(|it| it.name == name && it.cond == Cond::ALWAYS)
-    }
-
-    fn in_extern_prelude(&mut self, krate: KrateId, name: &str) -> Meanings {
-        let mut meanings = Meanings::default();
-        for entry in self.krates[krate].extern_crates.clone() {
-            if self
-                .item(entry)
-                .content
-                .is_some_and(|alias| alias.of(&self.text(entry)) == name)
-            {
-                let (found, cond) = (self.extern_crate(entry), self.cond(entry));
-                meanings.add(self.builds(), found, cond);
-            }
-        }
-        let dependency = self.dependency(krate, name);
-        meanings.or_else(self.builds(), dependency);
-        meanings
-    }
-
-    pub(super) fn extern_crate(&mut self, entry: EntryId) -> Meanings {
-        let (krate, name) = (self.krate_of(entry), Name::from(self.name(entry)));
-        match &*name {
-            "self" => Meanings::always(Def::Module(self.krates[krate].root)),
-            _ => self.dependency(krate, &name),
-        }
-    }
-
-    fn dependency(&mut self, krate: KrateId, name: &str) -> Meanings {
-        let mut meanings = Meanings::default();
-        for found in self
-            .project
-            .externs(self.krates[krate].id)
-            .iter()
-            .filter(|it| it.name == name)
-        {
-            let def = match found.package {
-                _ if matches!(
-                    &*found.package_name,
-                    "device-overlay" | "device-overlay-macros"
-                ) =>
-                {
-                    Def::Overlay
-                }
-                Some(package) if self.project.is_open(package) => self.package_root(package),
-                Some(package) => Def::outside(Outside::Closed(package)),
-                None => Def::outside(Outside::Unavailable(
-                    found.package_name.as_str().into(),
-                    "Cargo could not resolve it".into(),
-                )),
-            };
-            meanings.add(self.builds(), Meanings::always(def), found.cond);
-        }
-        if matches!(name, "std" | "core" | "alloc" | "proc_macro") {
-            meanings.or_else(
-                self.builds(),
-                Meanings::always(Def::outside(Outside::Standard)),
-            );
-        }
-        meanings
-    }
-
-    fn package_root(&mut self, package: PackageId) -> Def {
-        match self.project.library(package, self.tree) {
-            Some(id) if self.project.krate(id).kind == CrateKind::ProcMacro => {
-                Def::outside(Outside::Procedural(package))
-            }
-            Some(id) => {
-                let krate = self.krate(id);
-                Def::Module(self.krates[krate].root)
-            }
-            None => Def::Unknown,
         }
     }
 

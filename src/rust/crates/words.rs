@@ -9,7 +9,7 @@ use crate::rust::sources::{Origin, SourceId};
 use crate::rust::survey::{Search, SurveyedFile};
 use crate::rust::text::Span;
 use crate::rust::text::imports::Name;
-use crate::rust::text::lexer::words;
+use crate::rust::text::lexer::{flat, words};
 
 /// Words that declare nothing, but change which files and builds a crate has.
 const SHAPING: [&str; 3] = ["compile_error", "include", "path"];
@@ -20,6 +20,8 @@ pub(super) enum WordKind {
     Macro,
     /// A procedural macro whose source mentions an attribute.
     Procedural,
+    /// A macro that brings in a file which the survey may not have seen.
+    Including,
 }
 
 #[derive(Clone, Copy)]
@@ -84,21 +86,25 @@ impl Crates<'_> {
         let mut fresh = std::mem::take(&mut self.words.fresh);
         fresh.retain(|(name, package, kind)| {
             let scopes = self.words.known.entry(name.clone()).or_default();
-            let is_new = !scopes.contains_key(package);
-            scopes
-                .entry(*package)
-                .or_insert(Word { kind: *kind, round });
+            let is_upgrade =
+                |known: &Word| known.kind == WordKind::Including && *kind != WordKind::Including;
+            let is_new = scopes.get(package).is_none_or(is_upgrade);
+            if is_new {
+                scopes.insert(*package, Word { kind: *kind, round });
+            }
             is_new
         });
         if fresh.is_empty() {
             return false;
         }
         self.words.round = round;
-        let mut lists: FxHashMap<Option<PackageId>, Vec<&str>> = FxHashMap::default();
-        fresh
-            .iter()
-            .for_each(|(name, package, _)| lists.entry(*package).or_default().push(name));
-        let search = |names: Vec<&str>| Search::new(&names, &[], round);
+        let mut lists: FxHashMap<Option<PackageId>, [Vec<&str>; 2]> = FxHashMap::default();
+        for (name, package, kind) in &fresh {
+            lists.entry(*package).or_default()[usize::from(*kind == WordKind::Including)]
+                .push(name);
+        }
+        let search =
+            |[declaring, shaping]: [Vec<&str>; 2]| Search::new(&declaring, &shaping, round);
         let everywhere = lists.remove(&None).map(search);
         let by_package = lists
             .into_iter()
@@ -120,7 +126,27 @@ impl Crates<'_> {
     }
 
     pub(super) fn word_kind(&self, name: &str, package: PackageId) -> Option<WordKind> {
-        self.words.get(name, package).map(|word| word.kind)
+        self.words
+            .get(name, package)
+            .map(|word| word.kind)
+            .filter(|&kind| kind != WordKind::Including)
+    }
+
+    /// Whether the code in `span` has `include!`, `#[path]`, or a macro that leads to either.
+    pub(super) fn includes_files(&self, entry: EntryId, span: Span) -> bool {
+        let (text, package) = (self.text(entry), self.package_of(entry));
+        let tokens: Vec<&str> = flat(&text, span)
+            .map(|token| token.span.of(&text))
+            .collect();
+        let is_including = |name: &str| {
+            self.words
+                .get(name, package)
+                .is_some_and(|it| it.kind == WordKind::Including)
+        };
+        let is_call =
+            |pair: &[&str]| pair[1] == "!" && (pair[0] == "include" || is_including(pair[0]));
+        tokens.windows(2).any(is_call)
+            || tokens.contains(&"mod") && tokens.windows(2).any(|pair| pair == ["path", "="])
     }
 
     pub(super) fn is_word(&self, name: &str, krate: KrateId) -> bool {

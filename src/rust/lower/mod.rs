@@ -9,6 +9,7 @@ mod interfaces;
 mod names;
 mod overrides;
 mod reach;
+mod spelling;
 mod stacks;
 mod types;
 mod waivers;

@@ -4,7 +4,8 @@ use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Expr, Stmt, Token};
 
-use super::function::Bound;
+use super::expressions::{is_comparison, is_constant, unbracketed, variable};
+use super::locals::Locals;
 use super::types::name;
 use super::{Path, Reader, Type};
 use crate::rust::text::Span;
@@ -76,7 +77,7 @@ impl Body {
 struct Walker {
     reader: Reader,
     body: Body,
-    locals: Vec<Name>,
+    locals: Locals,
     gates: Vec<Gate>,
     block: Option<usize>,
     /// The macro calls whose arguments are being read.
@@ -84,7 +85,7 @@ struct Walker {
 }
 
 impl Reader {
-    pub(super) fn body(self, inside: Span, statements: &[Stmt], locals: Vec<Name>) -> Body {
+    pub(super) fn body(self, inside: Span, statements: &[Stmt], locals: Locals) -> Body {
         let mut walker = Walker {
             reader: self,
             body: Body::default(),
@@ -110,7 +111,7 @@ impl Walker {
     }
 
     fn statements(&mut self, inside: impl FnOnce() -> Span, statements: &[Stmt]) {
-        let (outer, locals) = (self.block, self.locals.len());
+        let (outer, locals) = (self.block, self.locals.mark());
         if statements
             .iter()
             .any(|statement| matches!(statement, Stmt::Item(_)))
@@ -122,7 +123,7 @@ impl Walker {
             .iter()
             .for_each(|statement| self.visit_stmt(statement));
         self.block = outer;
-        self.locals.truncate(locals);
+        self.locals.leave(locals);
     }
 
     /// Walks a node. Its attributes, which `syn` visits first, gate the rest of it.
@@ -134,12 +135,12 @@ impl Walker {
 
     /// Walks code that may not run, and gives the index of its first event.
     fn maybe(&mut self, walk: impl FnOnce(&mut Self)) -> usize {
-        let (start, locals) = (self.body.events.len(), self.locals.len());
+        let (start, locals) = (self.body.events.len(), self.locals.mark());
         self.gated(walk);
         self.body.events[start..]
             .iter_mut()
             .for_each(|event| event.is_certain = false);
-        self.locals.truncate(locals);
+        self.locals.leave(locals);
         start
     }
 
@@ -172,11 +173,7 @@ impl Walker {
 
     fn mention(&mut self, expr: &syn::ExprPath, arguments: Option<Vec<Option<Name>>>) {
         let path = self.reader.path(&expr.path);
-        if expr.qself.is_none()
-            && path
-                .as_name()
-                .is_some_and(|name| self.locals.iter().rev().any(|it| **it == *name))
-        {
+        if expr.qself.is_none() && path.as_name().is_some_and(|name| self.locals.has(name)) {
             return;
         }
         let (owner, span) = (
@@ -200,7 +197,7 @@ impl Walker {
 
     fn conditional(&mut self, expr: &syn::ExprIf) {
         self.attributes(&expr.attrs);
-        let (locals, predicate) = (self.locals.len(), self.cfg_test(&expr.cond));
+        let (locals, predicate) = (self.locals.mark(), self.cfg_test(&expr.cond));
         self.visit_expr(&expr.cond);
         let then = self.body.events.len();
         self.gated(|walker| {
@@ -209,7 +206,7 @@ impl Walker {
                 .extend(predicate.map(|(span, holds)| Gate::Predicate(span, holds)));
             walker.visit_block(&expr.then_branch);
         });
-        self.locals.truncate(locals);
+        self.locals.leave(locals);
         let otherwise = self.body.events.len();
         self.gates
             .extend(predicate.map(|(span, holds)| Gate::Predicate(span, !holds)));
@@ -276,9 +273,9 @@ impl Walker {
                 self.attributes(&it.attrs);
                 self.visit_expr(&it.expr);
                 let starts = it.arms.iter().map(|arm| {
-                    let (start, locals) = (self.body.events.len(), self.locals.len());
+                    let (start, locals) = (self.body.events.len(), self.locals.mark());
                     self.gated(|walker| walker.visit_arm(arm));
-                    self.locals.truncate(locals);
+                    self.locals.leave(locals);
                     start
                 });
                 let starts: Vec<usize> = starts.collect();
@@ -353,7 +350,7 @@ impl Visit<'_> for Walker {
             }
             _ => {}
         }
-        Bound(&mut self.locals).visit_pat(pattern);
+        self.locals.visit_pat(pattern);
     }
 
     fn visit_type(&mut self, ty: &syn::Type) {
@@ -383,7 +380,7 @@ impl Visit<'_> for Walker {
             EventKind::Macro {
                 path,
                 arguments,
-                locals: self.locals.clone(),
+                locals: self.locals.among(call.tokens.clone()),
                 guessed: 0,
             },
             span,
@@ -403,56 +400,5 @@ impl Visit<'_> for Walker {
         if let EventKind::Macro { guessed, .. } = &mut self.body.events[index].kind {
             *guessed = count;
         }
-    }
-}
-
-fn unbracketed(expr: &Expr) -> &Expr {
-    if let Expr::Paren(it) = expr {
-        unbracketed(&it.expr)
-    } else {
-        expr
-    }
-}
-
-fn is_comparison(operator: BinOp) -> bool {
-    matches!(
-        operator,
-        BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_)
-    )
-}
-
-/// Made of literals and of names in capitals, which by convention are constants.
-fn is_constant(expr: &Expr) -> bool {
-    match expr {
-        Expr::Lit(_) | Expr::Const(_) => true,
-        Expr::Path(it) => it.path.segments.last().is_some_and(|last| {
-            let name = last.ident.to_string();
-            name.contains(char::is_uppercase) && !name.contains(char::is_lowercase)
-        }),
-        Expr::Paren(it) => is_constant(&it.expr),
-        Expr::Cast(it) => is_constant(&it.expr),
-        Expr::Unary(it) => is_constant(&it.expr),
-        Expr::Binary(it) => is_constant(&it.right) && is_constant(&it.left),
-        Expr::Index(it) => is_constant(&it.index) && is_constant(&it.expr),
-        Expr::Call(it) if let Expr::Path(callee) = &*it.func => {
-            callee
-                .path
-                .segments
-                .last()
-                .is_some_and(|last| last.ident == "from_bits")
-                && it.args.iter().all(is_constant)
-        }
-        _ => false,
-    }
-}
-
-/// The variable that `expr` is, or refers to.
-fn variable(expr: &Expr) -> Option<Name> {
-    match expr {
-        Expr::Path(it) => it.path.get_ident().map(name),
-        Expr::Paren(it) => variable(&it.expr),
-        Expr::Unary(it) => variable(&it.expr),
-        Expr::Reference(it) => variable(&it.expr),
-        _ => None,
     }
 }

@@ -3,6 +3,7 @@
 use syn::visit::Visit;
 use syn::{FnArg, GenericParam, Pat, ReturnType, TraitItem, WherePredicate};
 
+use super::locals::Locals;
 use super::types::name;
 use super::{Body, Path, Reader, Type};
 use crate::rust::text::Span;
@@ -53,16 +54,6 @@ pub struct Trait {
     /// The supertraits are among the bounds of `Self`.
     pub generics: Generics,
     pub functions: Vec<Function>,
-}
-
-/// The names that a pattern binds.
-pub(super) struct Bound<'a>(pub &'a mut Vec<Name>);
-
-impl Visit<'_> for Bound<'_> {
-    fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
-        self.0.push(name(&pattern.ident));
-        syn::visit::visit_pat_ident(self, pattern);
-    }
 }
 
 impl Reader {
@@ -134,11 +125,11 @@ impl Reader {
         signature: &syn::Signature,
         body: Option<&syn::Block>,
     ) -> Function {
-        let mut locals = Vec::new();
+        let mut locals = Locals::default();
         let mut parameters = Vec::new();
         for input in &signature.inputs {
             let FnArg::Typed(input) = input else { continue };
-            Bound(&mut locals).visit_pat(&input.pat);
+            locals.visit_pat(&input.pat);
             let ident = if let Pat::Ident(it) = &*input.pat {
                 Some(name(&it.ident))
             } else {

@@ -5,7 +5,9 @@
 mod body;
 mod declaration;
 mod depth;
+mod expressions;
 mod function;
+mod locals;
 mod types;
 
 pub use body::{Body, Event, EventKind, Gate, Mention};
@@ -84,7 +86,9 @@ pub fn function(text: &str, span: Span) -> Result<Function, SyntaxError> {
 pub fn statements(text: &str, span: Span, locals: &[Box<str>]) -> Result<Body, SyntaxError> {
     parse(text, span, |reader, tokens| {
         let statements = syn::Block::parse_within.parse2(tokens)?;
-        Ok(reader.body(span, &statements, locals.to_vec()))
+        let mut around = locals::Locals::default();
+        locals.iter().cloned().for_each(|name| around.add(name));
+        Ok(reader.body(span, &statements, around))
     })
 }
 

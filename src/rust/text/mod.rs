@@ -8,6 +8,7 @@ pub mod branches;
 pub mod imports;
 pub mod lexer;
 pub mod outline;
+pub mod scan;
 pub mod skip;
 
 /// A range of bytes in one text.
@@ -69,7 +70,7 @@ pub fn code(text: &str) -> Span {
     let rest = text.strip_prefix('\u{feff}').unwrap_or(text);
     let mut start = text.len() - rest.len();
     if rest.starts_with("#!") {
-        let after = lexer::skip_trivia(text, start + 2, text.len());
+        let after = scan::skip_trivia(text, start + 2, text.len());
         if !text[after..].starts_with('[') {
             start += rest.find('\n').unwrap_or(rest.len());
         }
