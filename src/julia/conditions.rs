@@ -83,8 +83,9 @@ impl Conditions {
     }
 
     /// A test that means the same wherever it is written within `scope`.
-    pub fn flag(&mut self, scope: u32, text: &str) -> Cond {
-        self.named((scope, text.into()), opaque(text)).0
+    /// Also tells whether it is new.
+    pub fn flag(&mut self, scope: u32, text: &str) -> (Cond, bool) {
+        self.named((scope, text.into()), opaque(text))
     }
 
     /// Whether Base or a standard library has the name `path`.

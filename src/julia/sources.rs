@@ -1,7 +1,6 @@
 //! Reads and parses each file once, many at a time.
 
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 use std::sync::Arc;
 
 use la_arena::{Arena, ArenaMap};
@@ -18,7 +17,7 @@ const PARSER_STACK_BYTES: usize = 128 << 20;
 pub struct Sources<'a> {
     pub tree: &'a Tree,
     pub files: Arena<File>,
-    parsed: ArenaMap<FileId, Rc<Parsed>>,
+    parsed: ArenaMap<FileId, Arc<Parsed>>,
     ids: FxHashMap<PathBuf, FileId>,
     pool: rayon::ThreadPool,
 }
@@ -26,6 +25,7 @@ pub struct Sources<'a> {
 impl<'a> Sources<'a> {
     pub fn new(tree: &'a Tree) -> miette::Result<Self> {
         let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(rayon::current_num_threads())
             .stack_size(PARSER_STACK_BYTES)
             .build();
         Ok(Sources {
@@ -61,7 +61,7 @@ impl<'a> Sources<'a> {
                 let included = parsed.includes.iter().map(|it| beside(path, it));
                 paths.extend(included.filter(|it| tree.is_file(it)));
                 self.files[*id].text = Arc::new(text);
-                self.parsed.insert(*id, Rc::new(parsed));
+                self.parsed.insert(*id, Arc::new(parsed));
             }
         }
     }
@@ -72,7 +72,7 @@ impl<'a> Sources<'a> {
         self.ids[path]
     }
 
-    pub fn parsed(&self, file: FileId) -> Rc<Parsed> {
+    pub fn parsed(&self, file: FileId) -> Arc<Parsed> {
         self.parsed[file].clone()
     }
 
@@ -81,6 +81,8 @@ impl<'a> Sources<'a> {
     }
 
     pub fn into_files(self) -> Arena<File> {
+        // Freeing the trees takes a tenth of a run, and nothing has to wait for it.
+        self.pool.spawn(move || drop(self.parsed));
         self.files
     }
 }

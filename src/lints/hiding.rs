@@ -133,7 +133,10 @@ pub(super) fn complete(cx: &Context, finding: Finding, hiding: &Hiding) -> Findi
             "call `Next::{name}` to build on it, or say `hides({})` if this is meant",
             lower.name
         ),
-        "remove one of the two, or allow this lint at the higher one if it is meant".into(),
+        format!(
+            "remove one of the two, or write `# overlay-lint: hides({})` above the higher one",
+            lower.name
+        ),
     );
     let cause = format!(
         "`{}` overrides what `{}` already does",

@@ -178,6 +178,19 @@ impl Builds {
             .example(&self.formulas.borrow().nodes, cond, wishes)
     }
 
+    /// Whether `cond` is written in at most `limit` switches and conjunctions.
+    pub fn is_within_size(&self, cond: Cond, limit: usize) -> bool {
+        let nodes = &self.formulas.borrow().nodes;
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![cond.node()];
+        while let Some(node) = pending.pop().filter(|_| seen.len() <= limit) {
+            if let (true, Node::All(members)) = (seen.insert(node), &nodes[node]) {
+                pending.extend(members.iter().map(|member| member.node()));
+            }
+        }
+        seen.len() <= limit
+    }
+
     /// The switches that `cond` is written in, in the order in which they were made.
     pub fn switches(&self, cond: Cond) -> Vec<Switch> {
         let nodes = &self.formulas.borrow().nodes;

@@ -124,6 +124,18 @@ fn work_that_explodes_is_cut_short() {
 }
 
 #[test]
+fn computing_with_unknown_values_stays_away_from_the_solver() {
+    let text = "let a = false, b = true
+        for n in 1:5000
+            if rand(n) > 0.5; a, b = a != b, !a; end
+            while a && rand(b) < n; b = !b; end
+            a == b && continue
+        end
+    end";
+    assert_eq!(findings(&including(text), &["P"]).len(), 1);
+}
+
+#[test]
 fn deep_and_huge_files_are_refused() {
     for piece in [
         "(", "[", "!", "x -> ", "begin ", "a ? b : ", "a.", "a + \n", "\"$(", "@m ", "f()", "a = ",

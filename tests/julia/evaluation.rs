@@ -132,6 +132,26 @@ fn a_whole_signature_can_be_interpolated() {
 }
 
 #[test]
+fn each_arm_of_a_test_may_import_a_name_from_another_place() {
+    let body =
+        "if VERSION < v\"1.11\"; using Compat: g; else; using Base: g; end; @overlay table g() = 1";
+    check(
+        body,
+        &[
+            "Base.g() with Julia >= 1.11",
+            "Compat.g() with Julia < 1.11",
+        ],
+    );
+}
+
+#[test]
+fn a_foreign_call_hides_no_override() {
+    let body = "\nfunction define(T)\n    ccall(:init, Cvoid, ())\n    @eval @overlay table f(::$T) = 1\nend
+@overlay table function f(x,\n        y)\n    ccall(:é, Cint, ())\nend\ndefine(Int)";
+    check(body, &["P.f(::Any, ::Any)", "P.f(::Int)"]);
+}
+
+#[test]
 fn helpers_are_chosen_by_their_arguments_types() {
     let body = "wide(::Type{Int8}) = Int16; wide(::Type{T}) where {T} = T; wide(name::Symbol; T = Bool) = T
     for T in (wide(Int8), wide(Real), wide(:x), wide(:x; T = Char)); @eval @overlay table f(::$T) = 1; end";
@@ -197,6 +217,8 @@ fn what_cannot_be_followed_is_reported() {
     for body in [
         "types = Any[Int8]; Tool.add!(types)\nfor T in types; @eval @overlay table f(::$T) = 1; end",
         "types = []; for T in Tool.types(); push!(types, Int8); end\nfor T in types; @eval @overlay table f(::$T) = 1; end",
+        "types = []; add() = Tool.has() && push!(types, Int8); add()\nfor T in types; @eval @overlay table f(::$T) = 1; end",
+        "types = []; Tool.@maybe push!(types, Int8)\nfor T in types; @eval @overlay table f(::$T) = 1; end",
         "args = Tool.args()\n@eval @overlay table f($(args...)) = 1",
         "Tool.each() do T\n@eval @overlay table f(::$T) = 1 end",
         "Tool.@later begin\n@overlay table f() = 1 end",

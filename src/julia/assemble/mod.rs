@@ -296,9 +296,16 @@ impl<'a> Assembler<'a, '_> {
 
     fn add_override(&mut self, overlay: &Overlay, resolved: &Resolved, cond: Cond) -> OverrideId {
         let (origin, name) = (overlay.definition.origin, &resolved.calls.function);
+        // Users know `Base.sin`, not the submodule that it happens to be defined in.
+        let shown = match &overlay.definition.callee {
+            Term::Outside(written) if written.paths.len() == 1 && is_standard(name) => {
+                &written.paths[0]
+            }
+            _ => name,
+        };
         let function = *self.functions.entry(name.clone()).or_insert_with(|| {
             self.model.functions.alloc(Function {
-                name: name.to_string(),
+                name: shown.to_string(),
                 interface: None,
                 declarations: Vec::new(),
             })

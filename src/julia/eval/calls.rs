@@ -5,7 +5,7 @@ use std::rc::Rc;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::control::Jumps;
-use super::definitions::{FunctionId, Method};
+use super::definitions::{FunctionId, Method, filed_under};
 use super::effects::Effect;
 use super::scope::{Binding, Context};
 use super::types::under;
@@ -147,7 +147,7 @@ impl Evaluator<'_, '_> {
                 },
                 Term::Declared(..) if call.args.is_empty() => Ok(Value::Singleton(term.clone())),
                 other => Ok(this
-                    .call_by_name(&other.show(), call)?
+                    .call_by_name(filed_under(other), call)?
                     .unwrap_or(Value::Unknown)),
             },
             _ => Ok(Value::Unknown),
@@ -175,6 +175,9 @@ impl Evaluator<'_, '_> {
         } else {
             self.guess(STEPS_PER_GUESS, work)?
         };
+        for method in methods.iter().filter(|_| value.is_none()) {
+            self.forget_changes(&method.body, &method.context);
+        }
         match value {
             Some(Value::Unknown) | None if call.args.is_empty() => {
                 Ok(Value::Symbolic(format_smolstr!("{path}()")))

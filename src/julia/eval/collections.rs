@@ -1,4 +1,4 @@
-//! Tuples, vectors, ranges and dictionaries.
+//! Tuples, vectors and ranges.
 
 use std::rc::Rc;
 
@@ -11,7 +11,7 @@ use crate::julia::syntax::Expr;
 use crate::model::Cond;
 
 /// Longer ranges are unknown.
-const MAX_RANGE: i64 = 100_000;
+const MAX_RANGE: i64 = 20_000;
 
 impl Evaluator<'_, '_> {
     pub(super) fn list(&self, elements: Elements) -> Value {
@@ -52,7 +52,7 @@ impl Evaluator<'_, '_> {
     }
 
     /// The elements, if all the builds that get here have the same ones.
-    pub(super) fn certain(&self, elements: Elements) -> Option<Vec<Value>> {
+    pub(super) fn certain(&mut self, elements: Elements) -> Option<Vec<Value>> {
         let settled = elements
             .into_iter()
             .map(|(cond, value)| (self.here(cond), value));
@@ -96,32 +96,18 @@ impl Evaluator<'_, '_> {
         }
     }
 
-    /// The position of `key` in a dictionary, if it is certain whether it has one.
-    fn position(&mut self, dict: &List, key: &Value) -> Result<Option<Option<usize>>> {
-        let mut answer = Some(None);
-        let pairs = dict.elements.borrow().clone();
-        self.spend(pairs.len())?;
-        let key_of = |pair: &Value| {
-            if let Tuple(pair) = pair {
-                pair.first().cloned()
-            } else {
-                None
+    /// The same for the lists that `code` changes, when it could not be followed.
+    pub(super) fn forget_changes(&mut self, code: &Expr, context: &Context) {
+        code.walk(&mut |expr| {
+            self.steps += 1;
+            if let ("call", [Expr::Symbol(function), Expr::Symbol(list), ..]) = expr.parts()
+                && function.ends_with('!')
+            {
+                let list = self.variable(list, context);
+                self.forget_contents(function, &[list]);
             }
-        };
-        if let Some(at) = pairs
-            .iter()
-            .rposition(|it| key_of(&it.1).is_some_and(|it| it.is_identical(key)))
-        {
-            return Ok(Some(Some(at)));
-        }
-        for (at, (_, pair)) in pairs.iter().enumerate().rev() {
-            match self.are_equal(&key_of(pair).unwrap_or(Unknown), key)? {
-                Some(true) => return Ok(Some(Some(at))),
-                Some(false) => {}
-                None => answer = None,
-            }
-        }
-        Ok(answer)
+            true
+        });
     }
 
     pub(super) fn element(&mut self, of: &Value, key: &Value) -> Result {
@@ -305,54 +291,6 @@ impl Evaluator<'_, '_> {
             }),
             (name @ ("zip" | "product"), _) => self.combine(name == "zip", args)?,
             _ => self.dictionary(name, args)?,
-        })
-    }
-
-    fn dictionary(&mut self, name: &str, args: &[Value]) -> Result<Option<Value>> {
-        let dict = |this: &Self, pairs| Dict(List::of(pairs, this.flow.live));
-        Ok(match (name, args) {
-            ("Dict" | "IdDict", [pairs @ Value::List(_)]) => {
-                self.elements(pairs)?.map(|it| dict(self, it))
-            }
-            ("Dict" | "IdDict", _)
-                if args
-                    .iter()
-                    .all(|it| matches!(it, Tuple(it) if it.len() == 2)) =>
-            {
-                Some(dict(self, always(args.to_vec())))
-            }
-            ("pairs", [Dict(_)]) => Some(args[0].clone()),
-            ("pairs", [Record(fields)]) => Some(dict(
-                self,
-                always(
-                    fields
-                        .iter()
-                        .map(|it| Value::tuple([Symbol(it.0.clone()), it.1.clone()])),
-                ),
-            )),
-            ("keys", [Record(fields)]) => {
-                Some(Value::tuple(fields.iter().map(|it| Symbol(it.0.clone()))))
-            }
-            ("keys" | "values", [Dict(pairs)]) => {
-                let (at, pairs) = (
-                    Int(if name == "keys" { 1 } else { 2 }),
-                    pairs.elements.borrow().clone(),
-                );
-                let parts = pairs
-                    .iter()
-                    .map(|(present, pair)| Ok((*present, self.element(pair, &at)?)));
-                let parts = parts.collect::<Result<_>>()?;
-                Some(self.list(parts))
-            }
-            ("values", [of]) => Some(of.clone()),
-            ("haskey", [Dict(pairs), key]) => self
-                .position(pairs, key)?
-                .map(|at| Value::Truth(at.map_or(Cond::NEVER, |at| pairs.elements.borrow()[at].0))),
-            ("get", [Dict(pairs), key, default]) => match self.position(pairs, key)? {
-                Some(None) => Some(default.clone()),
-                _ => Some(self.element(&args[0], key)?),
-            },
-            _ => None,
         })
     }
 

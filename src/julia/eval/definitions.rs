@@ -47,7 +47,7 @@ impl Method {
 pub type Reading = std::result::Result<Vec<Definition>, String>;
 
 /// The name under which a callee's methods are filed. Objects that are called have none.
-fn filed_under(callee: &Term) -> &str {
+pub fn filed_under(callee: &Term) -> &str {
     match callee.body() {
         Term::Outside(name) => name.name(),
         Term::Function(path) | Term::Declared(path, _) | Term::Unseen(path, _) => last_name(path),
@@ -296,7 +296,7 @@ impl Evaluator<'_, '_> {
                 } = method.origin;
                 self.flow = Flow::start(package, cond, 0);
                 let mut is_read = true;
-                let outcome = self.with_fresh_steps(|this| {
+                let (outcome, _) = self.with_fresh_steps(None, |this| {
                     let signature = Signature::of(&method.signature);
                     this.read_signature(&signature, place, &method.context, &mut |this, reading| {
                         match reading {

@@ -21,11 +21,17 @@ pub enum Effect {
 }
 
 impl Evaluator<'_, '_> {
+    /// Call it when the function is called.
     pub(super) fn effect(&mut self, id: FunctionId) -> Effect {
+        let effect = self.functions[id]
+            .effect
+            .unwrap_or_else(|| self.find_effect(id));
+        self.statement.matters |= effect == Effect::Overlays;
+        effect
+    }
+
+    fn find_effect(&mut self, id: FunctionId) -> Effect {
         let function = &self.functions[id];
-        if let Some(known) = function.effect {
-            return known;
-        }
         let evaluates = |name: &str| matches!(name, "eval" | "@eval" | "include");
         let mut seen = FxHashSet::default();
         let effect = if self.leads_to_overlay(id, MAX_CALLS, &mut seen) {

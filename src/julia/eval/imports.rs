@@ -48,10 +48,27 @@ impl Evaluator<'_, '_> {
                     module.reexports.extend(used.clone());
                 }
                 module.usings.extend(used);
-                module.globals.entry(name).or_insert(global);
+                self.bind_import(into, name, global);
             }
         }
         Ok(Value::Nothing)
+    }
+
+    /// Each arm of a test may import the name from another place.
+    fn bind_import(&mut self, into: ModuleId, name: SmolStr, global: Global) {
+        let module = &self.modules[into];
+        let global = match module.globals.get(&name) {
+            None => global,
+            Some(earlier) if self.flow.live != module.born => {
+                let (old, new) = (self.imported(earlier), self.imported(&global));
+                if old.is_identical(&new) {
+                    return;
+                }
+                Global::Imported(self.updated(Some(old), new, module.born))
+            }
+            Some(_) => return,
+        };
+        self.modules[into].globals.insert(name, global);
     }
 
     fn imported(&self, global: &Global) -> Value {

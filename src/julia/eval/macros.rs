@@ -19,7 +19,7 @@ use crate::julia::version;
 use crate::model::Place;
 
 /// The steps that a macro which leads to no overlay gets to expand.
-const STEPS_PER_GUESS: u64 = 500_000;
+const STEPS_PER_GUESS: u64 = 250_000;
 
 /// Base's macros that stand for their last argument.
 const TRANSPARENT: &[&str] = &[
@@ -292,6 +292,7 @@ impl Evaluator<'_, '_> {
                     ("struct" | "abstract" | "using" | "import" | "export" | "public" | "const", _),
                 ) => drop(self.eval(arg, context)?),
                 _ if context.is_global() => {
+                    self.forget_changes(arg, context);
                     self.spend(arg.as_node().map_or(0, |it| it.size as usize / 16))?;
                     let mentioned = &mut self.modules[context.target].coverage.mentioned;
                     arg.walk(&mut |it| {

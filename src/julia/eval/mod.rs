@@ -10,10 +10,12 @@ mod collections;
 mod compare;
 mod control;
 mod definitions;
+mod dictionaries;
 mod effects;
 mod expr;
 pub mod found;
 mod imports;
+mod loops;
 mod macros;
 mod modules;
 mod overlays;
@@ -44,6 +46,8 @@ use scope::Context;
 use value::Value;
 
 const STEPS_PER_STATEMENT: u64 = 2_000_000;
+/// A statement gets only this many until it shows that it has to do with overlays.
+const STEPS_PER_PLAIN_STATEMENT: u64 = 300_000;
 /// All statements together get this many steps, and more for each byte of source.
 const STEPS_PER_RUN: u64 = 10_000_000;
 const STEPS_PER_BYTE: u64 = 4;
@@ -94,6 +98,14 @@ impl Flow {
     }
 }
 
+/// The steps of the statement that is being evaluated.
+#[derive(Default)]
+struct Budget {
+    start: u64,
+    matters: bool,
+    statement: Option<Expr>,
+}
+
 struct Evaluator<'a, 'tree> {
     packages: &'a Arena<Package>,
     sources: &'a mut Sources<'tree>,
@@ -110,10 +122,12 @@ struct Evaluator<'a, 'tree> {
     tables_by_path: FxHashMap<SmolStr, TableId>,
     /// What [`Expr::Value`] refers to.
     embedded: Vec<Value>,
+    /// What each test comes to in the builds that met it.
+    narrowed: FxHashMap<(Cond, Cond), Cond>,
     including: Vec<FileId>,
     counter: u32,
     steps: u64,
-    statement_until: u64,
+    statement: Budget,
     run_until: u64,
 }
 
@@ -157,10 +171,11 @@ pub fn evaluate(
         methods: FxHashMap::default(),
         tables_by_path: FxHashMap::default(),
         embedded: Vec::new(),
+        narrowed: FxHashMap::default(),
         including: Vec::new(),
         counter: 0,
         steps: 0,
-        statement_until: 0,
+        statement: Budget::default(),
         run_until: STEPS_PER_RUN + STEPS_PER_BYTE * bytes as u64,
     };
     for (id, _) in read() {
@@ -223,25 +238,42 @@ impl Evaluator<'_, '_> {
         let context = Context::top(module);
         for statement in statements {
             let live = self.flow.live;
-            let outcome = self.with_fresh_steps(|this| this.eval(statement, &context));
+            let (outcome, matters) =
+                self.with_fresh_steps(Some(statement), |this| this.eval(statement, &context));
             self.flow.live = live;
             if let (Err(Stop::Limit(limit)), Some(place)) = (outcome, statement.place()) {
                 self.modules[module].coverage.has_gaps = true;
-                if statement
-                    .mentions(|name| name == "include" || self.found.wrappers.contains(name))
-                {
+                self.forget_changes(statement, &context);
+                if matters || self.may_define(statement) {
                     self.doubt(place, DoubtKind::Limit(limit));
                 }
             }
         }
     }
 
-    fn with_fresh_steps<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let left = self.statement_until.saturating_sub(self.steps);
-        self.statement_until = self.steps + STEPS_PER_STATEMENT;
+    fn may_define(&self, statement: &Expr) -> bool {
+        self.mentions_wrapper(statement) || statement.mentions(|name| name == "include")
+    }
+
+    /// Also tells whether `work` was seen to have to do with overlays.
+    fn with_fresh_steps<T>(
+        &mut self,
+        statement: Option<&Expr>,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> (Result<T>, bool) {
+        let start = self.steps;
+        let fresh = Budget {
+            start,
+            matters: false,
+            statement: statement.cloned(),
+        };
+        let mut outer = std::mem::replace(&mut self.statement, fresh);
         let outcome = self.attempt(work);
-        self.statement_until = self.steps + left;
-        outcome
+        outer.start += self.steps - start;
+        (
+            outcome,
+            std::mem::replace(&mut self.statement, outer).matters,
+        )
     }
 
     fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -270,9 +302,20 @@ impl Evaluator<'_, '_> {
 
     fn spend(&mut self, steps: usize) -> Result<()> {
         self.steps += steps as u64;
+        let used = self.steps - self.statement.start;
+        if used > STEPS_PER_PLAIN_STATEMENT
+            && let Some(statement) = self.statement.statement.take()
+        {
+            self.statement.matters |= self.may_define(&statement);
+        }
+        let allowed = if self.statement.matters {
+            STEPS_PER_STATEMENT
+        } else {
+            STEPS_PER_PLAIN_STATEMENT
+        };
         match self.steps {
             now if now > self.run_until => Err(Stop::Limit("the limit on steps for the whole run")),
-            now if now > self.statement_until => Err(Stop::Limit(
+            _ if used > allowed => Err(Stop::Limit(
                 "the limit of 2,000,000 steps for one statement",
             )),
             now if self.flow.guess_until.is_some_and(|it| now > it) => Err(Stop::Guess),

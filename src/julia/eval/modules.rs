@@ -21,7 +21,7 @@ pub type ModuleId = Idx<Module>;
 pub struct Module {
     pub path: SmolStr,
     pub parent: Option<ModuleId>,
-    born: Cond,
+    pub born: Cond,
     pub globals: FxHashMap<SmolStr, Global>,
     pub usings: Vec<Value>,
     /// Modules whose exports it exports too.

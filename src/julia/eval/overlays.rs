@@ -69,6 +69,7 @@ impl Evaluator<'_, '_> {
         place: Place,
         context: &Context,
     ) -> Result {
+        self.statement.matters = true;
         if self.flow.blind_loop.is_some() {
             self.doubt(place, DoubtKind::Loop);
             return Ok(Value::Nothing);

@@ -15,8 +15,9 @@ use crate::julia::syntax::Expr;
 use crate::julia::term::{self, Term, last_name};
 use crate::model::Place;
 
-/// Every Julia that has overlays has these.
-const ALWAYS_DEFINED: [&str; 2] = [
+/// Every Julia since 1.9 has these.
+const ALWAYS_DEFINED: [&str; 3] = [
+    "Base.get_extension",
     "Base.Experimental.@overlay",
     "Base.Experimental.@MethodTable",
 ];

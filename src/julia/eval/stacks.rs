@@ -38,10 +38,9 @@ impl Evaluator<'_, '_> {
                 }
                 self.flow = Flow::start(package, cond, 0);
                 self.flow.is_thorough = true;
-                if self
-                    .with_fresh_steps(|this| this.stack(&method, &name, signature.callee))
-                    .is_err()
-                {
+                let (outcome, _) = self
+                    .with_fresh_steps(None, |this| this.stack(&method, &name, signature.callee));
+                if outcome.is_err() {
                     self.doubt(method.origin.place, DoubtKind::Stack);
                 }
                 here.push((method.origin, name));

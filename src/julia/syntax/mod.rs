@@ -3,7 +3,7 @@
 mod comments;
 mod cst;
 mod lower;
-mod nesting;
+mod outline;
 mod print;
 mod signature;
 
@@ -196,10 +196,14 @@ pub fn parse(file: FileId, saved: &str) -> Parsed {
         );
         return Parsed::failed(origin.place(0, 0), why);
     }
-    if let Some(at) = nesting::too_deep(text, MAX_NESTING) {
-        let why = format!("it nests deeper than the limit of {MAX_NESTING}");
-        return Parsed::failed(origin.place(at, at), why);
-    }
+    let text = &*match outline::scan(text, MAX_NESTING) {
+        Ok(bodies) => outline::without_foreign_calls(text, &bodies),
+        Err(at) => {
+            let why = format!("it nests deeper than the limit of {MAX_NESTING}");
+            return Parsed::failed(origin.place(at, at), why);
+        }
+    };
+    let origin = cst::Origin { text, ..origin };
     let output = fatou_parser::parser::parse(text);
     let mut faults: Vec<usize> = output.diagnostics.iter().map(|it| it.start).collect();
     faults.sort_unstable();

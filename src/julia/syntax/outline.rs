@@ -1,4 +1,11 @@
-//! Bounds how deep the parser will recurse, without parsing.
+//! A quick pass before parsing. It bounds how deep the parser will recurse, and finds the
+//! bodies of functions that are not worth parsing.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Opener {
@@ -17,16 +24,22 @@ struct Scanner<'a> {
     depth: usize,
     /// Whether the line so far ends in an operator, so that it goes on.
     continues: bool,
+    /// The latest `function`: how many openers are open with it, and where its body starts.
+    function: Option<(usize, Option<usize>)>,
+    bodies: Vec<Range<usize>>,
 }
 
-/// The offset at which nesting passes `limit`.
-pub fn too_deep(text: &str, limit: usize) -> Option<usize> {
+/// The bodies of the functions that have none inside and end at the margin, or the offset at
+/// which nesting passes `limit`.
+pub fn scan(text: &str, limit: usize) -> Result<Vec<Range<usize>>, usize> {
     let mut scanner = Scanner {
         text: text.as_bytes(),
         at: 0,
         open: Vec::new(),
         depth: 0,
         continues: false,
+        function: None,
+        bodies: Vec::new(),
     };
     while let Some(&byte) = scanner.text.get(scanner.at) {
         let start = scanner.at;
@@ -35,10 +48,31 @@ pub fn too_deep(text: &str, limit: usize) -> Option<usize> {
             _ => scanner.in_code(byte),
         }
         if scanner.depth > limit {
-            return Some(text.floor_char_boundary(start));
+            return Err(text.floor_char_boundary(start));
         }
     }
-    None
+    Ok(scanner.bodies)
+}
+
+/// Generated wrappers of C libraries are most of a back-end's source, and what they return cannot
+/// be known. Their bodies become an expression of unknown value, and every offset stays as it is.
+pub fn without_foreign_calls<'a>(text: &'a str, bodies: &[Range<usize>]) -> Cow<'a, str> {
+    const UNKNOWN: &str = " 0im";
+    static DEFINES: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let words = [
+            "eval", "include", "overlay", "override", "device_", "quote", ":(", "\nend",
+        ];
+        AhoCorasick::new(words).expect("a few short words fit")
+    });
+    let mut text = Cow::Borrowed(text);
+    for body in bodies {
+        if text[body.clone()].contains("ccall") && !DEFINES.is_match(&text[body.clone()]) {
+            let blank = " ".repeat(body.len() - UNKNOWN.len());
+            text.to_mut()
+                .replace_range(body.clone(), &(blank + UNKNOWN));
+        }
+    }
+    text
 }
 
 fn is_word(byte: u8) -> bool {
@@ -80,6 +114,13 @@ impl Scanner<'_> {
     fn in_code(&mut self, byte: u8) {
         let before = self.at.checked_sub(1).map_or(b'\n', |at| self.text[at]);
         let continued = std::mem::replace(&mut self.continues, false);
+        if let Some((open, start @ None)) = &mut self.function
+            && byte == b'\n'
+            && !continued
+            && *open == self.open.len()
+        {
+            *start = Some(self.at + 1);
+        }
         match byte {
             b' ' | b'\t' | b'\r' => self.continues = continued,
             b'\n' if continued => self.continues = true,
@@ -129,6 +170,17 @@ impl Scanner<'_> {
         self.at += length;
         if matches!(before, b':' | b'.' | b'@') {
             return;
+        }
+        match (word, self.function) {
+            (b"function", _) => self.function = Some((self.open.len() + 1, None)),
+            (b"end", Some((open, start))) if open == self.open.len() => {
+                let body = start
+                    .filter(|_| before == b'\n')
+                    .map(|start| start..self.at - "\nend".len());
+                self.bodies.extend(body.filter(|it| !it.is_empty()));
+                self.function = None;
+            }
+            _ => {}
         }
         match word {
             b"begin" | b"do" | b"for" | b"function" | b"if" | b"let" | b"macro" | b"module"
