@@ -11,15 +11,19 @@ pub fn conditions(attrs: &[Attribute]) -> Vec<Attribute> {
     select(attrs, &|meta| is(meta, &["cfg"]).then(|| meta.clone()))
 }
 
-/// The attributes that set lint levels.
-pub fn lint_levels(attrs: &[Attribute]) -> Vec<Attribute> {
-    select(attrs, &|meta| is(meta, LINT_LEVELS).then(|| relax(meta)))
+/// The lint levels for code that repeats the item's signature, or that calls it.
+pub fn for_generated(attrs: &[Attribute]) -> Vec<Attribute> {
+    select(attrs, &|meta| match meta {
+        _ if is(meta, &["deprecated"]) => Some(parse_quote!(allow(deprecated))),
+        _ => is(meta, LINT_LEVELS).then(|| relax(meta)),
+    })
 }
 
 /// The attributes of an interface's function that concern its callers.
 pub fn for_callers(attrs: &[Attribute]) -> Vec<Attribute> {
-    let wanted = |meta: &Meta| is(meta, FOR_CALLERS) || is(meta, LINT_LEVELS) || is(meta, &["cfg"]);
-    select(attrs, &|meta| wanted(meta).then(|| relax(meta)))
+    select(attrs, &|meta| {
+        (is(meta, FOR_CALLERS) || is(meta, &["cfg"])).then(|| meta.clone())
+    })
 }
 
 /// The attributes of an interface's function that concern its base body.

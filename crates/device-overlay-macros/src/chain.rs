@@ -5,7 +5,7 @@
 //! descriptions in order.
 
 use device_overlay_syntax::path_text;
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Error, Path, PathArguments, Result};
@@ -39,17 +39,19 @@ pub struct Answers {
     pub descriptions: Vec<Description>,
 }
 
-/// Asks each of `paths`, then passes `args` and `item` to the second step of `asker`.
+/// Asks each of `paths`, then passes `args` and `item` to the second step of `asker`. If one of
+/// them names a refused declaration, the expansion is `otherwise`.
 pub fn ask<'a>(
     paths: impl IntoIterator<Item = &'a Path>,
     asker: Asker,
     args: impl ToTokens,
     item: impl ToTokens,
+    otherwise: TokenStream,
 ) -> TokenStream {
     let mut paths = paths.into_iter().map(without_arguments);
     let first = paths.next();
     let asker = format_ident!("{}", asker.name());
-    quote!(#first! { [#({ #paths })*] #asker { #args } { #item } })
+    quote!(#first! { [#({ #paths })*] { #otherwise } #asker { #args } { #item } })
 }
 
 pub fn resume(input: TokenStream) -> Result<TokenStream> {
@@ -88,16 +90,19 @@ pub fn expect_declaration(path: &Path, message: fn(&str) -> String) -> TokenStre
 pub fn if_declared(path: &Path, id: Option<u64>, message: &str, items: TokenStream) -> TokenStream {
     let message = message.replace('{', "{{").replace('}', "}}");
     let path = without_arguments(path);
-    let (found, check, id) = match id {
-        Some(id) => (quote!(__InScope), quote!(__CheckScope), quote!(#id)),
-        None => (quote!(__Declared), quote!(__CheckDeclared), quote!(_)),
-    };
     let span = generated_at(path.segments.last().span());
-    let found = respan(found, span);
+    let unresolved = "not declared, or declared in terms of itself or of something undeclared";
+    let (found, id, label) = match id {
+        Some(id) => (
+            Ident::new("__InScope", span),
+            quote!(#id),
+            "needed by this override",
+        ),
+        None => (Ident::new("__Declared", span), quote!(_), unresolved),
+    };
     quote_spanned! {span=>
-        #[diagnostic::on_unimplemented(message = #message, label = "not found")]
-        trait #found {}
-        struct #check where (): #found;
+        #[diagnostic::on_unimplemented(message = #message, label = #label)]
+        trait #found where (): #found {}
         #path! { if #id { impl #found for () {} #items } }
     }
 }
@@ -113,12 +118,4 @@ pub fn without_arguments(path: &Path) -> Path {
         last.arguments = PathArguments::None;
     }
     path
-}
-
-fn respan(tokens: TokenStream, span: Span) -> TokenStream {
-    let moved = tokens.into_iter().map(|mut token| {
-        token.set_span(span);
-        token
-    });
-    moved.collect()
 }

@@ -3,10 +3,12 @@
 //! Every override receives its table's description, so an interface's functions are one sorted
 //! string: it is passed on as a single token, and searched without being split.
 
-use device_overlay_syntax::{messages, path_text, type_arguments};
+use device_overlay_syntax::{Route, messages, path_text, type_arguments};
 use proc_macro2::{Literal, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{Error, Path, Result};
+
+const ROUTES: [Route; 3] = [Route::Trait, Route::Pointer, Route::TraitForDevice];
 
 pub enum Description {
     Interface(Interface),
@@ -20,8 +22,7 @@ pub struct Interface {
     pub id: u64,
     /// Its declared name. In a table, the name by which the table lists it.
     pub name: String,
-    /// Whether the trait has a last, hidden parameter for the device.
-    pub takes_device: bool,
+    pub route: Route,
     pub parameters: Vec<Parameter>,
     functions: String,
 }
@@ -51,11 +52,11 @@ pub struct Table {
 }
 
 impl Interface {
-    pub fn new(id: u64, name: String, takes_device: bool, parameters: Vec<Parameter>) -> Self {
+    pub fn new(id: u64, name: String, route: Route, parameters: Vec<Parameter>) -> Self {
         Interface {
             id,
             name,
-            takes_device,
+            route,
             parameters,
             functions: String::new(),
         }
@@ -103,7 +104,7 @@ impl Interface {
     }
 
     fn read(mut parts: impl Iterator<Item = TokenTree>, header: &[&str]) -> Option<Self> {
-        let [id, name, takes_device, parameters @ ..] = header else {
+        let [id, name, route, parameters @ ..] = header else {
             return None;
         };
         let parameter = |word: &&str| match *word {
@@ -113,7 +114,9 @@ impl Interface {
         Some(Interface {
             id: id.parse().ok()?,
             name: (*name).to_owned(),
-            takes_device: takes_device.parse().ok()?,
+            route: ROUTES
+                .into_iter()
+                .find(|it| (*it as u8).to_string() == *route)?,
             parameters: parameters.iter().map(parameter).collect(),
             functions: read_text(&parts.next()?)?,
         })
@@ -127,20 +130,21 @@ impl ToTokens for Interface {
             Parameter::Constant(ty) => format!(" {ty}"),
         };
         let parameters: String = self.parameters.iter().map(word).collect();
-        let (id, name, takes_device) = (self.id, &self.name, self.takes_device);
-        let header = text(&format!("interface {id} {name} {takes_device}{parameters}"));
+        let (id, name, route) = (self.id, &self.name, self.route as u8);
+        let header = text(&format!("interface {id} {name} {route}{parameters}"));
         let functions = text(&self.functions);
         tokens.extend(quote!({ #header #functions }));
     }
 }
 
 impl<'a> Function<'a> {
-    fn word(&self) -> String {
+    /// One word, which may also end an identifier.
+    pub fn word(&self) -> String {
         let (has_base, is_unsafe) = (u8::from(self.has_base), u8::from(self.is_unsafe));
         format!("{has_base}{is_unsafe}{}", self.name)
     }
 
-    fn from_word(word: &'a str) -> Option<Self> {
+    pub fn from_word(word: &'a str) -> Option<Self> {
         let (flags, name) = word.split_at_checked(2)?;
         Some(Function {
             name,
@@ -280,7 +284,7 @@ mod tests {
                 has_base: true,
                 is_unsafe: false,
             });
-            let interface = Interface::new(1, "Math".to_owned(), false, Vec::new())
+            let interface = Interface::new(1, "Math".to_owned(), Route::Trait, Vec::new())
                 .with_functions(functions.collect());
             let tokens = interface.to_token_stream().into_iter().next().unwrap();
             let Some(Description::Interface(interface)) = Description::read(tokens) else {

@@ -18,12 +18,7 @@ pub fn declare(
         Err(error) => return error.into_compile_error(),
     };
     start(args, &parsed).unwrap_or_else(|error| {
-        let silent = match &parsed {
-            Item::Struct(it) => silent(&it.vis, &it.ident),
-            Item::Trait(it) => silent(&it.vis, &it.ident),
-            _ => TokenStream::new(),
-        };
-        let error = error.into_compile_error();
+        let (error, silent) = (error.into_compile_error(), silent(&parsed));
         quote!(#error #item #silent)
     })
 }
@@ -37,7 +32,7 @@ pub fn finish(
 ) -> Result<TokenStream> {
     let item: ItemStruct = syn::parse2(item)?;
     Ok(step(answers, args, &item).unwrap_or_else(|error| {
-        let (error, silent) = (error.into_compile_error(), silent(&item.vis, &item.ident));
+        let (error, silent) = (error.into_compile_error(), silent(&Item::Struct(item)));
         quote!(#error #silent)
     }))
 }
@@ -60,13 +55,18 @@ pub fn described(
 }
 
 /// The macro of a refused declaration. It answers nothing, so that one mistake is one error.
-fn silent(vis: &Visibility, name: &Ident) -> TokenStream {
+pub fn silent(item: &Item) -> TokenStream {
+    let (vis, name) = match item {
+        Item::Struct(it) => (&it.vis, &it.ident),
+        Item::Trait(it) => (&it.vis, &it.ident),
+        _ => return TokenStream::new(),
+    };
     named(vis, name, identity::declaration(name), |attrs, hidden| {
         quote! {
             #attrs
             macro_rules! #hidden {
                 (if $id:tt { $($items:tt)* }) => { $($items)* };
-                ($($question:tt)*) => {};
+                ($next:tt { $($otherwise:tt)* } $($state:tt)*) => { $($otherwise)* };
             }
         }
     })
@@ -80,15 +80,26 @@ fn named(
 ) -> TokenStream {
     // Exported macros share the crate's root, where two of one name would collide.
     let hidden = format_ident!("__overlay_{id:x}");
-    let export = matches!(vis, Visibility::Public(_)).then(|| quote!(#[macro_export]));
-    let attrs = quote!(#[doc(hidden)] #[allow(unused_macros, non_local_definitions)] #export);
-    let definition = define(attrs, &hidden);
+    let (attrs, inner_vis) = match vis {
+        Visibility::Public(_) => (quote!(#[macro_export]), quote!(pub)),
+        _ => (quote!(), quote!(pub(crate))),
+    };
+    let definition = define(
+        quote!(#[doc(hidden)] #[allow(non_local_definitions)] #attrs),
+        &hidden,
+    );
     let mut name = name.clone();
     name.set_span(generated_at(name.span()));
+    let vis = vis.to_token_stream().into_iter().map(|mut token| {
+        token.set_span(name.span());
+        token
+    });
+    // The macro is named where no glob of the user's can bring in its exported twin.
     quote! {
         #definition
         #[doc(hidden)]
-        #[allow(unused_imports, unreachable_pub)]
-        #vis use #hidden as #name;
+        mod #hidden { #inner_vis use #hidden as describe; }
+        #[doc(hidden)]
+        #(#vis)* use #hidden::describe as #name;
     }
 }

@@ -7,6 +7,8 @@ use syn::{FnArg, GenericParam, Generics, Pat, Signature};
 use crate::attrs;
 use crate::chain::generated_at;
 
+const DEVICE: &str = "__Device";
+
 /// A signature with a plain name for each parameter.
 pub struct Forwarder<'a> {
     sig: &'a Signature,
@@ -61,10 +63,18 @@ impl<'a> Forwarder<'a> {
         quote_spanned!(self.span()=> #unsafety fn #name #generics (#parameters) #output #where_clause)
     }
 
+    /// The type of a pointer to the function.
+    pub fn pointer(&self) -> TokenStream {
+        let unsafety = self.is_unsafe.then(|| quote_spanned!(self.span()=> unsafe));
+        let (parameters, output) = (&self.parameters, &self.sig.output);
+        let lifetimes = self.sig.generics.lifetimes();
+        quote_spanned!(self.span()=> for<#(#lifetimes),*> #unsafety fn(#parameters) #output)
+    }
+
     /// A function of this signature that calls `callee`, which has the same generics.
     pub fn to(&self, callee: TokenStream) -> TokenStream {
-        let (names, arguments) = (parameter_names(&self.sig.generics), &self.arguments);
-        let call = quote_spanned!(self.span()=> #callee::<#(#names),*>(#arguments));
+        let (turbofish, arguments) = (turbofish(&self.sig.generics), &self.arguments);
+        let call = quote_spanned!(self.span()=> #callee #turbofish (#arguments));
         self.define(self.header(), TokenStream::new(), call)
     }
 
@@ -83,7 +93,6 @@ impl<'a> Forwarder<'a> {
         quote_spanned! {self.span()=>
             #[inline(always)]
             #[track_caller]
-            #[allow(deprecated, unused_unsafe)]
             #header { #items #call }
         }
     }
@@ -102,15 +111,21 @@ pub fn parameter_names(generics: &Generics) -> Vec<&Ident> {
     names.collect()
 }
 
+/// Passes on the type and constant parameters, which the arguments alone may not determine.
+pub fn turbofish(generics: &Generics) -> Option<TokenStream> {
+    let names = parameter_names(generics);
+    (!names.is_empty()).then(|| quote!(::<#(#names),*>))
+}
+
 /// The type parameter for the device, where `Self` is a layer.
 pub fn device() -> TokenStream {
-    quote!(__Device)
+    Ident::new(DEVICE, Span::call_site()).into_token_stream()
 }
 
 /// `tokens` with [`device`] in place of `Self`.
 pub fn on_device(tokens: impl ToTokens) -> TokenStream {
     let replace = |token| match token {
-        TokenTree::Ident(ident) if ident == "Self" => Ident::new("__Device", ident.span()).into(),
+        TokenTree::Ident(ident) if ident == "Self" => Ident::new(DEVICE, ident.span()).into(),
         TokenTree::Group(group) => {
             let mut replaced = Group::new(group.delimiter(), on_device(group.stream()));
             replaced.set_span(group.span());
@@ -123,9 +138,4 @@ pub fn on_device(tokens: impl ToTokens) -> TokenStream {
         .into_iter()
         .map(replace)
         .collect()
-}
-
-/// An identifier for `name`, which may be a keyword.
-pub fn ident(name: &str, span: Span) -> Ident {
-    Ident::new_raw(name, span)
 }

@@ -23,7 +23,10 @@ pub fn current_crate() -> u64 {
 pub fn declaration(name: &Ident) -> u64 {
     // One macro call can declare a name twice with nothing to tell the two apart but their order.
     static COUNTS: Mutex<BTreeMap<u64, u64>> = Mutex::new(BTreeMap::new());
-    let file = name.span().unwrap().file();
+    // A dependency can come from two sources in one version. The packages that Cargo was asked to
+    // build cannot, and their numbers stay the same wherever they are checked out.
+    let is_dependency = std::env::var_os("CARGO_PRIMARY_PACKAGE").is_none();
+    let file = is_dependency.then(|| name.span().unwrap().file());
     let place = hash((current_crate(), file, name.to_string()));
     let mut counts = COUNTS.lock().unwrap_or_else(PoisonError::into_inner);
     let count = counts.entry(place).or_default();

@@ -1,6 +1,6 @@
 //! The code for one override: its body, its layer, and its entry in the table.
 
-use device_overlay_syntax::{Instance, find_ident, instance, mentions_next};
+use device_overlay_syntax::{Instance, Route, find_ident, instance, mentions_next};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{GenericParam, Generics, ItemFn, Path, Result, Visibility, WherePredicate, parse_quote};
@@ -41,21 +41,20 @@ impl Layer<'_> {
         } = hoist(&mut item.sig.generics, &names);
         let has_next = mentions_next(item.block.to_token_stream());
         let sig = item.sig.clone();
-        let (span, name) = (generated_at(sig.ident.span()), &sig.ident);
+        let (span, device) = (generated_at(sig.ident.span()), device());
         let forwarder = Forwarder::new(&sig, self.function.is_unsafe);
-        let device = device();
-        let layer_trait = runtime::layer_trait(interface, path, &device);
+        let (lower_trait, lower_function) = self.as_lower(&forwarder, &sig.ident);
 
         // Without `Next`, a layer forgets what lies below it.
         let (mut next, mut lower, mut lower_bound, mut below) = Default::default();
         if has_next {
             next = Some(quote!(Next: __Below<#(#names),*>));
             lower = Some(quote!(#runtime::Below<__Lower, #device>));
-            lower_bound = Some(quote!(__Lower: #layer_trait,));
-            let header = forwarder.header();
-            let call = forwarder.to(quote!(<__Lower as #layer_trait>::#name));
+            lower_bound = Some(quote!(__Lower: #lower_trait,));
+            let (header, call) = (forwarder.header(), forwarder.to(lower_function));
             below = Some(quote_spanned! {span=>
                 trait __Below<#parameters> where #bounds { #header; }
+                #[allow(deprecated)]
                 impl<#parameters #device: #path, __Lower> __Below<#(#names),*> for #lower
                 where #bounds #lower_bound
                 {
@@ -67,9 +66,15 @@ impl Layer<'_> {
         let on_device_bounds = on_device(&device_bounds);
 
         item.vis = Visibility::Inherited;
-        item.sig.ident = format_ident!("__override_{}", name, span = span);
+        item.sig.ident = format_ident!("__override_{}", sig.ident, span = span);
         let body_name = &item.sig.ident;
-        let call = forwarder.to(quote!(<#device as __Body<#(#names,)* #lower>>::#body_name));
+        let supply = self.supply(
+            &forwarder,
+            &sig.ident,
+            quote!(#parameters #device: #path, __Lower),
+            quote!(#bounds #on_device_bounds #lower_bound),
+            quote_spanned!(span=> <#device as __Body<#(#names,)* #lower>>::#body_name),
+        );
         let entry = self.entry(&instance, has_next, span);
         Ok(quote_spanned! {span=>
             #below
@@ -77,16 +82,72 @@ impl Layer<'_> {
             impl<#parameters #device: #path, #next> __Body<#(#names,)* #next_name> for #device
             where #bounds #on_device_bounds {}
 
-            pub struct __Layer<#device, __Lower>(#runtime::Type<(#device, __Lower)>);
-            impl<#device, __Lower, const __ID: u64, __Instance> #runtime::Generated<__ID, __Instance>
-                for __Layer<#device, __Lower> {}
-            impl<#parameters #device: #path, __Lower> #layer_trait for __Layer<#device, __Lower>
-            where #bounds #on_device_bounds #lower_bound
-            {
-                #call
-            }
+            #[doc(hidden)]
+            pub struct __Layer<#device, __Lower> { _types: #runtime::Type<(#device, __Lower)> }
+            #supply
             #entry
         })
+    }
+
+    fn points_arguments(&self) -> TokenStream {
+        let (path, name) = (self.interface_path, self.function.name);
+        runtime::points_arguments(self.runtime, self.interface, path, name, &device())
+    }
+
+    /// The bound on the layer below, and the path of its function.
+    fn as_lower(&self, forwarder: &Forwarder, name: &Ident) -> (TokenStream, TokenStream) {
+        let runtime = self.runtime;
+        if self.interface.route == Route::Pointer {
+            let (points, pointer) = (self.points_arguments(), forwarder.pointer());
+            (
+                quote!(#runtime::Points<#points, Pointer = #pointer>),
+                quote!(__Lower::TO),
+            )
+        } else {
+            let layer_trait = runtime::layer_trait(self.interface, self.interface_path, &device());
+            (
+                quote!(#layer_trait),
+                quote!(<__Lower as #layer_trait>::#name),
+            )
+        }
+    }
+
+    /// Makes the layer supply `body`, in a way that has rustc check the signature.
+    fn supply(
+        &self,
+        forwarder: &Forwarder,
+        name: &Ident,
+        parameters: TokenStream,
+        bounds: TokenStream,
+        body: TokenStream,
+    ) -> TokenStream {
+        let Layer {
+            runtime,
+            interface_path: path,
+            ..
+        } = *self;
+        let (span, device) = (forwarder.span(), device());
+        if self.interface.route == Route::Pointer {
+            let (points, pointer) = (self.points_arguments(), forwarder.pointer());
+            quote_spanned! {span=>
+                #[allow(deprecated)]
+                impl<#parameters> #runtime::Points<#points> for __Layer<#device, __Lower> where #bounds {
+                    type Pointer = #pointer;
+                    const TO: Self::Pointer = {
+                        let _: #pointer = <#device as #path>::#name;
+                        #body
+                    };
+                }
+            }
+        } else {
+            let layer_trait = runtime::layer_trait(self.interface, path, &device);
+            let call = forwarder.to(body);
+            quote_spanned! {span=>
+                impl<#device, __Lower, const __ID: u64, __Instance>
+                    #runtime::Generated<__ID, __Instance> for __Layer<#device, __Lower> {}
+                impl<#parameters> #layer_trait for __Layer<#device, __Lower> where #bounds { #call }
+            }
+        }
     }
 
     fn entry(

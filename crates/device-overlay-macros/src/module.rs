@@ -30,8 +30,11 @@ pub fn expand(args: &OverrideArgs, mut module: ItemMod) -> TokenStream {
                 && is_module_override(function)
             {
                 let conditions = attrs::conditions(&function.attrs);
+                let lint_levels = attrs::for_generated(&function.attrs);
                 let question = overrides::ask(args, Some(&inside), function);
-                *item = Item::Verbatim(quote!(#(#conditions)* const _: () = { #question };));
+                *item = Item::Verbatim(
+                    quote!(#(#conditions)* #(#lint_levels)* const _: () = { #question };),
+                );
             }
         }
         items.push(Item::Verbatim(scope.define()));
@@ -84,7 +87,6 @@ impl Scope {
         let Scope { name, imports } = self;
         quote! {
             #[doc(hidden)]
-            #[allow(unused_imports)]
             mod #name {
                 pub(super) use super::*;
                 pub(super) use super::super::*;

@@ -1,6 +1,8 @@
 //! `#[device_override]`: finds the function that it overrides, or the reason to refuse it.
 
-use device_overlay_syntax::{OverrideArgs, check_override, messages, path_text};
+use device_overlay_syntax::{
+    OverrideArgs, Route, check_override, messages, path_text, track_caller,
+};
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
@@ -10,7 +12,7 @@ use syn::{Error, Expr, Item, ItemFn, Path, Result, Safety, Stmt, parenthesized, 
 use crate::chain::{self, Answers, Asker};
 use crate::description::{Function, Interface, Table};
 use crate::layer::Layer;
-use crate::{forward, identity, module};
+use crate::{attrs, identity, module};
 
 pub fn start(args: TokenStream, tokens: TokenStream) -> Result<TokenStream> {
     let args: OverrideArgs = syn::parse2(args)?;
@@ -18,13 +20,15 @@ pub fn start(args: TokenStream, tokens: TokenStream) -> Result<TokenStream> {
     check_override(&args, &item)?;
     match item {
         Item::Mod(item) => Ok(module::expand(&args, item)),
-        _ => {
+        Item::Fn(item) => {
+            let lint_levels = attrs::for_generated(&item.attrs);
             let checks = path_checks(&args);
             let message = messages::not_a_table(&path_text(&args.table));
             let question = ask(&args, None, tokens);
             let question = chain::if_declared(&args.table, None, &message, question);
-            Ok(quote!(#(#checks)* const _: () = { #question };))
+            Ok(quote!(#(#checks)* #(#lint_levels)* const _: () = { #question };))
         }
+        _ => unreachable!("only a function or a module passes the check"),
     }
 }
 
@@ -63,7 +67,7 @@ pub fn ask(args: &OverrideArgs, inside: Option<&Inside>, function: impl ToTokens
         .into_iter()
         .chain(&reachable.of)
         .chain(&reachable.hides);
-    chain::ask(paths, Asker::Override, passed, function)
+    chain::ask(paths, Asker::Override, passed, function, TokenStream::new())
 }
 
 fn read_passed(input: ParseStream) -> Result<(Option<Inside>, OverrideArgs)> {
@@ -112,8 +116,13 @@ pub fn finish(answers: &Answers, passed: TokenStream, item: TokenStream) -> Resu
         return Err(Error::new_spanned(token, message));
     }
 
+    if let Some(attr) = track_caller(&item.attrs).filter(|_| interface.route == Route::Pointer) {
+        let message = messages::untracked_function(function.name, &interface.name);
+        return Err(Error::new_spanned(attr, message));
+    }
+
     let path = reachable.of.clone().unwrap_or_else(|| {
-        let name = forward::ident(&interface.name, item.sig.ident.span());
+        let name = Ident::new_raw(&interface.name, item.sig.ident.span());
         let scope = inside.iter().map(|inside| &inside.scope);
         syn::parse_quote!(#(#scope::)* #name)
     });

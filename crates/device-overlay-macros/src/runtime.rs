@@ -1,11 +1,12 @@
 //! Names the run-time crate and its types.
 
-use device_overlay_syntax::type_arguments;
+use device_overlay_syntax::{Route, type_arguments};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::{Path, PathArguments, parse_quote};
 
 use crate::description::{Interface, Parameter};
+use crate::identity;
 
 /// The path of `device_overlay::__private` where `#[overridable]` is being expanded. The other
 /// attributes learn it from an interface.
@@ -26,9 +27,29 @@ fn written_attribute() -> Option<Path> {
     syn::parse_str(text.trim_matches(|c: char| c.is_whitespace() || "#[]()".contains(c))).ok()
 }
 
-/// The hidden function of an interface whose result type is the top layer of `function`.
+/// The hidden function of an interface that gives the top layer of `function`.
 pub fn lookup_name(function: &str) -> Ident {
     format_ident!("__lookup_{function}")
+}
+
+/// On [`Route::Pointer`], the hidden associated type that points to the base bodies.
+pub fn bases_name(interface: &Interface) -> Ident {
+    format_ident!("__Bases{:x}", interface.id)
+}
+
+/// On [`Route::Pointer`], the arguments of `Points` for `function` of the instance in `path`.
+pub fn points_arguments(
+    runtime: &TokenStream,
+    interface: &Interface,
+    path: &Path,
+    function: &str,
+    device: &TokenStream,
+) -> TokenStream {
+    let (function, instance) = (
+        identity::function(interface.id, function),
+        instance(runtime, interface, path),
+    );
+    quote!(#function, #instance, #device)
 }
 
 /// The type that stands for the instance of `interface` in `path`.
@@ -48,7 +69,7 @@ pub fn instance(runtime: &TokenStream, interface: &Interface, path: &Path) -> To
 pub fn layer_trait(interface: &Interface, path: &Path, device: &TokenStream) -> Path {
     let mut with_device = path.clone();
     if let Some(last) = with_device.segments.last_mut()
-        && interface.takes_device
+        && interface.route == Route::TraitForDevice
     {
         let arguments = type_arguments(path);
         last.arguments = PathArguments::AngleBracketed(parse_quote!(<#(#arguments,)* #device>));

@@ -1,7 +1,9 @@
 //! `#[overlay_stack]`.
 
-use device_overlay_syntax::{StackArgs, check_stack, messages, path_text};
-use proc_macro2::{Span, TokenStream};
+use std::collections::BTreeSet;
+
+use device_overlay_syntax::{Route, StackArgs, check_stack, messages, path_text};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{Error, Item, ItemStruct, Path, Result};
 
@@ -17,7 +19,7 @@ pub fn start(tokens: TokenStream, item: &Item) -> Result<TokenStream> {
     let interfaces = args.implements.iter();
     let interfaces = interfaces.map(|it| chain::expect_declaration(it, messages::not_an_interface));
     let paths = args.tables.iter().chain(&args.implements);
-    let question = chain::ask(paths, Asker::Stack, tokens, item);
+    let question = chain::ask(paths, Asker::Stack, tokens, item, export::silent(item));
     Ok(quote! {
         #[allow(dead_code)]
         #item
@@ -64,9 +66,9 @@ pub fn finish(answers: &Answers, args: TokenStream, item: &ItemStruct) -> Result
     let id = identity::declaration(name);
     let export = export::described(runtime, &item.vis, name, id, Description::Stack(tables));
     Ok(quote! {
-        #[allow(deprecated, unreachable_code, unused_imports, non_camel_case_types)]
+        #[allow(unreachable_code)]
         const _: () = {
-            use #runtime::Vacant as _;
+            use #runtime::{FilledSealed as _, FilledShared as _};
             #impls
         };
         #export
@@ -84,80 +86,120 @@ struct Implementation<'a> {
 }
 
 impl Implementation<'_> {
-    fn expand(&self, stack: &syn::Ident) -> TokenStream {
+    fn expand(&self, stack: &Ident) -> TokenStream {
         let Implementation {
             runtime,
             interface,
             path,
+            span,
             ..
-        } = self;
+        } = *self;
         let (id, instance) = (interface.id, runtime::instance(runtime, interface, path));
-        let mut instances = vec![instance.clone()];
-        if !interface.parameters.is_empty() {
-            instances.insert(0, quote!(#runtime::AllInstances));
-        }
-        let layer_trait = runtime::layer_trait(interface, path, &quote!(Self));
+        let (slots, probes) = self.slots(&instance);
+        let has_shared = self.tables.iter().any(|table| table.sealed_in.is_none());
+        let is_named = |function: &Function| has_shared || !function.has_base;
         let lookups = interface.functions().map(|function| {
-            let (name, body) = (
-                runtime::lookup_name(function.name),
-                self.lookup(function, &instances),
-            );
-            quote_spanned! {self.span=>
-                #[doc(hidden)]
-                #[inline(always)]
-                fn #name() -> #runtime::Type<impl #layer_trait> { #body }
-            }
+            let name = is_named(&function).then(|| Ident::new_raw(function.name, span));
+            let name = name.map_or(quote!(()), |name| quote!(__function::#name));
+            self.lookup(function, &name, &instance, &probes)
         });
-        quote_spanned! {self.span=>
-            #[doc(hidden)]
-            impl #runtime::Generated<#id, #instance> for #stack {}
-            impl #path for #stack { #(#lookups)* }
+        // Types of the right names, for rustc to put in its errors.
+        let functions = interface
+            .functions()
+            .filter(is_named)
+            .map(|it| Ident::new_raw(it.name, span));
+        let tables: BTreeSet<_> = self
+            .tables
+            .iter()
+            .map(|it| Ident::new_raw(&it.name, span))
+            .collect();
+        quote_spanned! {span=>
+            const _: () = {
+                mod __function { #(pub enum #functions {})* }
+                mod __table { #(pub enum #tables {})* }
+                type __Slots = #slots;
+                #[doc(hidden)]
+                impl #runtime::Generated<#id, #instance> for #stack {}
+                impl #path for #stack { #(#lookups)* }
+            };
         }
     }
 
-    /// Lays each override of `function` over the base, from the lowest table up. Within a table,
-    /// `instances` goes from the general to the specific.
-    fn lookup(&self, function: Function, instances: &[TokenStream]) -> TokenStream {
+    /// The list of slots to probe, and the calls that probe them. They go from the lowest table up,
+    /// and within a table from all instances to this one.
+    fn slots(&self, instance: &TokenStream) -> (TokenStream, TokenStream) {
         let (runtime, span) = (self.runtime, self.span);
-        let function_id = identity::function(self.interface.id, function.name);
-        // Types with the right names, for rustc to put in its errors.
-        let function_name = crate::forward::ident(function.name, span);
-        let mut names = Vec::new();
+        let all = (!self.interface.parameters.is_empty()).then(|| quote!(#runtime::AllInstances));
+        let (mut slots, mut probes) = (quote!(()), TokenStream::new());
+        for table in &self.tables {
+            for instance in [instance].into_iter().chain(&all) {
+                let (id, name) = (table.id, Ident::new_raw(&table.name, span));
+                if table.sealed_in.is_some() {
+                    slots = quote!(#runtime::Sealed<#id, #instance, #slots>);
+                    probes = quote_spanned!(span=> .probe_sealed() #probes);
+                } else {
+                    slots = quote!(#runtime::Shared<#id, __table::#name, #instance, #slots>);
+                    probes = quote_spanned! {span=>
+                        .probe_shared(if false { #runtime::Some(loop {}) } else { #runtime::None })
+                        #probes
+                    };
+                }
+            }
+        }
+        (slots, probes)
+    }
 
+    fn lookup(
+        &self,
+        function: Function,
+        name: &TokenStream,
+        instance: &TokenStream,
+        probes: &TokenStream,
+    ) -> TokenStream {
+        let Implementation {
+            runtime,
+            interface,
+            path,
+            span,
+            ..
+        } = *self;
+        let (lookup, device) = (runtime::lookup_name(function.name), quote!(Self));
+        let (base, result, finish) = if interface.route == Route::Pointer {
+            let bases = runtime::bases_name(interface);
+            let points =
+                runtime::points_arguments(runtime, interface, path, function.name, &device);
+            let result = quote!(<Self::#bases as #runtime::Points<#points>>::Pointer);
+            (
+                quote!(Self::#bases),
+                result,
+                quote_spanned!(span=> pointer::<#instance>),
+            )
+        } else {
+            let layer_trait = runtime::layer_trait(interface, path, &device);
+            let result = quote_spanned!(span=> #runtime::Type<impl #layer_trait>);
+            (
+                quote!(#runtime::Base<Self>),
+                result,
+                quote_spanned!(span=> layer),
+            )
+        };
+        // The trait that rustdoc sees has no guard, and so no way to name the base bodies.
+        let condition = (interface.route == Route::Pointer).then(|| quote!(#[cfg(not(doc))]));
+        let id = identity::function(interface.id, function.name);
         let start = if function.has_base {
             quote!(Complete)
         } else {
             quote!(Incomplete)
         };
-        let mut lookup =
-            quote_spanned!(span=> #runtime::Lookup::<Self, _, #runtime::#start>::START);
-        for table in self.tables.iter().rev() {
-            for instance in instances {
-                let id = table.id;
-                let slot = quote!(#runtime::Slot<#id, #function_id, #instance>);
-                lookup = if table.sealed_in.is_some() {
-                    quote_spanned!(span=> <#runtime::Probe<#slot, _>>::sealed(#lookup))
-                } else {
-                    let table_name = crate::forward::ident(&table.name, span);
-                    names.extend([function_name.clone(), table_name.clone()]);
-                    quote_spanned! {span=>
-                        <#runtime::Probe<(#slot, __::#function_name, __::#table_name), _>>::shared(
-                            #lookup,
-                            if false { ::core::option::Option::Some(loop {}) } else { ::core::option::Option::None },
-                        )
-                    }
-                };
+        quote_spanned! {span=>
+            #condition
+            #[doc(hidden)]
+            #[inline(always)]
+            fn #lookup() -> #result {
+                <#runtime::Lookup<Self, #id, #name, __Slots, #base, #runtime::#start>>::START
+                    #probes
+                    .#finish()
             }
         }
-        let reported = if function.has_base {
-            quote!(())
-        } else {
-            names.push(function_name.clone());
-            quote!(__::#function_name)
-        };
-        names.sort();
-        names.dedup();
-        let names = (!names.is_empty()).then(|| quote!(mod __ { #(pub enum #names {})* }));
-        quote_spanned!(span=> #names #lookup.finish::<#reported>())
     }
 }

@@ -15,7 +15,13 @@ pub fn start(tokens: TokenStream, item: &Item) -> Result<TokenStream> {
     check_table(&args, item)?;
     let paths = args.interfaces.iter();
     let checks = paths.map(|path| chain::expect_declaration(path, messages::not_an_interface));
-    let question = chain::ask(&args.interfaces, Asker::Table, tokens, item);
+    let question = chain::ask(
+        &args.interfaces,
+        Asker::Table,
+        tokens,
+        item,
+        export::silent(item),
+    );
     Ok(quote! {
         #[allow(dead_code)]
         #item

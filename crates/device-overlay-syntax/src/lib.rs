@@ -39,6 +39,7 @@ mod args;
 mod check;
 mod instance;
 pub mod messages;
+mod route;
 mod signature;
 mod tokens;
 
@@ -47,6 +48,7 @@ pub use check::{
     check_interface, check_override, check_stack, check_table, is_module_override, module_overrides,
 };
 pub use instance::{Instance, instance, type_arguments};
+pub use route::{Route, route, supertraits, track_caller};
 pub use tokens::{find_ident, mentions_next, path_text};
 
 /// The lints that `allow(..)` accepts.

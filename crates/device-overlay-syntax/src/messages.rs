@@ -91,6 +91,14 @@ pub fn unsafe_override(function: &str, interface: &str) -> String {
     )
 }
 
+/// An override has `#[track_caller]`, and its interface goes by [`Route::Pointer`](crate::Route).
+pub fn untracked_function(function: &str, interface: &str) -> String {
+    format!(
+        "`{interface}` has supertraits, so `#[track_caller]` works on this override only if \
+         `{interface}::{function}` has it too"
+    )
+}
+
 /// `of` or `implements` gives an interface too many type arguments, or too few.
 pub fn wrong_argument_count(interface: &str, expected: usize, given: usize) -> String {
     let plural = if expected == 1 { "" } else { "s" };

@@ -1,10 +1,11 @@
 //! What generated code refers to. None of it is public API, and none of it exists at run time.
 //!
-//! An override is a *layer*: a type that implements one function of the interface, generic over
-//! the device and the layer below. A stack finds each function's top layer by starting from
-//! [`Base`] and probing its tables' [`Slot`]s from the lowest up.
+//! An override is a *layer*: a type that supplies one function of the interface, generic over the
+//! device and the layer below. A stack finds each function's top layer by starting from the base
+//! and probing its tables' [`Slot`]s from the lowest up.
 
 pub use core::marker::{PhantomData as Type, Sized};
+pub use core::option::Option::{None, Some};
 
 pub use device_overlay_macros::{__Export as Export, __resume as resume};
 
@@ -57,90 +58,119 @@ pub trait Implies<D>: Project<D, Device = D> {}
 
 impl<Any: ?Sized, D> Implies<D> for Any {}
 
-/// The top layer found so far for device `D`.
-pub struct Lookup<D, Layer, Completeness>(Type<(D, Layer, Completeness)>);
+/// A layer that gives its function as a constant pointer, and so need not implement the interface.
+pub trait Points<const FUNCTION: u64, Instance, D> {
+    type Pointer;
+    const TO: Self::Pointer;
+}
 
-impl<D, Completeness> Lookup<D, Base<D>, Completeness> {
+/// A sealed table's slots for one instance, in a list.
+pub struct Sealed<const TABLE: u64, Instance, Rest>(Type<(Instance, Rest)>);
+
+/// A shared table's slots for one instance, in a list. `Name` is for errors.
+pub struct Shared<const TABLE: u64, Name, Instance, Rest>(Type<(Name, Instance, Rest)>);
+
+/// The search for function `F` on device `D`: the slots left to probe, and the top layer so far.
+/// `Name` is a type of the function's name, for errors.
+///
+/// A probe is a method call. Method resolution takes [`FilledSealed`] or [`FilledShared`] if the
+/// slot is filled, and otherwise goes on to the inherent method, which takes a reference.
+pub struct Lookup<D, const F: u64, Name, Slots, Layer, Completeness>(
+    Type<(D, Name, Slots, Layer, Completeness)>,
+);
+
+impl<D, const F: u64, Name, Slots, Layer, C> Lookup<D, F, Name, Slots, Layer, C> {
     pub const START: Self = Lookup(Type);
 }
 
-impl<D, Layer, Completeness> Lookup<D, Layer, Completeness> {
+pub trait FilledSealed<After> {
+    fn probe_sealed(self) -> After;
+}
+
+impl<D, const F: u64, Name, const T: u64, I, Rest, Lower, Before, Layer, After>
+    FilledSealed<Lookup<D, F, Name, Rest, Layer, After>>
+    for Lookup<D, F, Name, Sealed<T, I, Rest>, Lower, Before>
+where
+    Slot<T, F, I>: Registers<Layer, D, Lower, Before, After>,
+{
     #[inline(always)]
-    pub fn finish<Function>(self) -> Type<Layer>
+    fn probe_sealed(self) -> Lookup<D, F, Name, Rest, Layer, After> {
+        Lookup(Type)
+    }
+}
+
+impl<D, const F: u64, Name, const T: u64, I, Rest, Layer, C>
+    Lookup<D, F, Name, Sealed<T, I, Rest>, Layer, C>
+{
+    #[inline(always)]
+    pub fn probe_sealed(&self) -> Lookup<D, F, Name, Rest, Layer, C> {
+        Lookup(Type)
+    }
+}
+
+/// With two overrides in the slot, `Witness` is ambiguous. The caller ties it to a diverging
+/// expression, so it falls back to a type that nothing registers, and rustc prints this message.
+#[diagnostic::on_unimplemented(
+    message = "`{Name}` is overridden more than once in the table `{Table}`",
+    label = "this stack loads both overrides",
+    note = "give each back-end its own table, and stack it on the shared one",
+    note = "`cargo overlay-lint` shows where the overrides are"
+)]
+pub trait FilledShared<Name, Table, Witness, After> {
+    fn probe_shared(self, fallback: Option<Witness>) -> After;
+}
+
+#[diagnostic::do_not_recommend]
+impl<D, const F: u64, Name, const T: u64, Table, I, Rest, Lower, Before, Layer, After, Witness>
+    FilledShared<Name, Table, Witness, Lookup<D, F, Name, Rest, Layer, After>>
+    for Lookup<D, F, Name, Shared<T, Table, I, Rest>, Lower, Before>
+where
+    Slot<T, F, I>: Registers<Layer, D, Lower, Before, After>,
+    Slot<T, F, I>: Registers<Witness, D, Lower, Before, After>,
+{
+    #[inline(always)]
+    fn probe_shared(self, _: Option<Witness>) -> Lookup<D, F, Name, Rest, Layer, After> {
+        Lookup(Type)
+    }
+}
+
+impl<D, const F: u64, Name, const T: u64, Table, I, Rest, Layer, C>
+    Lookup<D, F, Name, Shared<T, Table, I, Rest>, Layer, C>
+{
+    #[inline(always)]
+    pub fn probe_shared(&self, _: Option<()>) -> Lookup<D, F, Name, Rest, Layer, C> {
+        Lookup(Type)
+    }
+}
+
+impl<D, const F: u64, Name, Layer, C> Lookup<D, F, Name, (), Layer, C> {
+    #[inline(always)]
+    pub fn layer(self) -> Type<Layer>
     where
-        Completeness: Supplies<Function, D>,
+        C: Supplies<Name, D>,
     {
         Type
     }
+
+    #[inline(always)]
+    pub fn pointer<Instance>(self) -> Layer::Pointer
+    where
+        C: Supplies<Name, D>,
+        Layer: Points<F, Instance, D>,
+    {
+        Layer::TO
+    }
 }
 
 #[diagnostic::on_unimplemented(
-    message = "the stack `{D}` has no body for `{Function}`",
-    label = "`{Function}` has no base definition",
+    message = "the stack `{D}` has no body for `{Name}`",
+    label = "that function has no base definition",
     note = "one of the stack's tables must override it without calling `Next`"
 )]
-pub trait Supplies<Function, D> {}
+pub trait Supplies<Name, D> {}
 
 #[diagnostic::do_not_recommend]
-impl<Function, D> Supplies<Function, D> for Complete {}
-
-/// Looks into slot `S`. Its inherent functions exist only if the slot is filled; otherwise a call
-/// falls back to [`Vacant`].
-pub struct Probe<S, Inferred>(Type<(S, Inferred)>);
-
-impl<S, Layer, D, Lower, Before, After> Probe<S, (Layer, D, Lower, Before, After)>
-where
-    S: Registers<Layer, D, Lower, Before, After>,
-{
-    #[inline(always)]
-    pub fn sealed(_: Lookup<D, Lower, Before>) -> Lookup<D, Layer, After> {
-        Lookup(Type)
-    }
-}
-
-impl<S, Function, Table, Layer, D, Lower, Before, After>
-    Probe<(S, Function, Table), (Layer, D, Lower, Before, After)>
-where
-    S: RegistersOnce<Function, Table, Layer, D, Lower, Before, After>,
-{
-    /// With two overrides in the slot, `Layer` is ambiguous. The caller ties it to a diverging
-    /// expression, so it falls back to a type that nothing registers, and rustc prints the message
-    /// of [`RegistersOnce`].
-    #[inline(always)]
-    pub fn shared(_: Lookup<D, Lower, Before>, _: Option<Layer>) -> Lookup<D, Layer, After> {
-        Lookup(Type)
-    }
-}
-
-#[diagnostic::on_unimplemented(
-    message = "`{Function}` is overridden more than once in the table `{Table}`",
-    label = "this stack loads both overrides",
-    note = "give each back-end its own table, and stack it on `{Table}`",
-    note = "`cargo overlay-lint` shows where the overrides are"
-)]
-pub trait RegistersOnce<Function, Table, Layer, D, Lower, Before, After> {}
-
-#[diagnostic::do_not_recommend]
-impl<S, Function, Table, Layer, D, Lower, Before, After>
-    RegistersOnce<Function, Table, Layer, D, Lower, Before, After> for S
-where
-    S: Registers<Layer, D, Lower, Before, After>,
-{
-}
-
-pub trait Vacant {
-    #[inline(always)]
-    fn sealed<L>(lookup: L) -> L {
-        lookup
-    }
-
-    #[inline(always)]
-    fn shared<L>(lookup: L, _: Option<()>) -> L {
-        lookup
-    }
-}
-
-impl<S> Vacant for Probe<S, ()> {}
+impl<Name, D> Supplies<Name, D> for Complete {}
 
 /// Turns a constant argument into a type, so that it can be part of an instance.
 #[allow(non_camel_case_types)]
@@ -163,7 +193,7 @@ macro_rules! __export {
             (if $id { $d($d items:tt)* }) => { $d($d items)* };
             (if _ { $d($d items:tt)* }) => { $d($d items)* };
             (if $d other:tt $d items:tt) => {};
-            ([] $d($d state:tt)*) => {
+            ([] $d otherwise:tt $d($d state:tt)*) => {
                 $crate::__private::resume! { $crate $d($d state)* $description }
             };
             ([{ $d($d next:tt)* } $d($d rest:tt)*] $d($d state:tt)*) => {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use device_overlay_syntax::messages;
+use device_overlay_syntax::{Route, messages};
 use la_arena::ArenaMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -27,6 +27,7 @@ pub(super) struct Interface {
     pub entry: EntryId,
     pub generics: Rc<Generics>,
     pub by_name: FxHashMap<Name, FunctionId>,
+    pub route: Route,
 }
 
 /// The ways in which builds declare one function, with conditions relative to its interface.
@@ -105,6 +106,7 @@ impl Lowering<'_> {
                 entry,
                 generics: Rc::new(read.generics),
                 by_name,
+                route: read.route,
             },
         );
         self.declare(site, Declared::Interface(id));

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use device_overlay_syntax::messages;
+use device_overlay_syntax::{Route, messages};
 
 use super::bodies::{Job, Owner};
 use super::interfaces::Instance;
@@ -243,6 +243,10 @@ impl Lowering<'_> {
                     written,
                     self.builds().and(cond, !earlier),
                 );
+            }
+            if written.tracks_caller && self.interfaces.known[interface].route == Route::Pointer {
+                let message = messages::untracked_function(&written.name, &name);
+                self.invalid(subject, written.name_span, cond, message);
             }
             if written.is_unsafe {
                 let safe = self.builds().any(

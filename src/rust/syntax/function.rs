@@ -43,6 +43,7 @@ pub struct Function {
     /// The inside of each attribute that may be a condition.
     pub attributes: Vec<Span>,
     pub is_unsafe: bool,
+    pub tracks_caller: bool,
     pub generics: Generics,
     pub parameters: Vec<(Option<Name>, Type)>,
     pub result: Type,
@@ -54,6 +55,7 @@ pub struct Trait {
     /// The supertraits are among the bounds of `Self`.
     pub generics: Generics,
     pub functions: Vec<Function>,
+    pub route: device_overlay_syntax::Route,
 }
 
 impl Reader {
@@ -162,6 +164,7 @@ impl Reader {
             written: name_span.to(end),
             attributes: self.conditions(attributes).collect(),
             is_unsafe: matches!(signature.safety, syn::Safety::Unsafe(_)),
+            tracks_caller: device_overlay_syntax::track_caller(attributes).is_some(),
             generics: self.generics(&signature.generics),
             parameters,
             result: result.map_or_else(Type::unit, |(ty, _)| ty),
@@ -184,6 +187,7 @@ impl Reader {
         Trait {
             generics,
             functions: functions.collect(),
+            route: device_overlay_syntax::route(item),
         }
     }
 }

@@ -18,9 +18,9 @@ pub trait Pow<T: Debug> {
 }
 
 #[overridable]
-pub trait Tile<T: ?Sized, const N: usize, const WRAP: bool>
+pub trait Tile<T, const N: usize, const WRAP: bool>
 where
-    T: Debug,
+    T: Debug + ?Sized,
 {
     fn tile(x: &T) -> String {
         format!("base {x:?} {N} {WRAP}")

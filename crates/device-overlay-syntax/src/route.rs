@@ -1,0 +1,78 @@
+//! How calls of an interface reach its overrides.
+
+use quote::ToTokens;
+use syn::{
+    Attribute, Generics, Ident, ItemTrait, Meta, TraitItem, TraitItemFn, TypeParamBound,
+    WherePredicate,
+};
+
+use crate::find_ident;
+
+/// An override can name only the interface's own trait, and only the device has the supertraits.
+/// What can be done about that depends on the interface.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Route {
+    /// There are no supertraits, so an override can implement the trait.
+    #[default]
+    Trait,
+    /// An override is a constant function pointer, which cannot be generic or `#[track_caller]`.
+    Pointer,
+    /// The trait gets a hidden parameter for the device, and the supertraits bound that instead.
+    /// They are still implied, but their associated types lose the short form `D::Type`.
+    TraitForDevice,
+}
+
+/// The route of `interface`.
+pub fn route(interface: &ItemTrait) -> Route {
+    let needs_trait = |member: &TraitItem| matches!(member, TraitItem::Fn(it) if !fits_pointer(it));
+    if supertraits(interface).0.is_empty() {
+        Route::Trait
+    } else if interface.items.iter().any(needs_trait) {
+        Route::TraitForDevice
+    } else {
+        Route::Pointer
+    }
+}
+
+/// The bounds on `Self` other than `Sized`, wherever they stand, and the generics without them.
+pub fn supertraits(interface: &ItemTrait) -> (Vec<TypeParamBound>, Generics) {
+    let mut generics = interface.generics.clone();
+    let mut bounds: Vec<_> = interface.supertraits.iter().cloned().collect();
+    for predicate in generics
+        .where_clause
+        .take()
+        .into_iter()
+        .flat_map(|it| it.predicates)
+    {
+        match predicate {
+            WherePredicate::Type(it)
+                if it.lifetimes.is_none()
+                    && it.bounded_ty.to_token_stream().to_string() == "Self" =>
+            {
+                bounds.extend(it.bounds);
+            }
+            other => generics.make_where_clause().predicates.push(other),
+        }
+    }
+    bounds.retain(|it| !matches!(it, TypeParamBound::Trait(it) if it.path.is_ident("Sized")));
+    (bounds, generics)
+}
+
+/// The attribute that is `#[track_caller]`, or may become it.
+pub fn track_caller(attrs: &[Attribute]) -> Option<&Attribute> {
+    let is_name = |name: &Ident| name == "track_caller";
+    attrs.iter().find(|attr| match &attr.meta {
+        Meta::List(it) if it.path.is_ident("cfg_attr") => {
+            find_ident(it.tokens.clone(), is_name).is_some()
+        }
+        meta => meta.path().get_ident().is_some_and(is_name),
+    })
+}
+
+fn fits_pointer(function: &TraitItemFn) -> bool {
+    let sig = &function.sig;
+    sig.generics.params.is_empty()
+        && sig.generics.where_clause.is_none()
+        && find_ident(sig.inputs.to_token_stream(), |ident| ident == "impl").is_none()
+        && track_caller(&function.attrs).is_none()
+}
