@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use serde_json::Value;
 
@@ -27,7 +28,13 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    pub fn new() -> Self {
+    /// Builds `device-overlay` once, since Cargo replaces the library each time it is asked.
+    pub fn get() -> &'static Self {
+        static COMPILER: LazyLock<Compiler> = LazyLock::new(Compiler::new);
+        &COMPILER
+    }
+
+    fn new() -> Self {
         let arguments = [
             "build",
             "--package",
@@ -52,6 +59,25 @@ impl Compiler {
             standard_library: print("target-libdir"),
             overlay: library.unwrap()["filenames"][0].as_str().unwrap().into(),
         }
+    }
+
+    /// Compiles the crate `name` in `folder`, against `device-overlay`.
+    pub fn rustc(&self, folder: &Path, name: &str) -> Command {
+        let mut rustc = Command::new(&self.rustc);
+        rustc
+            .current_dir(folder)
+            .env("CARGO_CRATE_NAME", name)
+            .env_remove("CARGO_PRIMARY_PACKAGE");
+        rustc.args(["--crate-name", name, "-Ldependency=."]);
+        rustc.arg(format!(
+            "-Ldependency={}",
+            self.overlay.with_file_name("deps").display()
+        ));
+        rustc.arg(format!(
+            "--extern=device_overlay={}",
+            self.overlay.display()
+        ));
+        rustc
     }
 }
 
@@ -114,20 +140,10 @@ impl Builds<'_> {
         dependencies: &[String],
         output: &str,
     ) -> BTreeSet<Error> {
-        let (krate, overlay) = (&self.workspace.crates[index], &self.compiler.overlay);
-        let mut rustc = Command::new(&self.compiler.rustc);
-        rustc
-            .current_dir(self.root)
-            .env("CARGO_CRATE_NAME", &krate.name);
+        let krate = &self.workspace.crates[index];
+        let mut rustc = self.compiler.rustc(self.root, &krate.name);
         rustc.arg(Path::new(&krate.name).join(root_file(self.plan, index)));
-        rustc.args([
-            "--crate-name",
-            &krate.name,
-            "--edition",
-            krate.edition,
-            "-o",
-            output,
-        ]);
+        rustc.args(["--edition", krate.edition, "-o", output]);
         rustc.args([
             "--crate-type",
             if output.ends_with(".exe") {
@@ -142,16 +158,7 @@ impl Builds<'_> {
             "-Cprefer-dynamic",
             "-Ccodegen-units=1",
         ]);
-        rustc.args([
-            "-Cembed-bitcode=no",
-            "-Cdebug-assertions=no",
-            "-Ldependency=.",
-        ]);
-        rustc.arg(format!(
-            "-Ldependency={}",
-            overlay.with_file_name("deps").display()
-        ));
-        rustc.arg(format!("--extern=device_overlay={}", overlay.display()));
+        rustc.args(["-Cembed-bitcode=no", "-Cdebug-assertions=no"]);
         for (name, file) in krate.dependencies.iter().zip(dependencies) {
             rustc.arg(format!("--extern={name}={file}"));
         }

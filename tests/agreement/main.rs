@@ -1,12 +1,15 @@
 //! Holds the analyzer to rustc on random workspaces. `AGREEMENT_SEEDS=0..500` chooses the seeds.
 
+mod across_crates;
 mod analyzer;
+mod assembly;
 mod compiler;
 mod plan;
 mod source;
 mod spirv_backends;
 #[path = "../support/mod.rs"]
 mod support;
+mod wording;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -39,13 +42,13 @@ fn the_analyzer_agrees_with_rustc() {
         let (start, end) = seeds.split_once("..").expect("a range such as 0..500");
         start.parse().unwrap()..end.parse().unwrap()
     });
-    let compiler = Compiler::new();
+    let compiler = Compiler::get();
     let mut tally = Tally::new();
     let mut disagreements = 0;
     for seed in seeds {
         let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("agreement/{seed}"));
         _ = fs::remove_dir_all(&root);
-        match compare(&compiler, &root, seed, &mut tally) {
+        match compare(compiler, &root, seed, &mut tally) {
             Ok(()) => fs::remove_dir_all(&root).unwrap(),
             Err(disagreement) => {
                 disagreements += 1;
@@ -140,7 +143,7 @@ fn predicting_lints(errors: &BTreeSet<Error>, findings: &[&Finding]) -> BTreeSet
         "E0119" if message.contains("OverriddenOnce") => Some(Lint::OverwrittenOverride),
         "E0277" if message.contains("overridden more than once") => Some(Lint::OverwrittenOverride),
         "E0277" if message.contains("has no body for") => Some(Lint::MissingOverride),
-        "E0050" | "E0053" => Some(Lint::SignatureMismatch),
+        "E0050" | "E0053" | "E0308" => Some(Lint::SignatureMismatch),
         "" if message.contains(" function `") => Some(Lint::DeadOverride),
         _ => None,
     };

@@ -35,6 +35,7 @@ impl When {
 pub struct Function {
     pub name: &'static str,
     pub interface: usize,
+    pub is_generic: bool,
     pub exists: When,
     /// `None` if it never has a base definition.
     pub has_base: Option<When>,
@@ -84,6 +85,8 @@ pub enum Fault {
     Collision,
     NoFloor,
     Misspelt,
+    /// The override exists in builds where its function does not.
+    Unguarded,
     WrongParameter,
     WrongResult,
     ExtraParameter,
@@ -191,6 +194,7 @@ impl Plan {
             let function = Function {
                 name,
                 interface,
+                is_generic: interface != POW && rng.u8(..4) == 0,
                 exists: self.sometimes(rng, 12),
                 has_base: (rng.u8(..4) > 0).then(|| self.sometimes(rng, 12)),
             };
@@ -339,6 +343,11 @@ impl Plan {
         let stack = rng.usize(..self.stacks.len());
         match fault {
             Fault::NoFloor => {}
+            Fault::Unguarded => {
+                let function = rng.usize(..self.functions.len());
+                self.functions[function].exists =
+                    self.when(rng).and(&self.functions[function].exists);
+            }
             Fault::TableAsInterface => self.stacks[stack].fault = Some(fault),
             Fault::TableTwice => {
                 let list = rng.usize(..self.stacks[stack].lists.len());
@@ -387,7 +396,9 @@ fn everything() -> Vec<(usize, Instance)> {
 
 fn choose_fault(rng: &mut Rng) -> Fault {
     use Fault::*;
-    let common = [Collision, Collision, Collision, NoFloor, NoFloor, Misspelt];
+    let common = [
+        Collision, Collision, Collision, NoFloor, NoFloor, Misspelt, Unguarded,
+    ];
     let rare = [
         WrongParameter,
         WrongResult,

@@ -228,7 +228,12 @@ impl Writer<'_> {
             content += &format!("#[{attribute}]\npub trait {name}{header} {{\n");
             for function in plan.functions.iter().filter(|it| it.interface == interface) {
                 let exists = self.cfg(&function.exists);
-                let signature = format!("fn {}(x: {parameter}) -> u128", function.name);
+                let (generics, parameter) = if function.is_generic {
+                    ("<U>", "U")
+                } else {
+                    ("", parameter)
+                };
+                let signature = format!("fn {}{generics}(x: {parameter}) -> u128", function.name);
                 if let Some(when) = &function.has_base {
                     content += &format!("{exists}{}{signature} {{ {BASE} }}\n", self.cfg(when));
                 }

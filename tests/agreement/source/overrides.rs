@@ -49,11 +49,15 @@ impl Writer<'_> {
             (1, _) => format!(
                 "{of_item}#[{attribute}({arguments})] mod quirks {{\n{function} {mark}\n}}\n"
             ),
-            (2, _) => format!(
-                "macro_rules! generate {{ ($($number:literal)*) => {{ $(\
-                 const _: u8 = $number; #[{attribute}({arguments})] {function})* }} }}\n\
-                 {of_item}generate!(1); {mark}\n"
-            ),
+            (2, _) => {
+                let name = self.plan.functions[it.function].name;
+                let function = function.replace(&format!("{name}("), "$name(");
+                format!(
+                    "macro_rules! generate {{ ($($name:ident),*) => {{ $(\
+                     const _: &str = stringify!($name); #[{attribute}({arguments})] {function})* }} }}\n\
+                     {of_item}generate!({name}); {mark}\n"
+                )
+            }
             (3, _) => {
                 format!("{of_item}{first}::register! {{ ({arguments}) {function} }} {mark}\n")
             }
@@ -114,6 +118,7 @@ impl Writer<'_> {
 
     fn function(&self, it: &Override, identity: usize) -> String {
         let (generics, ty) = match it.instance {
+            Instance::Plain if self.plan.functions[it.function].is_generic => ("<V>", "V"),
             Instance::Plain => ("", "u32"),
             Instance::One(index) => ("", INSTANCES[index]),
             Instance::All => ("<T>", "T"),

@@ -1,0 +1,9 @@
+use device_overlay::*;
+
+#[overlay_stack(tables(Second))]
+struct First;
+
+#[overlay_stack(tables(First))]
+struct Second;
+
+fn main() {}
