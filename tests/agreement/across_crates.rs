@@ -200,3 +200,28 @@ fn clean_pages(name: &str) -> String {
     pages.sort();
     pages.join(" ")
 }
+
+#[test]
+fn a_test_named_like_its_library_has_its_own_tables() {
+    let workspace = Scratch::new(
+        "//- twin/src/lib.rs
+#[device_overlay::overridable]
+pub trait Math { fn f() -> u32 { 0 } }
+#[device_overlay::overlay_table(Math)]
+pub struct Table;
+#[device_overlay::device_override(table = Table)]
+fn f() -> u32 { 1 }
+//- twin/tests/twin.rs
+use twin::Math;
+#[device_overlay::overlay_table(Math)]
+struct Table;
+#[device_overlay::overlay_stack(tables(Table), implements(Math))]
+struct Device;
+#[test]
+fn runs_the_base_body() { assert_eq!(Device::f(), 0); }",
+    );
+    workspace
+        .cargo(&["test", "--test", "twin"])
+        .expect(0)
+        .says("1 passed");
+}

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use proc_macro2::Ident;
@@ -24,9 +25,13 @@ pub fn declaration(name: &Ident) -> u64 {
     // One macro call can declare a name twice with nothing to tell the two apart but their order.
     static COUNTS: Mutex<BTreeMap<u64, u64>> = Mutex::new(BTreeMap::new());
     // A dependency can come from two sources in one version. The packages that Cargo was asked to
-    // build cannot, and their numbers stay the same wherever they are checked out.
-    let is_dependency = std::env::var_os("CARGO_PRIMARY_PACKAGE").is_none();
-    let file = is_dependency.then(|| name.span().unwrap().file());
+    // build cannot, so their numbers stay the same wherever they are checked out. The file's name
+    // still tells a library from a test of the same name.
+    let path = PathBuf::from(name.span().unwrap().file());
+    let file = match std::env::var_os("CARGO_PRIMARY_PACKAGE") {
+        Some(_) => path.file_name(),
+        None => Some(path.as_os_str()),
+    };
     let place = hash((current_crate(), file, name.to_string()));
     let mut counts = COUNTS.lock().unwrap_or_else(PoisonError::into_inner);
     let count = counts.entry(place).or_default();

@@ -1,6 +1,8 @@
 //! Times `cargo check` of a crate with many overrides, beside plain traits and `cgp`.
 //!
-//! Run it with `cargo bench -p device-overlay`. Words after `--` keep only the rows that have one.
+//! Run it with `cargo bench -p device-overlay --profile dev`, since only the checks are timed.
+//! Words after `--` keep only the rows that have one.
+//!
 //! Each crate holds the interfaces, the tables, the overrides and a stack, and is checked with an
 //! empty incremental cache. The time is user plus system CPU time, less that of an empty crate.
 
@@ -21,7 +23,7 @@ const RUNS: usize = 2;
 /// A row's name, and its source for a number of overrides.
 type Row = (&'static str, fn(usize) -> String);
 
-const ROWS: [Row; 6] = [
+const ROWS: [Row; 7] = [
     ("one interface, each function once", |n| overlay(n, 1, 1)),
     ("ten interfaces, each function once", |n| overlay(n, 10, 1)),
     ("one interface, each function in all tables", |n| {
@@ -29,6 +31,9 @@ const ROWS: [Row; 6] = [
     }),
     ("ten interfaces, each function in all tables", |n| {
         overlay(n, 10, TABLES)
+    }),
+    ("one interface of that many functions, alone", |n| {
+        interface(0, 0..n)
     }),
     ("plain traits", plain),
     ("cgp components", cgp),
@@ -112,12 +117,8 @@ fn overlay(overrides: usize, interfaces: usize, depth: usize) -> String {
     };
     let (all_interfaces, all_tables) = (names("I", interfaces), names("T", TABLES));
     let mut source = "use device_overlay::*;\n".to_owned();
-    for interface in 0..interfaces {
-        source += &format!("#[overridable] pub trait I{interface} {{\n");
-        for function in (interface..functions).step_by(interfaces) {
-            source += &format!("fn f{function}(x: f32) -> f32 {{ x + 1.0 }}\n");
-        }
-        source += "}\n";
+    for index in 0..interfaces {
+        source += &interface(index, (index..functions).step_by(interfaces));
     }
     for table in 0..TABLES {
         source += &format!("#[overlay_table({all_interfaces})] pub struct T{table};\n");
@@ -135,6 +136,12 @@ fn overlay(overrides: usize, interfaces: usize, depth: usize) -> String {
     }
     source += &format!("#[overlay_stack(tables({all_tables}), implements({all_interfaces}))]\n");
     source + "pub struct Device;\n"
+}
+
+fn interface(index: usize, functions: impl Iterator<Item = usize>) -> String {
+    let functions = functions.map(|it| format!("fn f{it}(x: f32) -> f32 {{ x + 1.0 }}\n"));
+    let functions: String = functions.collect();
+    format!("#[device_overlay::overridable] pub trait I{index} {{\n{functions}}}\n")
 }
 
 /// A trait with a default body for each function, and an `impl` that replaces it.

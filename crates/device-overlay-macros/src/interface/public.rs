@@ -80,8 +80,13 @@ impl Expansion<'_> {
         let attrs = attrs::for_callers(&function.item.attrs);
         let conditions = attrs::conditions(&function.item.attrs);
         let lint_levels = attrs::for_generated(&function.item.attrs);
+        // rustdoc lists every forwarder as provided. Undocumented ones are left to `missing_docs`.
+        let is_documented = attrs.iter().any(|attr| attr.path().is_ident("doc"));
+        let note = (is_documented && function.item.default.is_none())
+            .then(|| quote!(#[doc = "\n\n*No base definition: every stack has to supply one.*"]));
         quote! {
             #(#attrs)*
+            #note
             #(#lint_levels)*
             #forward
 
