@@ -25,11 +25,11 @@ pub use manifest::Setting;
 use crate::model::{BuildNamer, Builds, Cond};
 use crate::tree::Tree;
 use conditions::{Conditions, Namer, World};
-use dependency::DependencyKind;
+use dependency::{DependencyKind, Patch};
 use external::{Config, External, Lock};
 use graph::Graph;
 use targets::Finder;
-use workspace::Roots;
+use workspace::{Root, Roots};
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -82,6 +82,38 @@ pub struct Project {
     externs: FxHashMap<CrateId, Rc<[Extern]>>,
 }
 
+/// All that is known without the lock file.
+struct Local {
+    root: Root,
+    settings: Vec<Setting>,
+    config: Config,
+    /// Those of the root manifest.
+    patches: Vec<Patch>,
+    roots: Roots,
+    graph: Graph,
+}
+
+impl Local {
+    fn read(start: &Path, tree: &Tree) -> miette::Result<Local> {
+        let mut roots = Roots::default();
+        let root = roots.find(start, tree)?;
+        let manifest = roots.manifest(&root)?;
+        let settings = std::mem::take(&mut manifest.settings);
+        let mut patches = std::mem::take(&mut manifest.patches);
+        let mut config = Config::read(&root.dir)?;
+        let all_patches = config.patches.iter_mut().chain(&mut patches).collect();
+        let graph = workspace::load(&root, start, all_patches, &mut roots, tree)?;
+        Ok(Local {
+            root,
+            settings,
+            config,
+            patches,
+            roots,
+            graph,
+        })
+    }
+}
+
 /// The root folder of the workspace that `start` is in.
 pub fn find_root(start: &Path, tree: &Tree) -> miette::Result<PathBuf> {
     let start = workspace::nearest_manifest(start, tree)?;
@@ -91,19 +123,23 @@ pub fn find_root(start: &Path, tree: &Tree) -> miette::Result<PathBuf> {
 impl Project {
     pub fn load(request: &Request, tree: &Tree) -> miette::Result<Project> {
         let start = workspace::nearest_manifest(&request.start, tree)?;
-        let mut roots = Roots::default();
-        let root = roots.find(&start, tree)?;
-        let settings = std::mem::take(&mut roots.manifest(&root)?.settings);
-        let mut config = Config::read(&root.dir)?;
-        let configured = config.patches.len();
-        let mut patches = std::mem::take(&mut config.patches);
-        patches.append(&mut roots.manifest(&root)?.patches);
-        let (graph, lock) = rayon::join(
-            || workspace::load(&root, &start, &mut patches, &mut roots, tree),
-            || Lock::read(&root.dir, tree),
+        // The lock file is as long as all manifests together, so it is read beside them. It is
+        // nearly always the nearest one.
+        let nearest = start.ancestors().find(|dir| Lock::is_in(dir));
+        let (local, lock) = rayon::join(
+            || Local::read(&start, tree),
+            || nearest.map(|dir| Lock::read(dir, tree)),
         );
-        let mut graph = graph?;
-        config.patches = patches.drain(..configured).collect();
+        let Local {
+            root,
+            settings,
+            config,
+            patches,
+            roots,
+            mut graph,
+        } = local?;
+        let lock = lock.filter(|_| nearest == Some(&root.dir));
+        let lock = lock.unwrap_or_else(|| Lock::read(&root.dir, tree));
         let mut external = External::new(root.dir.clone(), request.offline, config, patches);
         let remark = external.resolve(&mut graph, lock, request.locked)?;
         let misplaced = workspace::misplaced_settings(&graph, &root);

@@ -143,7 +143,7 @@ impl Roots {
 pub(super) fn load(
     root: &Root,
     start: &Path,
-    patches: &mut [Patch],
+    patches: Vec<&mut Patch>,
     roots: &mut Roots,
     tree: &Tree,
 ) -> miette::Result<Graph> {

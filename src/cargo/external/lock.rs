@@ -42,6 +42,10 @@ pub(super) struct Origin {
 }
 
 impl Lock {
+    pub(in crate::cargo) fn is_in(dir: &Path) -> bool {
+        dir.join(FILE_NAME).is_file()
+    }
+
     /// A workspace with no lock file has an empty lock.
     pub(in crate::cargo) fn read(root: &Path, tree: &Tree) -> miette::Result<Lock> {
         let path = root.join(FILE_NAME);
