@@ -64,6 +64,10 @@ pub fn add(dir: &Path, load: Load) -> Result<Findings> {
         let count = own / members.len() + usize::from(position < own % members.len());
         let mut text = backend(package, position, count, load.stacks_per_crate)?;
         for twin in (0..2 * collisions).filter(|twin| twin % libraries == position) {
+            // A finding under a feature has to name its build.
+            if let (0, Some(feature)) = (twin % 4, package.features.keys().next_back()) {
+                writeln!(text, "#[cfg(feature = {feature:?})]")?;
+            }
             // The second entry has no effect, which gives `--fix` something to do.
             let allowed = ["foreign_table", "foreign_table, hidden_override"][twin % 2];
             writeln!(text, "#[device_override(table = Common, allow({allowed}))]")?;
