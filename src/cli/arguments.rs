@@ -129,6 +129,9 @@ struct Selection {
     /// Both --locked and --offline
     #[arg(long, global = true)]
     frozen: bool,
+    /// Editors and habit pass these. They ask for what is done anyway.
+    #[arg(long, global = true, hide = true, aliases = ["all-features", "keep-going"])]
+    all_targets: bool,
 }
 
 impl Arguments {
@@ -138,6 +141,16 @@ impl Arguments {
         // Cargo passes the subcommand's name on.
         if words.get(1).is_some_and(|word| word == "overlay-lint") {
             words.remove(1);
+        }
+        // Clippy takes levels after `--`, where they would otherwise be paths.
+        let is_level = |word: &OsString| {
+            let flags = ["-A", "-W", "-D", "--allow", "--warn", "--deny"];
+            (flags.iter()).any(|flag| word.as_encoded_bytes().starts_with(flag.as_bytes()))
+        };
+        if let Some(dashes) = words.iter().position(|word| word == "--")
+            && words.get(dashes + 1).is_some_and(is_level)
+        {
+            words.remove(dashes);
         }
         let matches = Self::command().get_matches_from(words);
         let mut arguments = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());

@@ -31,6 +31,7 @@ pub enum Format {
     /// One line for each finding
     Short,
     /// Cargo's `compiler-message` lines
+    #[value(alias = "json-diagnostic-rendered-ansi")]
     Json,
     /// SARIF 2.1.0, for code scanning
     Sarif,

@@ -105,7 +105,8 @@ pub fn caveats(model: &Model) -> String {
     .collect()
 }
 
-/// The stacks that are named, in that order, or else those of the selected members.
+/// The stacks that are named, in that order, or else those of the selected members, or else those
+/// of dependencies.
 fn choose_stacks(workspace: &Workspace, names: &[String]) -> miette::Result<Vec<StackId>> {
     let model = &workspace.model;
     let mut all: Vec<_> = model.stacks.iter().collect();
@@ -132,6 +133,12 @@ fn choose_stacks(workspace: &Workspace, names: &[String]) -> miette::Result<Vec<
             unit.in_workspace && selected.contains(unit.package.as_str())
         });
         chosen.extend(ours.map(|&(id, _)| id));
+    }
+    if chosen.is_empty() {
+        let theirs = all
+            .iter()
+            .filter(|(_, it)| !model.units[it.unit].in_workspace);
+        chosen.extend(theirs.map(|&(id, _)| id));
     }
     Ok(chosen)
 }

@@ -21,6 +21,7 @@ fn levels_decide_the_exit_status_and_the_last_flag_wins() {
         ("", "warning unused-allow, error overwritten-override", 1),
         ("-A overwritten-override", "warning unused-allow", 0),
         ("-Aoverwritten_override -Dwarnings", "error unused-allow", 1),
+        ("--all-targets --all-features --keep-going -- -A all", "", 0),
         ("-A warnings", "error overwritten-override", 1),
         (
             "-A all -W overwritten-override",
@@ -276,4 +277,24 @@ fn staged_judges_the_index_and_install_hook_runs_it() {
         .expect(1);
     scratch.lint(&["install-hook"]).expect(0);
     assert!(scratch.read(".git/hooks/pre-commit").contains("--staged"));
+}
+
+#[test]
+fn many_leaks_from_one_crate_are_drawn_once_and_listed_in_full_elsewhere() {
+    let leak = |n| {
+        format!(
+            "#[device_override(table = Family, of = Pow<[u8; {n}]>)] fn pow(x: [u8; {n}]) -> [u8; {n}] {{ x }}\n"
+        )
+    };
+    let stack = "#[overlay_stack(tables(Family), implements(Math))] pub struct Device;";
+    let leaks = String::from_iter((0..12).map(leak));
+    let scratch = workspace(&format!(
+        "//- gpu/src/lib.rs\nuse kernels::*;\n{leaks}{stack}"
+    ));
+    let drawn = scratch
+        .lint(&[])
+        .says("the same goes for 11 more")
+        .says("12 warnings");
+    assert_eq!(drawn.stderr.matches("warning[foreign-table]").count(), 1);
+    assert_eq!(scratch.findings().len(), 12);
 }

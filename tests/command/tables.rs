@@ -247,3 +247,12 @@ fn two_hundred_functions_on_eight_stacks_fit_the_terminal() {
         assert_eq!(rows.count() == 1, width >= 80, "{shown}");
     }
 }
+
+#[test]
+fn a_workspace_with_no_stack_shows_those_of_its_dependencies() {
+    let root = "[workspace]\nmembers = ['app']\nexclude = ['kernels', 'gpu']";
+    let user = workspace(&format!(
+        "{DEVICES}//- Cargo.toml\n{root}\n//- app/src/lib.rs\nuse gpu::*;"
+    ));
+    assert_eq!(user.lint(&["tables"]).expect(0).stdout, tables(""));
+}
