@@ -51,14 +51,8 @@ pub(super) struct Arguments {
     #[arg(short, long, global = true)]
     pub quiet: bool,
     /// When to use colour
-    #[arg(
-        long,
-        global = true,
-        value_name = "WHEN",
-        env = "CARGO_TERM_COLOR",
-        hide_env = true
-    )]
-    pub color: Option<ColorChoice>,
+    #[arg(long, global = true, value_name = "WHEN")]
+    color: Option<ColorChoice>,
     #[command(
         flatten,
         next_help_heading = "Levels (a lint, `warnings` or `all`; the last one wins)"
@@ -167,6 +161,11 @@ impl Arguments {
         }
         arguments.levels = arguments.level_flags.in_order(&matches);
         arguments
+    }
+
+    pub fn color(&self) -> ColorChoice {
+        let of_cargo = || std::env::var("CARGO_TERM_COLOR").ok()?.parse().ok();
+        self.color.or_else(of_cargo).unwrap_or_default()
     }
 
     pub fn request(&self) -> Request {

@@ -25,7 +25,7 @@ const FIX_PASSES: usize = 32;
 pub fn main() -> ExitCode {
     let arguments = Arguments::read();
     let console = Console {
-        color: arguments.color.unwrap_or_default(),
+        color: arguments.color(),
     };
     run(&arguments, &console).unwrap_or_else(|error| {
         // There is nowhere left to say that this failed.

@@ -186,6 +186,7 @@ fn colour_follows_the_flag_and_then_the_environment() {
             false,
         ),
         (vec![("CARGO_TERM_COLOR", "always")], None, true),
+        (vec![("CARGO_TERM_COLOR", "")], None, false),
         (
             vec![("CARGO_TERM_COLOR", "always")],
             Some("--color=never"),
