@@ -182,7 +182,7 @@ impl<'c, 'm> CallGraph<'c, 'm> {
             function, chain, ..
         } = &self.lookups[lookup];
         if let Some(link) = chain.links.get(level) {
-            let present = self.simplify(link.present);
+            let present = self.cx.lookup.simplify(self.stack, link.present);
             self.connect(from, Step::Override(lookup, level), present, None);
             self.connect(from, Step::Level(lookup, level + 1), !present, None);
         } else {
@@ -234,16 +234,8 @@ impl<'c, 'm> CallGraph<'c, 'm> {
 
     pub fn connect(&mut self, from: NodeIndex, to: Step, cond: Cond, place: Option<Place>) {
         if cond != Cond::NEVER {
-            let (to, cond) = (self.node(to), self.simplify(cond));
+            let (to, cond) = (self.node(to), self.cx.lookup.simplify(self.stack, cond));
             self.graph.add_edge(from, to, Edge { cond, place });
-        }
-    }
-
-    fn simplify(&self, cond: Cond) -> Cond {
-        let model = self.cx.model;
-        match model.builds.implies(model.stacks[self.stack].cond, cond) {
-            true => Cond::ALWAYS,
-            false => cond,
         }
     }
 

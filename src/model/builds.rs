@@ -191,20 +191,58 @@ impl Builds {
         seen.len() <= limit
     }
 
+    /// The one switch, and its state, that `cond` comes down to when those that are `given` are
+    /// on. `None` if that cannot be read off the formula.
+    pub fn sole_switch(
+        &self,
+        cond: Cond,
+        given: impl Fn(Switch) -> bool,
+    ) -> Option<(Switch, bool)> {
+        let nodes = &self.formulas.borrow().nodes;
+        let switches = self.switches(cond);
+        let mut open = switches.into_iter().filter(|&switch| !given(switch));
+        let sole = open.next().filter(|_| open.next().is_none())?;
+        let holds = |is_on: bool| evaluate(nodes, cond, |switch| switch != sole || is_on);
+        let when_on = holds(true);
+        (when_on != holds(false)).then_some((sole, when_on))
+    }
+
     /// The switches that `cond` is written in, in the order in which they were made.
     pub fn switches(&self, cond: Cond) -> Vec<Switch> {
         let nodes = &self.formulas.borrow().nodes;
-        let mut seen = FxHashSet::default();
-        let mut switches = Vec::new();
-        let mut pending = vec![cond.node()];
-        while let Some(node) = pending.pop() {
-            match &nodes[node] {
-                _ if !seen.insert(node) => {}
-                Node::Switch => switches.push(Switch(node as u32)),
-                Node::All(members) => pending.extend(members.iter().map(|member| member.node())),
-            }
-        }
-        switches.sort_unstable();
-        switches
+        let switches = parts(nodes, cond)
+            .into_iter()
+            .filter(|&node| nodes[node] == Node::Switch);
+        switches.map(|node| Switch(node as u32)).collect()
     }
+}
+
+fn evaluate(nodes: &[Node], cond: Cond, is_on: impl Fn(Switch) -> bool) -> bool {
+    // A node comes after its members.
+    let mut values = FxHashMap::default();
+    let holds = |values: &FxHashMap<usize, bool>, it: Cond| values[&it.node()] != it.is_negated();
+    for node in parts(nodes, cond) {
+        let value = match &nodes[node] {
+            Node::Switch => is_on(Switch(node as u32)),
+            Node::All(members) => members.iter().all(|&member| holds(&values, member)),
+        };
+        values.insert(node, value);
+    }
+    holds(&values, cond)
+}
+
+/// The nodes that `cond` is made of, in the order in which they were made.
+fn parts(nodes: &[Node], cond: Cond) -> Vec<usize> {
+    let mut seen = FxHashSet::default();
+    let mut pending = vec![cond.node()];
+    while let Some(node) = pending.pop() {
+        if seen.insert(node)
+            && let Node::All(members) = &nodes[node]
+        {
+            pending.extend(members.iter().map(|member| member.node()));
+        }
+    }
+    let mut parts = Vec::from_iter(seen);
+    parts.sort_unstable();
+    parts
 }

@@ -121,6 +121,7 @@ impl<'m> Grid<'m> {
                     .or_insert(it.cond);
                 *cond = model.builds.or(*cond, it.cond);
             }
+            let mut simplified = FxHashMap::default();
             // Most of a column is functions that none of the stack's tables has.
             let mut untouched = FxHashMap::default();
             for row in &mut rows {
@@ -131,8 +132,14 @@ impl<'m> Grid<'m> {
                         .unwrap_or(&Cond::NEVER),
                     None => Cond::ALWAYS,
                 };
-                let chain = lookup.chain(id, row.function, row.instance);
-                let declared = declared(model, row.function);
+                let chain = lookup.simplified_chain(id, row.function, row.instance);
+                let (declared, base) = declared(model, row.function);
+                let [served, declared, base] = [served, declared, base].map(|cond| {
+                    *simplified
+                        .entry(cond)
+                        .or_insert_with(|| lookup.simplify(id, cond))
+                });
+                let declared = (declared, base);
                 let mut add = || {
                     cells
                         .insert_full(namer.cell(stack.cond, served, declared, &chain))
@@ -209,6 +216,11 @@ impl Namer<'_> {
             let wins = builds.and(served, link.wins);
             if let Some(winner) = self.step(stack, (Body::Override(link.id), wins)) {
                 let given = builds.and(stack, wins);
+                let mut step = |(body, cond)| match cond {
+                    _ if cond == wins => Some(Step { body, build: None }),
+                    _ if cond == !wins => None,
+                    _ => self.step(given, (body, cond)),
+                };
                 let below = chain.links[link.below..].iter();
                 let wraps = (below.clone().map(|it| (Body::Override(it.id), it.runs)))
                     .chain(bottom(chain.base_runs));
@@ -216,8 +228,8 @@ impl Namer<'_> {
                     below.map(|it| (Body::Override(it.id), builds.and(it.present, !it.runs)));
                 outcomes.push(Outcome {
                     winner,
-                    wraps: wraps.filter_map(|it| self.step(given, it)).collect(),
-                    hides: hides.filter_map(|it| self.step(given, it)).collect(),
+                    wraps: wraps.filter_map(&mut step).collect(),
+                    hides: hides.filter_map(step).collect(),
                 });
             }
             unanswered = builds.and(unanswered, !link.present);
@@ -236,7 +248,10 @@ impl Namer<'_> {
     fn step(&mut self, given: Cond, (body, cond): (Body, Cond)) -> Option<Step> {
         let (builds, namer) = (&self.model.builds, &self.model.build_namer);
         let build = self.known.entry((given, cond)).or_insert_with(|| {
-            if cond != Cond::NEVER && builds.implies(given, cond) {
+            if cond == Cond::NEVER {
+                return None;
+            }
+            if builds.implies(given, cond) {
                 return Some(None);
             }
             let both = Some(builds.and(given, cond)).filter(|&it| builds.possible(it))?;

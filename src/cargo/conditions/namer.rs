@@ -101,6 +101,11 @@ impl Search<'_> {
     /// The switches that are enough for the condition, in words.
     fn brief(self) -> Option<String> {
         let builds = self.world.builds;
+        // Most conditions are one `cfg`, which needs no search.
+        let is_given = |switch| self.facts.fact(switch).is_some_and(is_presence);
+        if let Some((switch, is_on)) = builds.sole_switch(self.cond, is_given) {
+            return command::word(self.world, self.facts, switch, is_on);
+        }
         let presence = self
             .switches
             .iter()
