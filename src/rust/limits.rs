@@ -8,6 +8,8 @@ pub const EXPRESSION: usize = 16384;
 pub const RECURSION: u32 = 1024;
 /// Bytes that one macro call in a file may expand to, with all the calls that it leads to.
 pub const EXPANSION: usize = 32 << 20;
+/// Tables in one stack.
+pub const LAYERS: usize = 4096;
 /// Times that one file may be read into one crate.
 pub const INCLUSIONS: u32 = 256;
 /// Levels of a type that are compared; deeper ones may be any type.

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use memchr::memmem;
@@ -17,6 +17,8 @@ use super::text::{self, Span};
 use crate::cargo::PackageId;
 use crate::tree::Tree;
 
+static EXPORT: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new("macro_export"));
+
 pub struct SurveyedFile {
     pub path: PathBuf,
     pub package: PackageId,
@@ -25,6 +27,7 @@ pub struct SurveyedFile {
     pub outline: Option<Arc<Outline>>,
     /// Sorted. Comments and strings count, so a hit only means "look closer".
     hits: Vec<Hit>,
+    exports_macros: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -131,12 +134,16 @@ impl Survey {
             let (paths, errors) = tree.files_under(dir, "rs", "Cargo.toml");
             let files = paths.into_par_iter().map(|path| {
                 let text = tree.read(&path).ok().map(Arc::new);
+                let exports_macros = text
+                    .as_ref()
+                    .is_some_and(|it| EXPORT.find(it.as_bytes()).is_some());
                 let mut file = SurveyedFile {
                     path,
                     package: *package,
                     text,
                     outline: None,
                     hits: Vec::new(),
+                    exports_macros,
                 };
                 search.map(|search| file.search(search));
                 file
@@ -165,18 +172,24 @@ impl Survey {
         self.want(added.filter(matters).collect());
     }
 
-    /// Searches every file with `everywhere`, and each package's files with its own search.
+    /// Searches every file with `everywhere`, each package's files with its own search, and the
+    /// files that export macros with `in_exports`.
     pub fn search(
         &mut self,
         everywhere: Option<Search>,
         by_package: &FxHashMap<PackageId, Search>,
+        in_exports: Option<Search>,
     ) {
         let found = self
             .files
             .par_iter_mut()
             .enumerate()
             .filter_map(|(index, file)| {
-                let searches = everywhere.iter().chain(by_package.get(&file.package));
+                let exports_macros = file.exports_macros;
+                let searches = everywhere
+                    .iter()
+                    .chain(by_package.get(&file.package))
+                    .chain(in_exports.iter().filter(|_| exports_macros));
                 (searches.filter(|search| file.search(search)).count() > 0).then_some(index)
             });
         let found = found.collect();

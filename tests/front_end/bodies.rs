@@ -10,7 +10,7 @@ use kernels::*;
 #[overridable] trait Calls {
     fn direct() {} fn every_branch(x: bool) {} fn helper() {} fn qualified() {} fn in_macro() {}
     fn one_branch(x: bool) {} fn after_return(x: bool) {} fn in_closure() {} fn lazy(x: bool) -> bool { x }
-    fn after_macro(x: bool) {} fn as_value() {}
+    fn after_macro(x: bool) {} fn as_value() {} fn after_closure() {}
 }
 #[overlay_table(Calls)] struct Own;
 #[overlay_stack(tables(Own), implements(Calls))] struct Device;
@@ -29,6 +29,7 @@ macro_rules! leave { ($x:expr) => { if $x { return; } } }
     fn in_closure() { let _ = || Self::in_closure(); }
     fn lazy(x: bool) -> bool { x || Self::lazy(true) }
     fn after_macro(x: bool) { leave!(x); Self::after_macro(true) }
+    fn after_closure() { let _ = || { return; }; Self::after_closure() } //~ recursive
     fn as_value() { let _ = Self::as_value; }
 }
 "##,
@@ -68,6 +69,13 @@ fn uses_double(body: &str) -> bool {
          impl Widen for f32 {{ type Wide = f64; }}
          impl Widen for u8 {{ type Wide = u16; }}
          fn generic<F: Widen<Wide = W>, W>(x: F) -> F {{ x }}
+         unsafe extern \"C\" {{ safe fn outside(x: f64) -> f64; }}
+         trait Round {{ fn round(x: Self) -> Self; }}
+         impl Round for f32 {{ fn round(x: f32) -> f32 {{ far::relay(x) }} }}
+         impl Round for u8 {{ fn round(x: u8) -> u8 {{ x }} }}
+         struct For<T>(T);
+         impl For<f32> {{ fn same(x: f32) -> f32 {{ far::relay(x) }} }}
+         impl For<u8> {{ fn same(x: f32) -> f32 {{ x }} }}
          struct Sum;
          impl Sum {{ fn of(x: f32) -> f32 {{ Self::inner(x) }} fn inner(x: f32) -> f32 {{ (x as f64) as f32 }} }}"
     );
@@ -96,6 +104,9 @@ fn ways_to_compute_in_double() {
         "Some(x).map(far::relay).unwrap()",
         "Sum::of(x)",
         "generic(x)",
+        "outside(x.into()) as f32",
+        "<f32 as Round>::round(x)",
+        "For::<f32>::same(x)",
         "early!(x)",
         "#[cfg(feature = \"a\")] let x = far::relay(x); x",
     ] {
@@ -107,6 +118,8 @@ fn ways_to_compute_in_double() {
 fn constants_and_dead_code_are_not_computing() {
     for body in [
         "narrow(x)",
+        "<u8 as Round>::round(1).into()",
+        "For::<u8>::same(x)",
         "generic::<u8, _>(1).into()",
         "x * (HALF * 3.0f64) as f32",
         "x * core::f64::consts::PI as f32",

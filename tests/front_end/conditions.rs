@@ -179,3 +179,37 @@ pub fn nothing() {}
 "##,
     );
 }
+
+#[test]
+fn guards_in_macros_and_build_scripts() {
+    check(
+        r##"
+use kernels::*;
+#[macro_use] mod defined;
+mod called;
+#[cfg(feature = "a")] #[device_override(table = Family)] fn sqrt(x: f32) -> f32 { x }
+#[cfg(any(feature = "b", feature = "c"))] #[device_override(table = Family)] fn sqrt(x: f32) -> f32 { x }
+//- app/src/defined.rs
+macro_rules! exclude { ($a:literal $b:literal) => { #[cfg(all(feature = $a, feature = $b))] compile_error!("choose"); } }
+//- app/src/called.rs
+exclude!("a" "b");
+//- app/build.rs
+fn main() { #[cfg(all(feature = "a", feature = "c"))] compile_error!("choose"); }
+"##,
+    );
+}
+
+#[test]
+fn inner_attributes_and_parameters() {
+    check(
+        r##"
+use kernels::*;
+fn body() { #![cfg(unix)] #[device_override(table = Family)] fn sqrt(x: f32) -> f32 { x } }
+mod inline { #![cfg(windows)] #![path = "elsewhere"] mod file; }
+#[device_override(table = Family)] fn sin(x: f32, #[cfg(any())] never: u8) -> f32 { x }
+//- app/src/elsewhere/file.rs
+use kernels::*;
+#[device_override(table = Family)] fn sqrt(x: f32) -> f32 { x }
+"##,
+    );
+}

@@ -136,3 +136,14 @@ check!(Cells);
 "##,
     );
 }
+
+#[test]
+fn an_override_in_an_impl() {
+    check(
+        r##"
+use kernels::*;
+struct Thing;
+impl Thing { #[device_override(table = Family)] fn sqrt(x: f32) -> f32 { x } } //~ invalid
+"##,
+    );
+}

@@ -217,3 +217,32 @@ fn links_are_followed_and_their_loops_end() {
         std::os::unix::fs::symlink("..", root.join("app/src/odd/loop")).unwrap();
     });
 }
+
+#[test]
+fn stacks_that_double_at_each_level_stay_small() {
+    let stack = |level: usize, cfg: &str| {
+        let below = level - 1;
+        format!(
+            "#[cfg({cfg})] #[overlay_stack(tables(T{level}, S{below}), implements(Math))] struct S{level};"
+        )
+    };
+    let level = |level| {
+        format!(
+            "#[overlay_table(Math)] struct T{level}; {} {}",
+            stack(level, &format!("f{level}")),
+            stack(level, &format!("not(f{level})"))
+        )
+    };
+    let levels: String = (1..30).map(level).collect();
+    check(&format!("{COLLISION}use Family as S0; {levels}"));
+}
+
+#[test]
+fn a_pattern_that_matches_nothing_for_ever_is_refused() {
+    let call = format!(
+        "macro_rules! m {{ ($($($($a:ident)*)*)* ;) => {{ {} }} }} m!({});",
+        with_body("x"),
+        "x ".repeat(60)
+    );
+    refused(&call, "limit of");
+}

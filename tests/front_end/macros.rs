@@ -234,3 +234,22 @@ use kernels::*;
 "#,
     );
 }
+
+#[test]
+fn a_macro_that_calls_its_callers_macro() {
+    check(
+        r##"
+use kernels::*;
+macro_rules! one { ($name:ident) => { #[device_override(table = Family)] fn $name(x: f32) -> f32 { x } } }
+mod listed;
+#[device_override(table = Family)] fn sin(x: f32) -> f32 { x } //~ overwritten
+//- app/src/listed.rs
+use kernels::*;
+lists::each!(); //~ overwritten
+//- app/Cargo.toml
+lists.path = "../lists"
+//- lists/src/lib.rs
+#[macro_export] macro_rules! each { () => { one!(sqrt); one!(sin); } }
+"##,
+    );
+}

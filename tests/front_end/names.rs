@@ -182,3 +182,31 @@ fn composed_and_decomposed_letters_are_one_name() {
         #[device_override(table = Cafe\u{301})] fn carre\u{301}() {} //~ overwritten",
     );
 }
+
+#[test]
+fn other_spellings_of_one_instance() {
+    check(
+        r##"
+use kernels::*;
+const FOUR: usize = 1 << 2;
+#[overlay_table(Pow)] struct T0;
+#[device_override(table = T0, of = Pow<[u8; 2 + 2]>)] fn pow(x: [u8; 2 + 2]) -> [u8; 2 + 2] { x } //~ overwritten
+#[device_override(table = T0, of = Pow<[u8; FOUR]>)] fn pow(x: [u8; FOUR]) -> [u8; FOUR] { x } //~ overwritten
+#[overlay_table(Pow)] struct T1;
+#[device_override(table = T1, of = Pow<core::ffi::c_int>)] fn pow(x: core::ffi::c_int) -> core::ffi::c_int { x } //~ overwritten
+#[device_override(table = T1, of = Pow<i32>)] fn pow(x: i32) -> i32 { x } //~ overwritten
+#[overlay_table(Pow)] struct T2;
+#[device_override(table = T2, of = Pow<core::ffi::c_long>)] fn pow(x: core::ffi::c_long) -> core::ffi::c_long { x } //~ overwritten
+#[device_override(table = T2, of = Pow<std::os::raw::c_long>)] fn pow(x: std::os::raw::c_long) -> std::os::raw::c_long { x } //~ overwritten
+#[overlay_table(Pow)] struct T3;
+#[device_override(table = T3, of = Pow<fn(u8) -> ()>)] fn pow(x: fn(u8) -> ()) -> fn(u8) -> () { x } //~ overwritten
+#[device_override(table = T3, of = Pow<fn(x: u8)>)] fn pow(x: fn(x: u8)) -> fn(x: u8) { x } //~ overwritten
+#[overlay_table(Pow)] struct T4;
+#[device_override(table = T4, of = Pow<core::num::NonZeroU32>)] fn pow(x: core::num::NonZeroU32) -> core::num::NonZeroU32 { x } //~ overwritten
+#[device_override(table = T4, of = Pow<std::num::NonZero<u32>>)] fn pow(x: std::num::NonZero<u32>) -> std::num::NonZero<u32> { x } //~ overwritten
+#[overlay_table(Pow)] struct T5;
+#[device_override(table = T5, of = Pow<std::collections::HashMap<u8, u8>>)] fn pow(x: std::collections::HashMap<u8, u8>) -> std::collections::HashMap<u8, u8> { x } //~ overwritten
+#[device_override(table = T5, of = Pow<std::collections::hash_map::HashMap<u8, u8>>)] fn pow(x: std::collections::hash_map::HashMap<u8, u8>) -> std::collections::hash_map::HashMap<u8, u8> { x } //~ overwritten
+"##,
+    );
+}

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use super::resolve::Binding;
 use super::{Chunk, ChunkId, Crates, Entries, Entry, EntryId, KrateId, Scope, ScopeId, ScopeKind};
+use crate::cargo::CrateKind;
 use crate::model::Cond;
 use crate::rust::limits;
 use crate::rust::sources::SourceId;
 use crate::rust::text::branches::{Branch, branches};
 use crate::rust::text::imports::{NamePath, imports, to_name};
-use crate::rust::text::lexer::{Cursor, Kind, string_value, unraw};
+use crate::rust::text::lexer::{Cursor, Kind, string_value, unraw, words};
 use crate::rust::text::outline::{Context, Outline, Shape, outline};
 use crate::rust::text::{self, Span, SyntaxError, attributes};
 use crate::tree::normalize;
@@ -214,7 +215,17 @@ impl Crates<'_> {
                 }
             }
             Shape::MacroCall => self.enter_call(entry, &text),
-            Shape::Impl | Shape::ExternBlock | Shape::Statement => {}
+            Shape::ExternBlock => {
+                let chunk = self.chunk_within(entry, Cond::ALWAYS);
+                self.collect_span(
+                    Chunk {
+                        context: Context::Block,
+                        ..chunk
+                    },
+                    item.content.unwrap_or_default(),
+                );
+            }
+            Shape::Impl | Shape::Statement => {}
         }
     }
 
@@ -250,6 +261,17 @@ impl Crates<'_> {
         } else if is_standard && path.last() == "compile_error" {
             let cond = self.cond_in_crate(entry);
             self.guards.push((krate, cond));
+            // A build script has its package's features, though not its target.
+            let is_script =
+                self.project.krate(self.krates[krate].id).kind == CrateKind::BuildScript;
+            let is_about_features = words(text, item.attributes)
+                .all(|it| matches!(it, "cfg" | "all" | "any" | "not" | "feature"));
+            if is_script
+                && is_about_features
+                && let Some(library) = self.library(self.krates[krate].package)
+            {
+                self.guards.push((library, cond));
+            }
         } else {
             let scope = self.scope_of(entry);
             self.scopes[scope].waiting.push(entry);

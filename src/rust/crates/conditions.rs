@@ -30,11 +30,7 @@ impl Crates<'_> {
             self.chunk(entry).source,
             self.krate_of(entry),
         );
-        let own = self.cfg(
-            krate,
-            source,
-            &attributes::outer(&text, self.item(entry).attributes),
-        );
+        let own = self.cfg(krate, source, &self.item(entry).all_attributes(&text));
         let cond = self.builds().and(self.chunk(entry).cond, own);
         self.entries[entry].cond = Some(cond);
         cond

@@ -75,6 +75,12 @@ impl Crates<'_> {
                 let cond = self.builds().and(cond, own);
                 let found = match target {
                     Def::Module(target) if target == start => continue,
+                    // A module sees all that those round it do, so their answers serve it too.
+                    Def::Module(target)
+                        if scope == start && self.ancestors(start).any(|it| it == target) =>
+                    {
+                        self.in_module(target, name, namespace)
+                    }
                     Def::Module(target) => {
                         let known = reached.entry((target, viewer)).or_insert(Cond::NEVER);
                         if *known != Cond::NEVER && self.builds().implies(cond, *known) {

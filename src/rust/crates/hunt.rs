@@ -161,7 +161,7 @@ impl Crates<'_> {
             self.learn_procedural_macros(self.krate_of(entry));
         }
         match item.shape {
-            Shape::Module | Shape::ExternCrate => {}
+            Shape::Module | Shape::ExternCrate | Shape::ExternBlock => {}
             Shape::Use => {
                 let is_public = item.visibility.of(&self.text(entry)) == "pub";
                 for import in imports(&self.text(entry), item.content.unwrap_or_default()) {
@@ -175,12 +175,14 @@ impl Crates<'_> {
             }
             Shape::MacroRules => {
                 let body = item.content.unwrap_or_default();
-                let kind = match self.mentions(entry, body) {
+                let is_exported = self.has_attribute(entry, "macro_export") != Cond::NEVER;
+                let kind = match self.mentions(entry, body)
+                    || is_exported && self.calls_callers_macro(entry, body)
+                {
                     true => WordKind::Macro,
-                    false if self.includes_files(entry, body) => WordKind::Including,
+                    false if self.shapes_crate(entry, body) => WordKind::Shaping,
                     false => return,
                 };
-                let is_exported = self.has_attribute(entry, "macro_export") != Cond::NEVER;
                 let name = self.name(entry).to_owned();
                 self.words
                     .learn(&name, (!is_exported).then_some(package), kind);

@@ -110,7 +110,7 @@ impl Crates<'_> {
         );
         let mut remaining = self.cond(entry);
         let mut scopes = Vec::new();
-        for attribute in attributes::outer(&text, self.item(entry).attributes) {
+        for attribute in self.item(entry).all_attributes(&text) {
             if attribute.name == "path"
                 && let Some(path) = self.string(entry, Cursor::new(&text, attribute.arguments))
             {

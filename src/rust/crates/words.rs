@@ -20,8 +20,8 @@ pub(super) enum WordKind {
     Macro,
     /// A procedural macro whose source mentions an attribute.
     Procedural,
-    /// A macro that brings in a file which the survey may not have seen.
-    Including,
+    /// A macro that brings in a file which the survey may not have seen, or that forbids builds.
+    Shaping,
 }
 
 #[derive(Clone, Copy)]
@@ -87,7 +87,7 @@ impl Crates<'_> {
         fresh.retain(|(name, package, kind)| {
             let scopes = self.words.known.entry(name.clone()).or_default();
             let is_upgrade =
-                |known: &Word| known.kind == WordKind::Including && *kind != WordKind::Including;
+                |known: &Word| known.kind == WordKind::Shaping && *kind != WordKind::Shaping;
             let is_new = scopes.get(package).is_none_or(is_upgrade);
             if is_new {
                 scopes.insert(*package, Word { kind: *kind, round });
@@ -100,8 +100,7 @@ impl Crates<'_> {
         self.words.round = round;
         let mut lists: FxHashMap<Option<PackageId>, [Vec<&str>; 2]> = FxHashMap::default();
         for (name, package, kind) in &fresh {
-            lists.entry(*package).or_default()[usize::from(*kind == WordKind::Including)]
-                .push(name);
+            lists.entry(*package).or_default()[usize::from(*kind == WordKind::Shaping)].push(name);
         }
         let search =
             |[declaring, shaping]: [Vec<&str>; 2]| Search::new(&declaring, &shaping, round);
@@ -109,7 +108,15 @@ impl Crates<'_> {
         let by_package = lists
             .into_iter()
             .filter_map(|(package, names)| Some((package?, search(names))));
-        self.survey.search(everywhere, &by_package.collect());
+        let private = fresh
+            .iter()
+            .filter(|it| it.1.is_some() && it.2 == WordKind::Macro);
+        let mut private: Vec<&str> = private.map(|it| &*it.0).collect();
+        private.sort_unstable();
+        private.dedup();
+        let in_exports = (!private.is_empty()).then(|| Search::new(&[], &private, round));
+        self.survey
+            .search(everywhere, &by_package.collect(), in_exports);
         true
     }
 
@@ -129,23 +136,46 @@ impl Crates<'_> {
         self.words
             .get(name, package)
             .map(|word| word.kind)
-            .filter(|&kind| kind != WordKind::Including)
+            .filter(|&kind| kind != WordKind::Shaping)
     }
 
-    /// Whether the code in `span` has `include!`, `#[path]`, or a macro that leads to either.
-    pub(super) fn includes_files(&self, entry: EntryId, span: Span) -> bool {
+    /// Whether an exported macro calls one that it leaves to its callers to define, and one of
+    /// theirs declares something.
+    pub(super) fn calls_callers_macro(&self, entry: EntryId, span: Span) -> bool {
+        let text = self.text(entry);
+        let tokens: Vec<&str> = flat(&text, span)
+            .map(|token| token.span.of(&text))
+            .collect();
+        let declares = |name: &str| {
+            self.words
+                .known
+                .get(name)
+                .is_some_and(|it| it.values().any(|word| word.kind == WordKind::Macro))
+        };
+        let own = &self.krates[self.krate_of(entry)].macros;
+        tokens.windows(3).any(|it| {
+            it[2] == "!"
+                && !matches!(it[0], ":" | "$")
+                && declares(it[1])
+                && !own.contains_key(it[1])
+        })
+    }
+
+    /// Whether the code in `span` has `include!`, `#[path]`, a guard, or a macro that leads to one.
+    pub(super) fn shapes_crate(&self, entry: EntryId, span: Span) -> bool {
         let (text, package) = (self.text(entry), self.package_of(entry));
         let tokens: Vec<&str> = flat(&text, span)
             .map(|token| token.span.of(&text))
             .collect();
-        let is_including = |name: &str| {
+        let is_shaping = |name: &str| {
             self.words
                 .get(name, package)
-                .is_some_and(|it| it.kind == WordKind::Including)
+                .is_some_and(|it| it.kind == WordKind::Shaping)
         };
         let is_call =
-            |pair: &[&str]| pair[1] == "!" && (pair[0] == "include" || is_including(pair[0]));
+            |pair: &[&str]| pair[1] == "!" && (pair[0] == "include" || is_shaping(pair[0]));
         tokens.windows(2).any(is_call)
+            || tokens.contains(&"compile_error") && tokens.contains(&"cfg")
             || tokens.contains(&"mod") && tokens.windows(2).any(|pair| pair == ["path", "="])
     }
 

@@ -5,6 +5,7 @@
 
 use super::rules::{Fragment, Rule, Step};
 use super::{Allowance, Failure, Macro};
+use crate::rust::limits;
 use crate::rust::text::lexer::{Cursor, Kind};
 use crate::rust::text::{Span, outline, skip};
 
@@ -18,6 +19,9 @@ pub(super) enum Binding {
 
 /// A static has one address, by which a cursor in it is recognised.
 static DOCUMENTATION: &str = "doc = \"\"";
+
+/// What one match may have to remember, which keeps its memory near the allowance.
+const MEMORIES: usize = limits::EXPANSION / 32;
 
 #[derive(Clone, Copy)]
 struct State<'a> {
@@ -75,6 +79,9 @@ pub(super) fn bind(
         let advanced = !is_last && matcher.advance(&mut state).is_some();
         // Stepping over text is far cheaper than writing it out and reading it again.
         allowance.spend(1 + state.cursor.token.span.end.saturating_sub(before) as usize / 16)?;
+        if matcher.alternatives.len() + matcher.events.len() + matcher.outers.len() > MEMORIES {
+            return Err(Failure::TooLarge);
+        }
         if !advanced {
             let Some((alternative, events)) = matcher.alternatives.pop() else {
                 return Ok(None);

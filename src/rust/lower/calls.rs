@@ -59,6 +59,17 @@ impl Lowering<'_> {
             self.device_call(walk, spot, mention);
         } else if let Some(owner) = owner {
             self.use_type(walk, spot, owner, path.span);
+            if walk.job.is_deep && segments.len() > 1 {
+                let owner = self.ty(&spot.environment, owner);
+                for function in self.implementing(
+                    spot.environment.at,
+                    &prefix(path),
+                    &owner,
+                    path.names.last(),
+                ) {
+                    self.plain_item(walk, spot, mention, function, Cond::ALWAYS);
+                }
+            }
         } else if walk.job.is_deep
             || path
                 .arguments
@@ -159,7 +170,9 @@ impl Lowering<'_> {
                     {
                         self.use_type(walk, spot, &Type::Path(prefix(path)), path.span);
                     }
-                    for function in self.associated(owner, name) {
+                    let instance = (!path.arguments.is_empty())
+                        .then(|| self.ty(&spot.environment, &Type::Path(prefix(path))));
+                    for function in self.associated(owner, name, instance.as_ref()) {
                         self.plain_item(walk, spot, mention, function, cond);
                     }
                 }
@@ -214,7 +227,9 @@ impl Lowering<'_> {
                     self.builds().and(cond, self.holds_double(&ty)),
                 );
             }
-        } else if let Some(function) = self.plain_function(entry) {
+        } else if self.crates.item(entry).shape == Shape::Function
+            && let Some(function) = self.plain_function(entry)
+        {
             if walk.job.is_deep {
                 let widens = self.widens(walk, spot, mention, entry, &function);
                 self.use_double(walk, spot, path.span, self.builds().and(cond, widens));
@@ -286,15 +301,10 @@ impl Lowering<'_> {
             return known.clone();
         }
         let item = self.crates.item(entry);
-        let parsed = item
-            .content
-            .map(|_| syntax::function(&self.crates.text(entry), item.proper()));
+        let parsed = syntax::function(&self.crates.text(entry), item.proper());
         let function = parsed
-            .and_then(|parsed| {
-                parsed
-                    .inspect_err(|error| self.syntax_error(entry, error))
-                    .ok()
-            })
+            .inspect_err(|error| self.syntax_error(entry, error))
+            .ok()
             .map(Rc::new);
         self.bodies.functions.insert(entry, function.clone());
         function

@@ -64,7 +64,12 @@ impl Lowering<'_> {
     }
 
     /// What `Type::name` means, if an `impl` in the type's own crate defines it.
-    pub(super) fn associated(&mut self, owner: EntryId, name: &str) -> Vec<EntryId> {
+    pub(super) fn associated(
+        &mut self,
+        owner: EntryId,
+        name: &str,
+        instance: Option<&Ty>,
+    ) -> Vec<EntryId> {
         if self.crates.item(owner).shape != Shape::Type {
             return Vec::new();
         }
@@ -76,6 +81,9 @@ impl Lowering<'_> {
                     .contains(&owner)
             })
             .collect();
+        if let Some(instance) = instance.filter(|_| found.len() > 1) {
+            found.retain(|member| self.is_for(member, instance));
+        }
         let is_inherent = |member: &&Member| member.header.of_trait.is_none();
         if found.iter().any(is_inherent) {
             found.retain(is_inherent);
@@ -92,7 +100,31 @@ impl Lowering<'_> {
             .collect()
     }
 
-    /// What the types that `bound` fixes are for `owner`, by the `impl`s in the trait's own crate.
+    /// What `<owner as Trait>::name` means, if an `impl` in the trait's own crate defines it.
+    pub(super) fn implementing(
+        &mut self,
+        at: EntryId,
+        of_trait: &Path,
+        owner: &Ty,
+        name: &str,
+    ) -> Vec<EntryId> {
+        let mut found = Vec::new();
+        for of_trait in self.items_named(at, of_trait) {
+            for member in self.members(self.crates.krate_of(of_trait), name).iter() {
+                let named = member
+                    .header
+                    .of_trait
+                    .as_ref()
+                    .map(|path| self.items_named(member.of_impl, path));
+                if named.is_some_and(|it| it.contains(&of_trait)) && self.is_for(member, owner) {
+                    found.push(member.entry);
+                }
+            }
+        }
+        found
+    }
+
+    /// What the types that `bound` fixes are for `owner`.
     pub(super) fn associated_types(
         &mut self,
         at: EntryId,
@@ -100,29 +132,21 @@ impl Lowering<'_> {
         owner: &Ty,
     ) -> Vec<(Ty, Cond)> {
         let mut types = Vec::new();
-        for of_trait in self.items_named(at, bound) {
-            for name in &bound.fixed {
-                for Member {
-                    entry,
-                    of_impl,
-                    header,
-                } in self.members(self.crates.krate_of(of_trait), name).iter()
-                {
-                    let environment =
-                        Environment::new(*of_impl, self.crates.chunk(*of_impl).source);
-                    if header
-                        .of_trait
-                        .as_ref()
-                        .is_some_and(|path| self.items_named(*of_impl, path).contains(&of_trait))
-                        && self.ty(&environment, &header.for_type) == *owner
-                        && let Some(ty) = &self.definition(*entry).ty
-                    {
-                        types.push((self.ty(&environment, ty), self.crates.cond_in_crate(*entry)));
-                    }
+        for name in &bound.fixed {
+            for entry in self.implementing(at, bound, owner, name) {
+                if let Some(ty) = &self.definition(entry).ty {
+                    let environment = Environment::new(entry, self.crates.chunk(entry).source);
+                    types.push((self.ty(&environment, ty), self.crates.cond_in_crate(entry)));
                 }
             }
         }
         types
+    }
+
+    fn is_for(&mut self, member: &Member, owner: &Ty) -> bool {
+        let environment =
+            Environment::new(member.of_impl, self.crates.chunk(member.of_impl).source);
+        self.ty(&environment, &member.header.for_type) == *owner
     }
 
     fn implemented_for(&mut self, of_impl: EntryId, header: &ImplHeader) -> Vec<EntryId> {
@@ -167,7 +191,7 @@ impl Lowering<'_> {
         owners
             .collect::<Vec<_>>()
             .into_iter()
-            .flat_map(|owner| self.associated(owner, name))
+            .flat_map(|owner| self.associated(owner, name, None))
             .collect()
     }
 }

@@ -11,6 +11,7 @@ mod overrides;
 mod reach;
 mod spelling;
 mod stacks;
+mod standard;
 mod types;
 mod waivers;
 

@@ -10,7 +10,7 @@ use super::types::Environment;
 use super::waivers::is_about_problems;
 use super::{Lowering, Subject};
 use crate::model::{Cond, Domain, FunctionId, InterfaceId, Override, Stray, TableId, Ty};
-use crate::rust::crates::{Def, EntryId, Namespace, Site};
+use crate::rust::crates::{Def, EntryId, Namespace, ScopeKind, Site};
 use crate::rust::syntax::{Function, OverrideArguments, Overriding, Path};
 use crate::rust::text::imports::NamePath;
 use crate::rust::text::outline::Shape;
@@ -32,6 +32,16 @@ impl Lowering<'_> {
     ) {
         let waivers = self.allows(site, &arguments.allow, is_about_problems);
         let subject = self.subject(site, &waivers);
+        if self.crates.scopes[self.crates.scope_of(site.entry)].kind == ScopeKind::Associated {
+            let message =
+                "an override is a free function: move it out of this `impl` or trait".into();
+            return self.invalid(
+                subject,
+                self.crates.item(site.entry).name,
+                Cond::ALWAYS,
+                message,
+            );
+        }
         let tables = self.open_tables(subject, &arguments.table);
         let of = arguments.of.as_ref().map(|path| {
             let mut found = self.interfaces_named(subject, path).found;
@@ -104,7 +114,8 @@ impl Lowering<'_> {
             Some(of) => self.domains(&environment, of),
             None => vec![(Domain::default(), Cond::ALWAYS)],
         };
-        let signature = (!subject.is_wrapped).then(|| self.signature(&environment, &written));
+        let is_as_written = !subject.is_wrapped && !written.has_conditional_parameter;
+        let signature = is_as_written.then(|| self.signature(&environment, &written));
         let (unit, place) = (
             self.unit_of(entry),
             self.crates.place(entry, written.name_span),
@@ -152,8 +163,11 @@ impl Lowering<'_> {
                         domain.types.fill(Ty::Any);
                     }
                     let cond = self.builds().all([subject.cond, exists, *choice]);
+                    let is_fixed = self.interfaces.functions[function]
+                        .iter()
+                        .all(|it| !it.0.has_conditional_parameter);
                     let (signature, waivers, written) = (
-                        signature.clone(),
+                        signature.clone().filter(|_| is_fixed),
                         subject.waivers.to_vec(),
                         editable.clone(),
                     );

@@ -8,7 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::interfaces::Instance;
 use super::types::Environment;
 use super::{Declared, Lowering, Subject};
-use crate::model::{Cond, Implemented, InterfaceId, Layer, Stack, StackId, TableId, WaiverId};
+use crate::model::{
+    Cond, Implemented, InterfaceId, Layer, Lint, Stack, StackId, TableId, WaiverId,
+};
 use crate::rust::crates::{KrateId, Site};
 use crate::rust::limits;
 use crate::rust::syntax::{Path, StackArguments};
@@ -120,6 +122,7 @@ impl Lowering<'_> {
             };
             let named = self.named(subject, path, pick, |_, path| messages::not_a_table(path));
             is_complete &= named.is_complete;
+            let mut meant = Vec::new();
             for (declared, within) in named.found {
                 let below = match declared {
                     Declared::Stack(inner) => limits::with_stack(|| self.flatten(inner)),
@@ -143,29 +146,62 @@ impl Lowering<'_> {
                     continue;
                 };
                 is_complete &= is_known;
-                for &Layer { table, cond } in below.iter() {
-                    let cond = self.builds().and(within, cond);
-                    let earlier = listed.get(&table).copied().unwrap_or(Cond::NEVER);
-                    listed.insert(table, self.builds().or(earlier, cond));
-                    if earlier != Cond::NEVER {
-                        let message = messages::table_twice(&self.model.tables[table].name);
-                        self.invalid(
-                            subject,
-                            path.span,
-                            self.builds().and(earlier, cond),
-                            message,
-                        );
-                    }
-                    layers.push(Layer {
-                        table,
-                        cond: self.builds().and(cond, !earlier),
-                    });
+                self.merge(&mut meant, &below, within);
+            }
+            if layers.len() + meant.len() > limits::LAYERS {
+                let label = format!(
+                    "the stack has more tables than the limit of {}",
+                    limits::LAYERS
+                );
+                self.problem(
+                    Lint::UncheckedOverride,
+                    subject,
+                    path.span,
+                    Cond::ALWAYS,
+                    "these tables were left out".into(),
+                    label,
+                );
+                is_complete = false;
+                break;
+            }
+            for Layer { table, cond } in meant {
+                let earlier = listed.get(&table).copied().unwrap_or(Cond::NEVER);
+                listed.insert(table, self.builds().or(earlier, cond));
+                if earlier != Cond::NEVER {
+                    let message = messages::table_twice(&self.model.tables[table].name);
+                    self.invalid(
+                        subject,
+                        path.span,
+                        self.builds().and(earlier, cond),
+                        message,
+                    );
                 }
+                layers.push(Layer {
+                    table,
+                    cond: self.builds().and(cond, !earlier),
+                });
             }
         }
         layers.retain(|layer| layer.cond != Cond::NEVER);
         self.stacks.written[index].flattened = Progress::Done(layers.into(), is_complete);
         self.stacks.written[index].flattened.clone()
+    }
+
+    /// Adds what a path means in the builds of `within` to what it means in others. The two share
+    /// a layer wherever that keeps both orders.
+    fn merge(&self, merged: &mut Vec<Layer>, layers: &[Layer], within: Cond) {
+        let mut next = 0;
+        for &Layer { table, cond } in layers {
+            let cond = self.builds().and(within, cond);
+            match merged[next..].iter().position(|it| it.table == table) {
+                Some(offset) => {
+                    next += offset;
+                    merged[next].cond = self.builds().or(merged[next].cond, cond);
+                }
+                None => merged.insert(next, Layer { table, cond }),
+            }
+            next += 1;
+        }
     }
 
     fn implemented(&mut self, subject: Subject, paths: &[Path]) -> Vec<Implemented> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::standard::{is_primitive, standard};
 use super::{Lowering, shown};
 use crate::model::{Cond, Domain, Generic, Signature, Ty};
 use crate::rust::crates::{Def, EntryId, Foreign, Meanings, Namespace, Outside};
@@ -15,18 +16,6 @@ use crate::rust::text::Span;
 use crate::rust::text::imports::Name;
 use crate::rust::text::outline::Shape;
 
-const PRIMITIVES: [&str; 19] = [
-    "f32", "f64", "u32", "i32", "usize", "bool", "u8", "u16", "u64", "u128", "i8", "i16", "i64",
-    "i128", "isize", "char", "str", "f16", "f128",
-];
-/// The types of the standard prelude, with their modules.
-const PRELUDE: [(&str, &str); 5] = [
-    ("Option", "option"),
-    ("Result", "result"),
-    ("Vec", "vec"),
-    ("String", "string"),
-    ("Box", "boxed"),
-];
 /// The ways in which builds may differ about one list of type arguments.
 const CHOICES: usize = 64;
 
@@ -235,6 +224,25 @@ impl Lowering<'_> {
                     .collect(),
             ),
             Type::Path(path) => self.path_type(environment, path, depth),
+            Type::Operation(operator, operands, span) => {
+                let operands = operands
+                    .each_ref()
+                    .map(|it| self.type_at(environment, it, depth + 1));
+                let [left, right] = operands.each_ref().map(|it| {
+                    if let Ty::Named { name, .. } = it {
+                        name.parse().ok()
+                    } else {
+                        None
+                    }
+                });
+                match left
+                    .zip(right)
+                    .and_then(|(left, right)| operator(left, right))
+                {
+                    Some(value) => named(&value.to_string(), Vec::new()),
+                    None => self.unknown(environment, *span),
+                }
+            }
             Type::Impl(_) => Ty::Unknown("impl ..".into()),
             Type::Other(span) => self.unknown(environment, *span),
         }
@@ -252,8 +260,7 @@ impl Lowering<'_> {
                 return bound.clone();
             }
             (Some(_), None) => return self.unknown(environment, path.span),
-            // `f16` is often the crate `half`'s; the others are never redefined.
-            (None, Some(name)) if PRIMITIVES[..17].contains(&name) => {
+            (None, Some(name)) if is_primitive(name) => {
                 return named(name, Vec::new());
             }
             _ => {}
@@ -371,23 +378,4 @@ fn size(ty: &Ty) -> usize {
         Ty::Choice(choices) => 1 + choices.iter().map(|(_, ty)| size(ty)).sum::<usize>(),
         _ => 1,
     }
-}
-
-/// A type of the standard library, which is not read. `None` where it may be an alias.
-fn standard(path: &[Name], arguments: Vec<Ty>) -> Option<Ty> {
-    let (module, name) = (&**path.first()?, &**path.last()?);
-    let in_prelude = PRELUDE.iter().find(|it| it.0 == name).map(|it| it.1);
-    let module = match (module, name) {
-        (_, "c_float") => return Some(named("f32", arguments)),
-        (_, "c_double") => return Some(named("f64", arguments)),
-        _ if PRIMITIVES.contains(&name) => return Some(named(name, arguments)),
-        _ if path.len() == 1 || module == "prelude" => in_prelude?,
-        (_, "Result") if module != "result" => return None,
-        ("os" | "simd" | "arch" | "sync" | "hash" | "collections", _) => return None,
-        _ if name.starts_with("c_") || name.starts_with("NonZero") || name == "ParseError" => {
-            return None;
-        }
-        _ => module,
-    };
-    Some(named(&format!("std::{module}::{name}"), arguments))
 }

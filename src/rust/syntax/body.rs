@@ -82,6 +82,8 @@ struct Walker {
     block: Option<usize>,
     /// The macro calls whose arguments are being read.
     macro_depth: usize,
+    /// A `return` here leaves a closure, and not the function.
+    is_in_closure: bool,
 }
 
 impl Reader {
@@ -93,6 +95,7 @@ impl Reader {
             gates: Vec::new(),
             block: None,
             macro_depth: 0,
+            is_in_closure: false,
         };
         walker.statements(|| inside, statements);
         walker.body
@@ -231,7 +234,9 @@ impl Walker {
     }
 
     fn escape(&mut self) {
-        self.push(EventKind::Escape, Span::default());
+        if !self.is_in_closure {
+            self.push(EventKind::Escape, Span::default());
+        }
     }
 
     fn expression(&mut self, expr: &Expr) {
@@ -295,7 +300,9 @@ impl Walker {
                 });
             }
             Expr::Closure(_) | Expr::Async(_) => {
-                _ = self.maybe(|walker| visit::visit_expr(walker, expr))
+                let outer = std::mem::replace(&mut self.is_in_closure, true);
+                self.maybe(|walker| visit::visit_expr(walker, expr));
+                self.is_in_closure = outer;
             }
             Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Try(_) => {
                 visit::visit_expr(self, expr);

@@ -46,6 +46,7 @@ pub struct Function {
     pub tracks_caller: bool,
     pub generics: Generics,
     pub parameters: Vec<(Option<Name>, Type)>,
+    pub has_conditional_parameter: bool,
     pub result: Type,
     pub body: Option<Body>,
 }
@@ -128,7 +129,7 @@ impl Reader {
         body: Option<&syn::Block>,
     ) -> Function {
         let mut locals = Locals::default();
-        let mut parameters = Vec::new();
+        let (mut parameters, mut has_conditional_parameter) = (Vec::new(), false);
         for input in &signature.inputs {
             let FnArg::Typed(input) = input else { continue };
             locals.visit_pat(&input.pat);
@@ -137,16 +138,8 @@ impl Reader {
             } else {
                 None
             };
-            // Under a condition, a parameter leaves the shape of the signature open.
-            let is_conditional = self.conditions(&input.attrs).next().is_some();
-            parameters.push((
-                ident,
-                if is_conditional {
-                    Type::Other(self.span_of(input))
-                } else {
-                    self.ty(&input.ty)
-                },
-            ));
+            has_conditional_parameter |= self.conditions(&input.attrs).next().is_some();
+            parameters.push((ident, self.ty(&input.ty)));
         }
         let result = match &signature.output {
             ReturnType::Default => None,
@@ -167,6 +160,7 @@ impl Reader {
             tracks_caller: device_overlay_syntax::track_caller(attributes).is_some(),
             generics: self.generics(&signature.generics),
             parameters,
+            has_conditional_parameter,
             result: result.map_or_else(Type::unit, |(ty, _)| ty),
             body: body
                 .map(|body| self.body(self.inside(body.brace_token.span), &body.stmts, locals)),

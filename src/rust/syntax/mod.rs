@@ -74,9 +74,13 @@ pub fn check_item(text: &str, span: Span) -> Result<(), SyntaxError> {
     })
 }
 
-/// A function with a body, wherever it stands.
+/// A function, wherever it stands.
 pub fn function(text: &str, span: Span) -> Result<Function, SyntaxError> {
     parse(text, span, |reader, tokens| {
+        if span.of(text).ends_with(';') {
+            let function: syn::ForeignItemFn = syn::parse2(tokens)?;
+            return Ok(reader.function(&function.attrs, &function.sig, None));
+        }
         let function: syn::ItemFn = syn::parse2(tokens)?;
         Ok(reader.function(&function.attrs, &function.sig, Some(&function.block)))
     })

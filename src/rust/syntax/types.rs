@@ -1,6 +1,6 @@
 //! Paths and types as they are written.
 
-use syn::{Expr, GenericArgument, Lit, PathArguments, TypeParamBound};
+use syn::{BinOp, Expr, GenericArgument, Lit, PathArguments, TypeParamBound};
 
 use super::Reader;
 use crate::rust::limits;
@@ -23,9 +23,13 @@ pub enum Type {
     Path(Path),
     /// A reference, tuple, array or the like, or a constant's value.
     Built(Name, Vec<Type>),
+    /// Arithmetic on constants.
+    Operation(Operator, Box<[Type; 2]>, Span),
     Impl(Vec<Path>),
     Other(Span),
 }
+
+pub type Operator = fn(i128, i128) -> Option<i128>;
 
 impl Path {
     /// The name, if the path is nothing more.
@@ -61,7 +65,7 @@ impl Type {
                     || path.arguments.iter().any(|it| it.mentions(name))
             }
             Type::Built(_, parts) => parts.iter().any(|it| it.mentions(name)),
-            Type::Impl(_) | Type::Other(_) => true,
+            Type::Operation(..) | Type::Impl(_) | Type::Other(_) => true,
         }
     }
 }
@@ -160,14 +164,42 @@ impl Reader {
                     vec![inner(&it.elem)],
                 )
             }
+            syn::Type::FnPtr(it) if it.variadic.is_none() => {
+                let abi = it.abi.as_ref().map_or("Rust".into(), |abi| {
+                    abi.name.as_ref().map_or("C".into(), syn::LitStr::value)
+                });
+                let name = format!(
+                    "{}extern \"{abi}\" fn",
+                    if it.unsafety.is_some() { "unsafe " } else { "" }
+                );
+                let result = if let syn::ReturnType::Type(_, ty) = &it.output {
+                    inner(ty)
+                } else {
+                    Type::unit()
+                };
+                built(
+                    &name,
+                    it.inputs
+                        .iter()
+                        .map(|input| inner(&input.ty))
+                        .chain([result])
+                        .collect(),
+                )
+            }
             syn::Type::ImplTrait(it) => Type::Impl(self.bounds_at(&it.bounds, depth + 1)),
             _ => Type::Other(self.span_of(ty)),
         }
     }
 
     pub(super) fn constant(self, value: &Expr) -> Type {
+        self.constant_at(value, 0)
+    }
+
+    fn constant_at(self, value: &Expr, depth: usize) -> Type {
+        let inner = |value| self.constant_at(value, depth + 1);
         let known = |text: String| Type::Built(text.into(), Vec::new());
         match value {
+            _ if depth > limits::TYPE_NESTING => Type::Other(self.span_of(value)),
             Expr::Lit(it) => match &it.lit {
                 Lit::Int(number) => known(number.base10_digits().into()),
                 Lit::Bool(truth) => known(truth.value.to_string()),
@@ -177,11 +209,27 @@ impl Reader {
             Expr::Path(it) if it.qself.is_none() => {
                 Type::Path(self.path_at(&it.path, limits::TYPE_NESTING))
             }
-            Expr::Paren(it) => self.constant(&it.expr),
+            Expr::Binary(it) if let Some(operator) = operator(it.op) => Type::Operation(
+                operator,
+                Box::new([inner(&it.left), inner(&it.right)]),
+                self.span_of(value),
+            ),
+            Expr::Paren(it) => inner(&it.expr),
             Expr::Block(it) if let [syn::Stmt::Expr(only, None)] = &it.block.stmts[..] => {
-                self.constant(only)
+                inner(only)
             }
             _ => Type::Other(self.span_of(value)),
         }
     }
+}
+
+fn operator(written: BinOp) -> Option<Operator> {
+    Some(match written {
+        BinOp::Add(_) => i128::checked_add,
+        BinOp::Sub(_) => i128::checked_sub,
+        BinOp::Mul(_) => i128::checked_mul,
+        BinOp::Div(_) => i128::checked_div,
+        BinOp::Shl(_) => |value, bits| value.checked_shl(bits.try_into().ok()?),
+        _ => return None,
+    })
 }

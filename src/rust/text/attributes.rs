@@ -1,6 +1,6 @@
 //! Reads attributes, with `cfg_attr` unwrapped, and `cfg` predicates.
 
-use super::lexer::{Cursor, Kind, string_value};
+use super::lexer::{Cursor, Kind, flat, string_value};
 use super::{Span, SyntaxError};
 use crate::model::{Builds, Cond};
 
@@ -24,6 +24,27 @@ pub fn outer(text: &str, span: Span) -> Vec<Attribute<'_>> {
     let insides = std::iter::from_fn(|| {
         cursor.eat(Kind::Punct(b'#'))?;
         Some(cursor.eat_group()?.inside())
+    });
+    read(text, insides)
+}
+
+/// Reads the `#![..]` at the start of a body.
+pub fn inner(text: &str, body: Span) -> Vec<Attribute<'_>> {
+    let mut at = body.start;
+    let insides = std::iter::from_fn(|| {
+        let rest = Span {
+            start: at,
+            end: body.end,
+        };
+
+        let mut marks = flat(text, rest).map(|token| token.kind);
+        [b'#', b'!']
+            .iter()
+            .all(|&it| marks.next() == Some(Kind::Punct(it)))
+            .then_some(())?;
+        let group = Cursor::new(text, rest).bumped().bumped().token;
+        at = group.span.end;
+        (group.kind == Kind::Group(b'[')).then(|| group.inside())
     });
     read(text, insides)
 }

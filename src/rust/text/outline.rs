@@ -1,5 +1,6 @@
 //! Lists the items in a text: their kinds, names and extents.
 
+use super::attributes::{self, Attribute};
 use super::lexer::{Cursor, Kind};
 use super::{Span, SyntaxError, skip};
 use crate::rust::limits;
@@ -47,6 +48,22 @@ pub enum Shape {
 }
 
 impl Item {
+    /// Its outer attributes, and the inner ones of an inline body.
+    pub fn all_attributes<'a>(&self, text: &'a str) -> Vec<Attribute<'a>> {
+        let mut all = attributes::outer(text, self.attributes);
+        if matches!(
+            self.shape,
+            Shape::Module | Shape::Function | Shape::Impl | Shape::Trait | Shape::ExternBlock
+        ) {
+            all.extend(
+                self.content
+                    .into_iter()
+                    .flat_map(|body| attributes::inner(text, body)),
+            );
+        }
+        all
+    }
+
     /// What follows the attributes.
     pub fn proper(&self) -> Span {
         Span {
@@ -134,7 +151,7 @@ fn next_unindented_line(text: &str, span: Span) -> Option<u32> {
     Some(span.start + found as u32)
 }
 
-fn attributes(cursor: &mut Cursor) -> Span {
+fn outer_attributes(cursor: &mut Cursor) -> Span {
     let start = cursor.token.span.start;
     while cursor.kind() == Kind::Punct(b'#') {
         let mut after = cursor.bumped();
@@ -148,7 +165,7 @@ fn attributes(cursor: &mut Cursor) -> Span {
 
 /// Ends at `;`, `,` or a block, which is as far as a `#[cfg]` before it can certainly reach.
 fn statement(cursor: &mut Cursor) -> Item {
-    let attributes = attributes(cursor);
+    let attributes = outer_attributes(cursor);
     while !cursor.is_done() {
         let kind = cursor.bump().kind;
         if matches!(kind, Kind::Punct(b';' | b',')) || kind == BRACE && cursor.word() != "else" {
@@ -172,7 +189,7 @@ fn statement(cursor: &mut Cursor) -> Item {
 
 /// On failure the cursor is left where the text stopped making sense.
 pub fn item(cursor: &mut Cursor) -> Option<Item> {
-    let attributes = attributes(cursor);
+    let attributes = outer_attributes(cursor);
     let start = cursor.token.span.start;
     skip::visibility(cursor);
     let visibility = cursor.since(start);
