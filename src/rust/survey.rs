@@ -15,7 +15,7 @@ use super::text::outline::{Context, Outline, outline};
 use super::text::scan::{is_word_byte, skip_trivia};
 use super::text::{self, Span};
 use crate::cargo::PackageId;
-use crate::tree::Tree;
+use crate::tree::{Found, Tree};
 
 static EXPORT: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new("macro_export"));
 
@@ -131,8 +131,12 @@ pub struct Survey {
 impl Survey {
     pub fn add(&mut self, packages: &[(PackageId, PathBuf)], tree: &Tree, search: Option<&Search>) {
         let surveyed = packages.par_iter().map(|(package, dir)| {
-            let (paths, errors) = tree.files_under(dir, "rs", "Cargo.toml");
-            let files = paths.into_par_iter().map(|path| {
+            let Found {
+                files,
+                errors,
+                nested,
+            } = tree.files_under(dir, "rs", "Cargo.toml");
+            let files = files.into_par_iter().map(|path| {
                 let text = tree.read(&path).ok().map(Arc::new);
                 let exports_macros = text
                     .as_ref()
@@ -148,10 +152,12 @@ impl Survey {
                 search.map(|search| file.search(search));
                 file
             });
-            (*package, files.collect::<Vec<_>>(), errors)
+            (*package, files.collect::<Vec<_>>(), errors, nested)
         });
         let first = self.files.len();
-        for (package, files, errors) in surveyed.collect::<Vec<_>>() {
+        for (package, files, errors, nested) in surveyed.collect::<Vec<_>>() {
+            // A `mod` can lead into a folder that has a manifest of its own.
+            nested.iter().for_each(|folder| self.want_path(folder));
             self.by_package
                 .insert(package, self.files.len()..self.files.len() + files.len());
             self.files.extend(files);
@@ -255,13 +261,16 @@ impl Survey {
     }
 
     fn want(&mut self, files: Vec<usize>) {
-        self.progress += files.len();
         for index in files {
-            let stem = self.files[index].path.with_extension("");
-            for path in stem.ancestors() {
-                if !self.wanted.insert(path.into()) {
-                    break;
-                }
+            self.want_path(&self.files[index].path.with_extension(""));
+        }
+    }
+
+    fn want_path(&mut self, stem: &Path) {
+        self.progress += 1;
+        for path in stem.ancestors() {
+            if !self.wanted.insert(path.into()) {
+                break;
             }
         }
     }

@@ -54,7 +54,11 @@ pub(super) fn list(dir: &Path) -> io::Result<Vec<(String, Kind)>> {
 }
 
 pub(super) fn search(dir: &Path, search: &Search) -> Found {
-    let (mut files, mut errors) = Found::default();
+    let Found {
+        mut files,
+        mut errors,
+        mut nested,
+    } = Found::default();
     let mut followed = FxHashSet::default();
     // Sorting makes the same link the one that is followed in every run.
     let mut walk = WalkDir::new(dir)
@@ -83,6 +87,7 @@ pub(super) fn search(dir: &Path, search: &Search) -> Found {
                 let folder = entry.path().parent().unwrap_or(dir);
                 while files.pop_if(|file| file.starts_with(folder)).is_some() {}
                 while errors.pop_if(|it| it.0.starts_with(folder)).is_some() {}
+                nested.push(folder.to_owned());
                 walk.skip_current_dir();
             }
             Ok(entry) if search.wants(name(&entry)) => files.push(entry.into_path()),
@@ -98,7 +103,11 @@ pub(super) fn search(dir: &Path, search: &Search) -> Found {
             }
         }
     }
-    (files, errors)
+    Found {
+        files,
+        errors,
+        nested,
+    }
 }
 
 fn name(entry: &DirEntry) -> &[u8] {

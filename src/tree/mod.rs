@@ -12,8 +12,14 @@ use staged::Index;
 /// Larger files are refused with [`io::ErrorKind::FileTooLarge`].
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
 
-/// Files that a search found, and the folders that it could not look into.
-pub type Found = (Vec<PathBuf>, Vec<(PathBuf, io::Error)>);
+#[derive(Default)]
+pub struct Found {
+    pub files: Vec<PathBuf>,
+    /// The folders that could not be looked into.
+    pub errors: Vec<(PathBuf, io::Error)>,
+    /// The folders that were left out because they are someone else's.
+    pub nested: Vec<PathBuf>,
+}
 
 /// A view of the file system. Paths given to it are absolute.
 pub struct Tree {
@@ -98,12 +104,14 @@ impl Tree {
             extension,
             nested_marker,
         };
-        let (mut files, errors) = match &self.index {
+        let mut found = match &self.index {
             Some(index) => index.search(dir, &search),
             None => disk::search(dir, &search),
         };
-        files.sort_unstable_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
-        (files, errors)
+        found
+            .files
+            .sort_unstable_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
+        found
     }
 }
 

@@ -123,9 +123,10 @@ impl Index {
             let (entries, prefix) = match location {
                 Location::Folder(entries, prefix) => (entries, prefix),
                 Location::Disk(_) if depth == 0 || !path.join(search.nested_marker).exists() => {
-                    let (files, errors) = disk::search(&path, search);
-                    found.0.extend(files);
-                    found.1.extend(errors);
+                    let below = disk::search(&path, search);
+                    found.files.extend(below.files);
+                    found.errors.extend(below.errors);
+                    found.nested.extend(below.nested);
                     continue;
                 }
                 _ => continue,
@@ -133,6 +134,7 @@ impl Index {
             if depth == 0 {
                 entered.push(folder_name(entries, prefix));
             } else if children(entries, prefix).any(|it| search.is_marker(it.0.as_bytes())) {
+                found.nested.push(path);
                 continue;
             }
             for (name, entries, mode) in children(entries, prefix) {
@@ -158,7 +160,7 @@ impl Index {
                     Location::Absent => continue,
                 };
                 if is_file && search.wants(name.as_bytes()) {
-                    found.0.push(path.join(name));
+                    found.files.push(path.join(name));
                 } else if !is_file && !Search::skips_folder(name.as_bytes(), depth + 1) {
                     pending.push((path.join(name), location, depth + 1));
                 }

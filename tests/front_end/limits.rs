@@ -234,7 +234,9 @@ fn stacks_that_double_at_each_level_stay_small() {
         )
     };
     let levels: String = (1..30).map(level).collect();
-    check(&format!("{COLLISION}use Family as S0; {levels}"));
+    check(&format!(
+        "{COLLISION}//- other/src/lib.rs\nuse kernels::{{*, Family as S0}}; {levels}"
+    ));
 }
 
 #[test]

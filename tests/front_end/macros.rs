@@ -188,7 +188,7 @@ table!();
 #[derive(Clone, some::Serialize)] #[serde(transparent)] #[overlay_table(Math)] struct Own;
 some::bitflags! { struct Flags: u8 { const A = 1; } }
 thread_local!(static COUNT: u8 = 0);
-#[some::main] fn main() { let table = 1; println!("{}", table); }
+#[some::main] fn main() { let table = 1; println!("{}", table != 2); }
 "##,
     );
 }

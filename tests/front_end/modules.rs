@@ -251,3 +251,33 @@ automod::dir!("src/parts"); //~ unchecked
 "#,
     );
 }
+
+#[test]
+fn a_module_with_a_manifest_of_its_own() {
+    check(
+        r##"
+mod gpu;
+//- app/src/gpu.rs
+mod shader;
+//- app/src/gpu/shader/Cargo.toml
+[package]
+name = "shader"
+//- app/src/gpu/shader/mod.rs
+use kernels::*;
+#[device_override(table = Family)] fn sqrt(x: f32) -> f32 { x } //~ overwritten
+#[device_override(table = Family)] fn sqrt(x: f32) -> f32 { x } //~ overwritten
+"##,
+    );
+}
+
+#[test]
+fn a_stack_does_not_vouch_for_a_broken_file() {
+    check(
+        r##"
+use kernels::*;
+include!(concat!(env!("OUT_DIR"), "/bindings.rs"));
+#[overlay_stack(tables(Family), implements(Math), allow(unchecked_override))] struct Device;
+fn half_typed( { //~ unchecked
+"##,
+    );
+}

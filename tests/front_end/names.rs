@@ -210,3 +210,20 @@ const FOUR: usize = 1 << 2;
 "##,
     );
 }
+
+#[test]
+fn paths_in_unresolved_types_are_resolved() {
+    check(
+        r##"
+use kernels::*;
+trait Wide { type Of; }
+impl Wide for u8 { type Of = u16; }
+#[device_override(table = Family, of = Pow<<u8 as Wide>::Of>)] fn pow(x: u16) -> u16 { x } //~ overwritten
+mod inner {
+    use kernels::*;
+    use super::Wide as Renamed;
+    #[device_override(table = Family, of = Pow<<u8 as Renamed>::Of>)] fn pow(x: u16) -> u16 { x } //~ overwritten
+}
+"##,
+    );
+}

@@ -10,7 +10,8 @@ use crate::scratch::{ByName, Scratch};
 
 fn sources(scratch: &Scratch, tree: &Tree, dir: &str) -> Vec<String> {
     let dir = scratch.path(dir);
-    let (files, errors) = tree.files_under(&dir, "rs", "Cargo.toml");
+    let cargo_overlay_lint::internal::tree::Found { files, errors, .. } =
+        tree.files_under(&dir, "rs", "Cargo.toml");
     assert!(errors.is_empty(), "{errors:?}");
     files
         .iter()

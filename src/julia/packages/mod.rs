@@ -70,7 +70,7 @@ impl Package {
     pub fn source_files(&self, tree: &Tree) -> Vec<PathBuf> {
         let under = |folder| {
             tree.files_under(&self.dir.join(folder), "jl", "Project.toml")
-                .0
+                .files
         };
         [under("src"), under("ext")].concat()
     }

@@ -145,7 +145,7 @@ impl Crates<'_> {
             .surveyed(source, krate)
             .is_some_and(|file| file.may_declare());
         let gap = self.push_gap(krate, place, cond, message, error.message.clone());
-        (gap.is_suspect, gap.hides_modules) = (is_suspect, true);
+        (gap.is_suspect, gap.is_broken_file) = (is_suspect, true);
         gap
     }
 

@@ -278,7 +278,9 @@ impl Crates<'_> {
             let kind = (token.kind == Kind::Word)
                 .then(|| self.word_kind(unraw(token.span.of(text)), package))
                 .flatten();
-            let is_call = is_after_macro && token.kind == Kind::Punct(b'!');
+            let is_call = is_after_macro
+                && token.kind == Kind::Punct(b'!')
+                && !text[token.span.end as usize..].starts_with('=');
             match token.kind {
                 Kind::Punct(b'[') if in_attribute > 0 || previous == Kind::Punct(b'#') => {
                     in_attribute += 1

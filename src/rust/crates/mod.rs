@@ -129,8 +129,8 @@ pub struct Gap {
     pub cond: Cond,
     /// The text is known to mention overrides. Other gaps count only in packages that use them.
     pub is_suspect: bool,
-    /// The unread text may hold a `mod`.
-    hides_modules: bool,
+    /// A file that is there could not be read, and may hold a `mod`.
+    pub is_broken_file: bool,
 }
 
 pub struct Crates<'a> {
@@ -243,14 +243,11 @@ impl<'a> Crates<'a> {
             .join("::")
     }
 
-    /// The function called `name` that `scope` itself declares at `span`.
-    pub fn function_at(&self, scope: ScopeId, name: &str, span: Span) -> Option<EntryId> {
-        let mut entries = self.scopes[scope]
-            .names
-            .get(name)?
-            .iter()
-            .map(|binding| binding.entry);
-        entries.find(|&entry| self.item(entry).name == span)
+    /// The items called `name` that `scope` itself declares or imports, by macros too.
+    pub fn declared_in(&mut self, scope: ScopeId, name: &str) -> Vec<EntryId> {
+        self.settle(scope);
+        let bindings = self.scopes[scope].names.get(name).into_iter().flatten();
+        bindings.map(|binding| binding.entry).collect()
     }
 
     /// `scope` and the scopes round it.
@@ -311,7 +308,7 @@ impl<'a> Crates<'a> {
             help: None,
             cond,
             is_suspect: false,
-            hides_modules: false,
+            is_broken_file: false,
         })
     }
 }

@@ -258,7 +258,7 @@ impl Crates<'_> {
         };
         let exists = error.kind() != ErrorKind::NotFound;
         let gap = self.push_gap(krate, place, cond, message, label);
-        (gap.is_suspect, gap.hides_modules) = (exists, exists);
+        (gap.is_suspect, gap.is_broken_file) = (exists, exists);
     }
 
     pub fn shown(&self, path: &Path) -> String {

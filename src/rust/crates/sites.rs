@@ -132,16 +132,22 @@ impl Crates<'_> {
                 .iter()
                 .take_while(|it| it.name != "derive" && (outer != entry || it.path != ours));
             for attribute in earlier.filter(|it| !attributes::is_inert(&text, it)) {
-                if self
-                    .word_kind(attribute.name, self.package_of(outer))
-                    .is_none()
+                let applies =
+                    self.applies(self.krate_of(outer), self.chunk(outer).source, attribute);
+                if applies != Cond::NEVER
+                    && self
+                        .word_kind(attribute.name, self.package_of(outer))
+                        .is_none()
                 {
                     let message = format!(
                         "`#[{}]` may rewrite the declarations under it",
                         attribute.name
                     );
                     let label = "only a build can expand this macro".into();
+                    let own = self.cond_in_crate(outer);
+                    let cond = self.builds().and(own, applies);
                     let gap = self.report_gap(outer, attribute.path, message, label);
+                    gap.cond = cond;
                     gap.help = (outer == entry)
                         .then(|| "put it after the attribute of device-overlay".into());
                     is_wrapped = true;

@@ -93,7 +93,7 @@ impl Crates<'_> {
     }
 
     pub(super) fn report_unreached(&mut self, packages: &[PackageId]) {
-        let unread = self.gaps.iter().filter(|gap| gap.hides_modules);
+        let unread = self.gaps.iter().filter(|gap| gap.is_broken_file);
         let unread: FxHashSet<_> = unread.map(|gap| self.krates[gap.krate].package).collect();
         let files = self
             .unreached(packages)

@@ -71,7 +71,12 @@ impl Lowering<'_> {
             }
             let unit = self.unit(id);
             let cond = self.builds().and(self.model.units[unit].present, gap.cond);
-            let waivers = allows.get(&unit).cloned().unwrap_or_default();
+            // A stack vouches for text that nobody can read, and not for a broken file.
+            let waivers = allows
+                .get(&unit)
+                .filter(|_| !gap.is_broken_file)
+                .cloned()
+                .unwrap_or_default();
             let (lint, message, place, label, help) =
                 (gap.lint, gap.message, gap.place, gap.label, gap.help);
             self.model.problems.push(Problem {

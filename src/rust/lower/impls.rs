@@ -38,22 +38,20 @@ impl Lowering<'_> {
             let (Shape::Impl, Some(body)) = (item.shape, item.content) else {
                 continue;
             };
-            for entry in self.crates.block(of_impl, body) {
-                if self.crates.name(entry) == name
-                    && let Ok(header) = syntax::impl_header(
-                        &text,
-                        Span {
-                            start: item.proper().start,
-                            end: body.start - 1,
-                        },
-                    )
-                {
-                    members.push(Member {
-                        entry,
-                        of_impl,
-                        header,
-                    });
-                }
+            let Some(first) = self.crates.block(of_impl, body).next() else {
+                continue;
+            };
+            let before_body = Span {
+                start: item.proper().start,
+                end: body.start - 1,
+            };
+            for entry in self.crates.declared_in(self.crates.scope_of(first), name) {
+                let header = syntax::impl_header(&text, before_body);
+                members.extend(header.ok().map(|header| Member {
+                    entry,
+                    of_impl,
+                    header,
+                }));
             }
         }
         self.impls

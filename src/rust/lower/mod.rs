@@ -13,6 +13,7 @@ mod spelling;
 mod stacks;
 mod standard;
 mod types;
+mod unknown;
 mod waivers;
 
 use rayon::prelude::*;

@@ -96,8 +96,8 @@ impl Lowering<'_> {
             return Some(attributed);
         }
         let &(scope, _) = self.crates.open_module(attributed).first()?;
-        self.crates
-            .function_at(scope, &function.name, function.name_span)
+        let mut named = self.crates.declared_in(scope, &function.name).into_iter();
+        named.find(|&entry| self.crates.item(entry).name == function.name_span)
     }
 
     fn lower_override(&mut self, attribute: &Attribute, subject: Subject, overriding: Overriding) {

@@ -12,7 +12,6 @@ use crate::rust::crates::{Def, EntryId, Foreign, Meanings, Namespace, Outside};
 use crate::rust::limits;
 use crate::rust::sources::SourceId;
 use crate::rust::syntax::{self, Definition, Function, Generics, Path, Type};
-use crate::rust::text::Span;
 use crate::rust::text::imports::Name;
 use crate::rust::text::outline::Shape;
 
@@ -248,10 +247,6 @@ impl Lowering<'_> {
         }
     }
 
-    fn unknown(&self, environment: &Environment, span: Span) -> Ty {
-        Ty::Unknown(shown(&self.crates.sources[environment.source].text, span).into())
-    }
-
     fn path_type(&mut self, environment: &Environment, path: &Path, depth: usize) -> Ty {
         let first = path.names.segments.first().map_or("", |name| name);
         match (environment.get(first), path.as_name()) {
@@ -356,7 +351,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn type_name(&mut self, entry: EntryId) -> Arc<str> {
+    pub(super) fn type_name(&mut self, entry: EntryId) -> Arc<str> {
         let Types { names, taken, .. } = &mut self.types;
         let name = names.entry(entry).or_insert_with(|| {
             let path = self.crates.path_of(entry);
