@@ -75,6 +75,11 @@ impl<'m> Context<'m> {
         self.model.waivers[waiver].kind == WaiverKind::Allow(lint)
     }
 
+    fn stack_allows(&self, stack: StackId, lint: Lint) -> bool {
+        let mut waivers = self.model.stacks[stack].waivers.iter();
+        waivers.any(|&waiver| self.allows(waiver, lint))
+    }
+
     pub fn says_hides(&self, it: &Override, table: TableId) -> bool {
         it.waivers.iter().any(|&waiver| {
             matches!(&self.model.waivers[waiver].kind, WaiverKind::Hides(tables) if tables.contains(&table))
@@ -83,9 +88,10 @@ impl<'m> Context<'m> {
 
     /// Completes a finding that is true in each of several stacks, under each one's condition.
     /// One of them, ours if possible, stands for all in saying whose it is and in which build.
+    /// A stack's `allow` speaks for that stack alone.
     pub fn in_stacks(&self, mut finding: Finding, cases: &[(StackId, Cond)]) -> Finding {
         let stacks = &self.model.stacks;
-        let Some(lead) = self.lead_stack(cases) else {
+        let Some(lead) = self.lead_stack(finding.lint, cases) else {
             return finding;
         };
         let of_lead = cases.iter().filter(|&&(stack, _)| stack == lead);
@@ -98,11 +104,13 @@ impl<'m> Context<'m> {
             finding = finding.label(lead.place, "in this stack");
             finding.labels.rotate_right(1);
         }
-        finding.units.push(lead.unit);
+        finding = finding.involving(lead.unit, &lead.waivers);
         let mut names = Vec::new();
         for &(stack, _) in cases {
-            finding.waivers.extend(&stacks[stack].waivers);
-            names.push(stacks[stack].path.as_str());
+            match self.stack_allows(stack, finding.lint) {
+                true => finding.narrowed_by.extend(&stacks[stack].waivers),
+                false => names.push(stacks[stack].path.as_str()),
+            }
         }
         names.sort_unstable();
         names.dedup();
@@ -110,11 +118,15 @@ impl<'m> Context<'m> {
         finding.note(format!("in the stack{plural} {}", words::list(&names)))
     }
 
-    pub fn lead_stack(&self, cases: &[(StackId, Cond)]) -> Option<StackId> {
+    pub fn lead_stack(&self, lint: Lint, cases: &[(StackId, Cond)]) -> Option<StackId> {
         let stacks = cases.iter().map(|&(stack, _)| stack);
         stacks.min_by_key(|&id| {
             let stack = &self.model.stacks[id];
-            (!self.scope.is_ours(stack.unit), &stack.path)
+            (
+                self.stack_allows(id, lint),
+                !self.scope.is_ours(stack.unit),
+                &stack.path,
+            )
         })
     }
 }

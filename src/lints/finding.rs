@@ -20,6 +20,8 @@ pub struct Finding {
     pub(super) units: Vec<UnitId>,
     /// Those of the overrides and stacks that it involves.
     pub(super) waivers: Vec<WaiverId>,
+    /// Those of the stacks that it is true in, and leaves out because they allow it.
+    pub(super) narrowed_by: Vec<WaiverId>,
     /// A search was cut short, so it may or may not be true.
     pub(super) undecided: bool,
 }
@@ -66,6 +68,7 @@ impl Finding {
             cause: None,
             units: Vec::new(),
             waivers: Vec::new(),
+            narrowed_by: Vec::new(),
             undecided: false,
         }
     }

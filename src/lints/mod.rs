@@ -69,10 +69,15 @@ fn settle(
 ) -> Vec<Finding> {
     let builds = &cx.model.builds;
     let mut silence = |finding: &Finding| {
-        let waivers = finding.waivers.iter().copied();
-        let waivers: Vec<_> = waivers.filter(|&id| cx.allows(id, finding.lint)).collect();
-        used.extend(&waivers);
-        !waivers.is_empty()
+        let allows = |id: &&WaiverId| cx.allows(**id, finding.lint);
+        used.extend(
+            finding
+                .waivers
+                .iter()
+                .chain(&finding.narrowed_by)
+                .filter(allows),
+        );
+        finding.waivers.iter().any(|id| allows(&id))
     };
     let mut kept: Ordered<(_, String, Vec<Place>), Finding> = Ordered::default();
     for mut finding in findings {

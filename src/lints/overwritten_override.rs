@@ -38,6 +38,9 @@ fn colliding<'m>(cx: &Context, rivals: Vec<Rival<'m>>) -> Vec<Rival<'m>> {
     if rivals.len() <= 2 || builds.possible(builds.all(rivals.iter().map(|&(_, cond)| cond))) {
         return rivals;
     }
+    if !builds.possible(any_two(cx, &rivals).1) {
+        return Vec::new();
+    }
     let mut later = vec![Cond::NEVER; rivals.len()];
     for index in (1..rivals.len()).rev() {
         later[index - 1] = builds.or(later[index], rivals[index].1);
@@ -53,6 +56,18 @@ fn colliding<'m>(cx: &Context, rivals: Vec<Rival<'m>>) -> Vec<Rival<'m>> {
                 .then_some((it, cond))
         })
         .collect()
+}
+
+/// The builds that have one of the rivals, and those that have two.
+fn any_two(cx: &Context, rivals: &[Rival]) -> (Cond, Cond) {
+    let builds = &cx.model.builds;
+    if let [(_, only)] = rivals {
+        return (*only, Cond::NEVER);
+    }
+    let (left, right) = rivals.split_at(rivals.len() / 2);
+    let (left, right) = (any_two(cx, left), any_two(cx, right));
+    let two = builds.any([left.1, right.1, builds.and(left.0, right.0)]);
+    (builds.or(left.0, right.0), two)
 }
 
 fn finding(cx: &Context, rivals: &[Rival], cond: Cond) -> Finding {

@@ -101,7 +101,7 @@ fn not_loaded(cx: &Context) -> Vec<Finding> {
         }
     }
     let findings = unseen.into_iter().filter_map(|(id, cases)| {
-        let stack = &model.stacks[cx.lead_stack(&cases)?];
+        let stack = &model.stacks[cx.lead_stack(Lint::UnreachableOverride, &cases)?];
         let it = &model.overrides[id];
         let (unit, owner) = (cx.unit_name(it.unit), cx.unit_name(stack.unit));
         let name = words::overridden(model, it);

@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::lints::words;
 use crate::model::{
-    Chain, Cond, Domain, FunctionId, InterfaceId, Lookup, Model, OverrideId, Place, StackId,
+    Chain, Cond, Domain, FunctionId, InterfaceId, Link, Lookup, Model, OverrideId, Place, StackId,
     TableId, Ty,
 };
 
@@ -204,7 +204,7 @@ impl Namer<'_> {
         (declared, base): (Cond, Cond),
         chain: &Chain,
     ) -> Cell {
-        let builds = &self.model.builds;
+        let (model, builds) = (self.model, &self.model.builds);
         let served = builds.and(served, declared);
         let bottom = |cond| {
             [(Body::Base, base), (Body::Missing, !base)]
@@ -224,6 +224,9 @@ impl Namer<'_> {
                 let below = chain.links[link.below..].iter();
                 let wraps = (below.clone().map(|it| (Body::Override(it.id), it.runs)))
                     .chain(bottom(chain.base_runs));
+                // That a table's specific override beats its general one is no news.
+                let table = |it: &Link| model.overrides[it.id].table;
+                let below = below.filter(|it| !it.general || table(it) != table(link));
                 let hides =
                     below.map(|it| (Body::Override(it.id), builds.and(it.present, !it.runs)));
                 outcomes.push(Outcome {

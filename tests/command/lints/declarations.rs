@@ -145,3 +145,20 @@ fn a_question_that_is_too_hard_is_neither_passed_nor_claimed() {
     );
     output.says("could not decide whether `sin` is overridden twice");
 }
+
+#[test]
+fn an_instance_that_may_be_another_is_reported_as_unchecked() {
+    let source = |table, body, mark| {
+        format!(
+            "
+        type Same = <u8 as core::ops::Not>::Output;
+        #[device_override(table = A, of = Pow<Same>)] fn pow(x: Same) -> Same {{ {body} }} {mark}
+        #[device_override(table = {table}, of = Pow<u8>)] fn pow(x: u8) -> u8 {{ x }}
+        #[overlay_stack(tables(A, B), implements(Pow<u8>))] pub struct D;"
+        )
+    };
+    check(&source("A", "Next::pow(x)", "//~ unchecked"));
+    check(&source("B", "x", "//~ unchecked"));
+    check(&source("B", "Next::pow(x)", ""));
+    check(&source("C", "x", ""));
+}

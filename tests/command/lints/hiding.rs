@@ -132,3 +132,15 @@ fn unused_allow_can_itself_be_allowed_or_unused() {
         #[device_override(table = A, allow(dead_override))] fn gone() {}
         #[device_override(table = A, allow(dead_override, foreign_table))] fn lost() {} //~ unused");
 }
+
+#[test]
+fn an_allow_on_a_stack_speaks_for_that_stack_alone() {
+    check(
+        "
+        #[device_override(table = A)] fn sin(x: f32) -> f32 { x } //~ hidden
+        #[device_override(table = B)] fn sin(x: f32) -> f32 { x }
+        #[overlay_stack(tables(A, B), implements(Math), allow(hidden_override))] pub struct D;
+        #[overlay_stack(tables(A, B), implements(Math))] pub struct E;",
+    )
+    .says("in the stack `gpu::E`\n");
+}
