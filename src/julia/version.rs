@@ -34,6 +34,7 @@ pub fn show(version: &Version) -> String {
         format!(".{patch}")
     };
     match pre.as_str() {
+        "" if *minor == 0 && patch.is_empty() => major.to_string(),
         "" => format!("{major}.{minor}{patch}"),
         "0" => format!("{major}.{minor}{patch}-"),
         _ => version.to_string(),

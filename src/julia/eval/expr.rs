@@ -160,7 +160,7 @@ impl Evaluator<'_, '_> {
             ("abstract", [header]) => self.declare_type(header, Form::Abstract, context),
             ("module", [_, name, body]) => self.module(name, body, context),
             ("using", items) => self.import(Import::Using, items, module),
-            ("import", items) => self.import(Import::Import, items, module),
+            ("import", items) => self.import(Import::Names, items, module),
             (head @ ("export" | "public"), names) => {
                 self.spend(names.len())?;
                 let module = &mut self.modules[module];

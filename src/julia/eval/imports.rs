@@ -13,7 +13,8 @@ use crate::model::Place;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Import {
-    Import,
+    /// `import`
+    Names,
     Using,
     /// `@reexport using`
     Reexport,
@@ -40,7 +41,7 @@ impl Evaluator<'_, '_> {
                     self.modules[into].coverage.has_gaps = true;
                     continue;
                 };
-                let is_whole_module = kind != Import::Import && item.parts().0 != ":";
+                let is_whole_module = kind != Import::Names && item.parts().0 != ":";
                 let used = is_whole_module.then(|| self.imported(&global));
                 let module = &mut self.modules[into];
                 if kind == Import::Reexport {

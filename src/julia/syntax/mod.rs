@@ -208,7 +208,7 @@ pub fn parse(file: FileId, saved: &str) -> Parsed {
     let mut faults: Vec<usize> = output.diagnostics.iter().map(|it| it.start).collect();
     faults.sort_unstable();
     let first = output.diagnostics.iter().min_by_key(|it| it.start);
-    let statements = lower::file(&output.cst.green(), origin, &faults);
+    let statements = lower::file(output.cst.green(), origin, &faults);
     Parsed {
         error: first.map(|it| (origin.place(it.start, it.end), it.message.to_string())),
         unread: unread(&statements, &faults, origin),
