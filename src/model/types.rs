@@ -187,6 +187,7 @@ impl Domain {
 
 fn is_exact(ty: &Ty) -> bool {
     matches!(ty, Ty::Named { arguments, .. } if arguments.iter().all(is_exact))
+        || relation::is_one_type(ty)
 }
 
 #[derive(Clone, Debug)]

@@ -152,6 +152,19 @@ fn a_foreign_call_hides_no_override() {
 }
 
 #[test]
+fn a_view_of_tables_comes_before_a_single_table() {
+    let scratch = package(
+        "import GPUCompiler; @MethodTable(own); GPUCompiler.method_table(::Job) = table
+        GPUCompiler.method_table_view(job::Job) = GPUCompiler.StackedMethodTable(job.world, own, table)",
+    );
+    let model = load(&[scratch.root.join("P")], NO_JULIA);
+    assert_eq!(
+        Vec::from_iter(model.stacks.values().map(|it| it.layers.len())),
+        [2]
+    );
+}
+
+#[test]
 fn helpers_are_chosen_by_their_arguments_types() {
     let body = "wide(::Type{Int8}) = Int16; wide(::Type{T}) where {T} = T; wide(name::Symbol; T = Bool) = T
     for T in (wide(Int8), wide(Real), wide(:x), wide(:x; T = Char)); @eval @overlay table f(::$T) = 1; end";

@@ -142,12 +142,15 @@ impl Assembler<'_, '_> {
             });
             Ty::Tuple(untyped.collect())
         };
+        let ours = shape(overlay);
+        if methods.iter().any(|it| !shape(it).is_disjoint(&ours)) {
+            return Verdict::Alive;
+        }
         let own: Vec<_> = methods
             .iter()
             .filter(|it| it.definition.origin.package == module.package)
             .collect();
-        let ours = shape(overlay);
-        if own.is_empty() || methods.iter().any(|it| !shape(it).is_disjoint(&ours)) {
+        if own.is_empty() {
             return Verdict::Alive;
         }
         let name = last_name(function);

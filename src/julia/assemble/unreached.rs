@@ -40,7 +40,7 @@ impl Assembler<'_, '_> {
     pub(super) fn add_unreached(&mut self) {
         let doubts = self.found.doubts.iter();
         let given_up: FxHashSet<Place> = doubts
-            .filter(|it| matches!(it.kind, DoubtKind::Limit(_)))
+            .filter(|it| matches!(it.kind, DoubtKind::Limit(_) | DoubtKind::Macro(_)))
             .map(|it| it.origin.place)
             .collect();
         let mut read = FxHashSet::default();
@@ -156,13 +156,6 @@ impl Assembler<'_, '_> {
 
     fn unreached_sites(&self, file: FileId, given_up: &FxHashSet<Place>) -> Vec<Place> {
         let mut sites = Vec::new();
-        let doubted: FxHashSet<Place> = self
-            .model
-            .problems
-            .iter()
-            .filter(|it| it.place.file == file)
-            .map(|it| Place { end: 0, ..it.place })
-            .collect();
         for statement in &self.sources.parsed(file).statements {
             statement.walk(&mut |expr| {
                 let Some(node) = expr.as_node().filter(|it| it.has_macro) else {
@@ -183,10 +176,6 @@ impl Assembler<'_, '_> {
                         let is_reached = self.found.reached.contains(&node.place);
                         sites.extend((!is_reached).then_some(node.place));
                         is_reached
-                            && !doubted.contains(&Place {
-                                end: 0,
-                                ..node.place
-                            })
                     }
                     _ => true,
                 }

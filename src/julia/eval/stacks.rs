@@ -1,6 +1,6 @@
 //! The methods by which a back-end tells the compiler its tables.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::definitions::Method;
 use super::found::{DoubtKind, Origin, Stack};
@@ -8,6 +8,7 @@ use super::value::Value;
 use super::{Evaluator, Flow, Result};
 use crate::julia::syntax::{Expr, Signature};
 use crate::julia::term::{Term, root};
+use crate::model::Cond;
 
 const COMPILER: &str = "GPUCompiler";
 /// For one kind of job, the compiler asks the first of these that the back-end defines.
@@ -15,7 +16,7 @@ const HOOKS: [&str; 3] = ["method_table_view", "method_tables", "method_table"];
 
 impl Evaluator<'_, '_> {
     pub(super) fn find_stacks(&mut self) {
-        let mut answered: Vec<(Origin, String)> = Vec::new();
+        let mut answered = FxHashMap::default();
         for hook in HOOKS {
             let mut here = Vec::new();
             for method in self.methods.get(hook).cloned().unwrap_or_default() {
@@ -27,15 +28,9 @@ impl Evaluator<'_, '_> {
                 let name = job
                     .annotation
                     .map_or(module.to_string(), |it| self.print(it));
-                let Origin {
-                    package, mut cond, ..
-                } = method.origin;
-                for (earlier, _) in answered
-                    .iter()
-                    .filter(|it| it.0.package == package && it.1 == name)
-                {
-                    cond = self.and(cond, !earlier.cond);
-                }
+                let Origin { package, cond, .. } = method.origin;
+                let earlier: Option<&Cond> = answered.get(&(package, name.clone()));
+                let cond = self.and(cond, earlier.map_or(Cond::ALWAYS, |&it| !it));
                 self.flow = Flow::start(package, cond, 0);
                 self.flow.is_thorough = true;
                 let (outcome, _) = self
@@ -45,7 +40,12 @@ impl Evaluator<'_, '_> {
                 }
                 here.push((method.origin, name));
             }
-            answered.extend(here);
+            for (origin, name) in here {
+                let earlier = answered
+                    .entry((origin.package, name))
+                    .or_insert(Cond::NEVER);
+                *earlier = self.or(*earlier, origin.cond);
+            }
         }
     }
 

@@ -183,7 +183,7 @@ fn arguments<'a>(
 }
 
 /// Whether all its values have one and the same type.
-fn is_one_type(ty: &Ty) -> bool {
+pub(super) fn is_one_type(ty: &Ty) -> bool {
     matches!(ty, Ty::Declared(declared)
         if declared.kind == DeclaredKind::Concrete
             && declared.arguments.iter().all(|it| matches!(it, Ty::Exactly(_)))
