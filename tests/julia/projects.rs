@@ -145,6 +145,34 @@ fn a_method_of_base_for_a_mutable_type_is_for_the_host() {
 }
 
 #[test]
+fn an_override_by_a_missing_wrapper_is_checked_apart_from_its_table() {
+    let scratch = Scratch::new("");
+    add_package(
+        &scratch,
+        "K",
+        "K",
+        &["Absent"],
+        "using Absent; function f end; @device_override f(x) = 1",
+    );
+    let plain = "import K, Absent; struct Mine end\nK.f(::Mine) = 2";
+    add_package(&scratch, "O", "O", &["Absent", "K"], plain);
+    let unchecked = "unchecked-override K/src/K.jl:1";
+    assert_eq!(
+        findings(&scratch, &["K", "O"]),
+        [unchecked, "shadowed-extension K/src/K.jl:1 O/src/O.jl:2"]
+    );
+
+    add_package(
+        &scratch,
+        "O",
+        "O",
+        &["Absent", "K"],
+        &format!("{plain}\nAbsent.@device_override K.f(::Mine) = 2"),
+    );
+    assert_eq!(findings(&scratch, &["K", "O"]), [unchecked]);
+}
+
+#[test]
 fn a_function_that_a_dependency_lacks_is_never_passed_over() {
     let scratch = Scratch::new("");
     family(&scratch, "Family");

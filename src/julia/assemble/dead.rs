@@ -6,7 +6,7 @@ use std::io;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Assembler, Installed, Resolved};
-use crate::julia::eval::found::Origin;
+use crate::julia::eval::found::{Origin, TableSource};
 use crate::julia::library::is_standard;
 use crate::julia::term::{Outside, Term, last_name, root};
 use crate::lints::words::{count, list};
@@ -61,7 +61,11 @@ impl Assembler<'_, '_> {
                 Verdict::OtherVersion => elsewhen += is_ours,
             }
         }
-        let tables = self.found.tables.values().filter(|it| !it.is_at_hand);
+        let tables = self
+            .found
+            .tables
+            .values()
+            .filter(|it| it.source == TableSource::Missing);
         let unseen_tables: BTreeSet<&str> = tables.map(|it| it.path.as_str()).collect();
         let remarks = &mut self.model.remarks;
         if !unseen_tables.is_empty() {

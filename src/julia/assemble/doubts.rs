@@ -74,7 +74,7 @@ impl Assembler<'_, '_> {
             );
             let help = "add the package's folder to the paths, or run `Pkg.instantiate()`";
             let label = if uses.len() == 1 {
-                "this may define an override"
+                "its table is not known"
             } else {
                 "this is the first"
             };

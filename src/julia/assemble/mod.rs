@@ -14,7 +14,7 @@ use smol_str::SmolStr;
 
 use super::Installation;
 use super::conditions::Conditions;
-use super::eval::found::{self, Definition, DoubtKind, Found, Origin, Overlay};
+use super::eval::found::{self, Definition, DoubtKind, Found, Origin, Overlay, TableSource};
 use super::library::{Calls, Julia, Library, Questions, is_standard};
 use super::packages::{Package, PackageId};
 use super::sources::Sources;
@@ -179,7 +179,7 @@ impl<'a> Assembler<'a, '_> {
 
     fn add_tables(&mut self) {
         for (id, table) in self.found.tables.iter() {
-            let (unit, cond) = match table.is_at_hand {
+            let (unit, cond) = match table.source != TableSource::Missing {
                 true => (self.units[table.origin.package], self.cond(table.origin)),
                 false => {
                     let unit = self.add_unit(root(&table.path), false, None);
@@ -224,7 +224,7 @@ impl<'a> Assembler<'a, '_> {
                 is_complete: stack
                     .tables
                     .iter()
-                    .all(|&it| self.found.tables[it].is_at_hand),
+                    .all(|&it| self.found.tables[it].source == TableSource::Declared),
             };
             if self.conditions.builds.possible(stack.cond) {
                 self.model.stacks.alloc(stack);
@@ -346,6 +346,19 @@ impl<'a> Assembler<'a, '_> {
     fn add_extensions(&mut self, methods: &[Resolved]) {
         let overridden: FxHashSet<Place> =
             self.model.overrides.values().map(|it| it.place).collect();
+        // An overlay in an unknown table may be the one that honours a method.
+        let stand_ins = self
+            .found
+            .tables
+            .iter()
+            .filter(|(_, it)| it.source == TableSource::StandIn);
+        let stand_ins: FxHashSet<TableId> = stand_ins.map(|(id, _)| self.tables[id]).collect();
+        let overrides = self
+            .model
+            .overrides
+            .values()
+            .filter(|it| stand_ins.contains(&it.table));
+        let honoured: FxHashSet<_> = overrides.map(|it| (it.function, it.domain.key())).collect();
         for method in methods {
             let origin = method.definition.origin;
             let is_own = root(&method.calls.function) == self.packages[origin.package].name;
@@ -355,7 +368,9 @@ impl<'a> Assembler<'a, '_> {
             let is_mutable = |ty: &Ty| matches!(ty, Ty::Declared(it) if self.found.mutable_types.contains(&*it.name));
             let is_for_host =
                 is_standard(&method.calls.function) && method.calls.types.iter().any(is_mutable);
-            if !is_own && !is_for_host && !overridden.contains(&origin.place) {
+            let has_overlay = overridden.contains(&origin.place)
+                || honoured.contains(&(function, &method.calls.types[..]));
+            if !is_own && !is_for_host && !has_overlay {
                 self.model.extensions.push(Extension {
                     function,
                     domain: method.domain(),

@@ -40,7 +40,16 @@ pub struct Table {
     pub path: SmolStr,
     /// Its first use, if its package is not at hand.
     pub origin: Origin,
-    pub is_at_hand: bool,
+    pub source: TableSource,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum TableSource {
+    Declared,
+    /// It is named, and its package is not at hand.
+    Missing,
+    /// It stands for whichever table a wrapper that is not at hand writes into.
+    StandIn,
 }
 
 pub struct Definition {

@@ -210,6 +210,17 @@ impl Evaluator<'_, '_> {
                             packages,
                         },
                     );
+                    return match args {
+                        [method]
+                            if unknown == "@device_override"
+                                && self.annotated(method).is_some() =>
+                        {
+                            self.overlay_in_unknown_table(unknown, method, place, context)
+                        }
+                        // This kind defines an ordinary method too.
+                        _ if unknown.contains("device_function") => self.unexpanded(args, context),
+                        _ => Ok(Value::Unknown),
+                    };
                 } else if args.is_empty() && name.paths.len() == 1 {
                     let known = &mut self.modules[context.target].unexpanded;
                     known.extend(packages.into_iter().find(|it| !known.contains(it)));

@@ -1,12 +1,12 @@
 //! `@MethodTable` and `@overlay`.
 
-use super::found::{DoubtKind, Overlay, Table, TableId};
+use super::found::{DoubtKind, Origin, Overlay, Table, TableId, TableSource};
 use super::scope::{Binding, Context};
 use super::value::Value;
 use super::{Evaluator, Result};
 use crate::julia::library::is_standard;
 use crate::julia::syntax::{Expr, Signature};
-use crate::model::Place;
+use crate::model::{Cond, Place};
 
 impl Evaluator<'_, '_> {
     pub(super) fn method_table(&mut self, name: &Expr, place: Place, context: &Context) -> Value {
@@ -26,7 +26,7 @@ impl Evaluator<'_, '_> {
             None => self.add_table(Table {
                 path,
                 origin,
-                is_at_hand: true,
+                source: TableSource::Declared,
             }),
         };
         self.set_variable(name, Value::Table(id), context, Binding::Constant);
@@ -52,7 +52,7 @@ impl Evaluator<'_, '_> {
                         self.add_table(Table {
                             path: path.clone(),
                             origin,
-                            is_at_hand: false,
+                            source: TableSource::Missing,
                         })
                     }))
                 }
@@ -87,6 +87,34 @@ impl Evaluator<'_, '_> {
                 }
             },
         )
+    }
+
+    /// Whether an override is dead, or skips an extension, does not depend on its table. So the
+    /// calls of a missing wrapper in one module go into a table of their own.
+    pub(super) fn overlay_in_unknown_table(
+        &mut self,
+        wrapper: &str,
+        method: &Expr,
+        place: Place,
+        context: &Context,
+    ) -> Result {
+        if self.flow.blind_loop.is_some() {
+            return Ok(Value::Nothing);
+        }
+        let path = self.path_in(context.target, wrapper);
+        let origin = Origin {
+            cond: Cond::ALWAYS,
+            ..self.origin(place)
+        };
+        let known = self.tables_by_path.get(&path).copied();
+        let table = known.unwrap_or_else(|| {
+            self.add_table(Table {
+                path,
+                origin,
+                source: TableSource::StandIn,
+            })
+        });
+        self.overlay_method(table, method, place, context)
     }
 
     fn overlay_method(
