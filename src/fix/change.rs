@@ -90,7 +90,6 @@ impl Change {
             let mut file = NamedTempFile::with_prefix_in(".overlay-lint-", folder)?;
             file.write_all(new.as_bytes())?;
             file.as_file().set_permissions(permissions)?;
-            file.as_file().sync_all()?;
             Ok(file.into_temp_path())
         };
         Ok((write().into_diagnostic()?, new))

@@ -8,7 +8,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use miette::{IntoDiagnostic, WrapErr};
-use rayon::prelude::*;
 
 use crate::check::Workspace;
 use crate::lints::Finding;
@@ -84,9 +83,8 @@ impl Plan {
         findings: &mut Vec<Finding>,
     ) -> miette::Result<()> {
         let failure = |it: &Change| format!("could not fix `{}`", it.path.display());
-        let written: Vec<_> = self.changes.par_iter().map(Change::write_beside).collect();
-        let written = (self.changes.iter().zip(written))
-            .map(|(change, result)| result.wrap_err_with(|| failure(change)))
+        let written = (self.changes.iter())
+            .map(|change| change.write_beside().wrap_err_with(|| failure(change)))
             .collect::<miette::Result<Vec<_>>>()?;
         let mut shifts = BTreeMap::new();
         for (change, (file, text)) in self.changes.iter().zip(written) {

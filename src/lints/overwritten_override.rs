@@ -2,7 +2,7 @@
 
 use super::context::declaration;
 use super::{Context, Finding, Ordered, words};
-use crate::model::{Cond, Lint, Override};
+use crate::model::{Cond, Lint, Override, WaiverId};
 
 /// One declaration, and the builds in which it is such an override.
 type Rival<'m> = (&'m Override, Cond);
@@ -22,14 +22,27 @@ pub(super) fn check(cx: &Context) -> Vec<Finding> {
         }
         let mut rivals: Vec<Rival> = declarations.into_values().collect();
         rivals.sort_by_key(|(it, _)| (!cx.scope.is_ours(it.unit), cx.order(it.place)));
-        let rivals = colliding(cx, rivals);
-        if let Some(((_, first), others)) = rivals.split_first() {
-            let mut pairs = others.iter().map(|&(_, other)| builds.and(*first, other));
-            let cond = pairs.find(|&pair| builds.possible(pair));
-            findings.extend(cond.map(|cond| finding(cx, &rivals, cond)));
+        let Some(all) = collision(cx, rivals.clone()) else {
+            continue;
+        };
+        // An `allow` speaks for its own override, and the others may collide without it.
+        let allow = |waivers: &[WaiverId]| waivers.iter().any(|&id| cx.allows(id, all.lint));
+        if allow(&all.waivers) {
+            rivals.retain(|(it, _)| !allow(&it.waivers));
+            findings.extend(collision(cx, rivals));
         }
+        findings.push(all);
     }
     findings
+}
+
+fn collision(cx: &Context, rivals: Vec<Rival>) -> Option<Finding> {
+    let builds = &cx.model.builds;
+    let rivals = colliding(cx, rivals);
+    let ((_, first), others) = rivals.split_first()?;
+    let mut pairs = others.iter().map(|&(_, other)| builds.and(*first, other));
+    let cond = pairs.find(|&pair| builds.possible(pair))?;
+    Some(finding(cx, &rivals, cond))
 }
 
 /// Those that can be in one build with another.
@@ -117,7 +130,7 @@ fn finding(cx: &Context, rivals: &[Rival], cond: Cond) -> Finding {
             )),
         _ => finding
             .note(cx.say(
-                format!("a program that uses {which} crates will not build"),
+                format!("a stack that loads {which} crates will not build"),
                 format!(
                     "loading {which} packages overwrites the method, which stops precompilation"
                 ),

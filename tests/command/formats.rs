@@ -148,8 +148,8 @@ fn github_annotations_are_relative_to_the_checkout() {
         scratch.lint(&arguments).expect(1).stdout,
         "::error title=overwritten-override,file=oneapi/src/lib.rs,line=3,endLine=3,col=4,\
          endColumn=8::oneapi/src/lib.rs:3:4: `sqrt` is overridden twice in the table \
-         `kernels::Family`%0Apocl/src/lib.rs:3:4: `pocl` overrides it here%0Anote: a program that \
-         uses both crates will not build%0Ahelp: give each back-end its own table, and stack it on \
+         `kernels::Family`%0Apocl/src/lib.rs:3:4: `pocl` overrides it here%0Anote: a stack that \
+         loads both crates will not build%0Ahelp: give each back-end its own table, and stack it on \
          `Family`\n"
     );
     let mut inside = command(&scratch.root);

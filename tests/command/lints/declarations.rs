@@ -162,3 +162,12 @@ fn an_instance_that_may_be_another_is_reported_as_unchecked() {
     check(&source("B", "Next::pow(x)", ""));
     check(&source("C", "x", ""));
 }
+
+#[test]
+fn one_allow_does_not_excuse_the_collision_of_two_others() {
+    let allowed =
+        "\n#[device_override(table = A, allow(overwritten_override))] fn sin(x: f32) -> f32 { x }";
+    let plain = "\n#[device_override(table = A)] fn sin(x: f32) -> f32 { x }";
+    check(&format!("{allowed}{plain}"));
+    check(&format!("{allowed}{plain} //~ overwritten{plain}")).says("overridden twice");
+}
