@@ -1,10 +1,11 @@
 //! What the analyzer, in one run, predicts for each build of a workspace.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use cargo_overlay_lint::internal::cargo::{Project, Request};
 use cargo_overlay_lint::internal::lints::{self, Finding};
-use cargo_overlay_lint::internal::model::{Cond, Implemented, Lookup, Model, OverrideId};
+use cargo_overlay_lint::internal::model::{Cond, Implemented, Lint, Lookup, Model, OverrideId};
 use cargo_overlay_lint::internal::rust;
 use cargo_overlay_lint::internal::tree::Tree;
 
@@ -66,10 +67,22 @@ impl Analysis {
         build
     }
 
+    /// The findings that are true of `build`.
     pub fn findings(&self, build: Cond) -> impl Iterator<Item = &Finding> {
-        self.findings
-            .iter()
-            .filter(move |it| self.holds(build, it.cond))
+        self.findings.iter().filter(move |finding| {
+            self.holds(build, finding.cond)
+                || finding.lint == Lint::OverwrittenOverride
+                    && self.labels_a_collision(build, finding)
+        })
+    }
+
+    /// A collision labels all its overrides, but its condition is that of just one pair of them.
+    fn labels_a_collision(&self, build: Cond, finding: &Finding) -> bool {
+        let mut slots = HashSet::new();
+        (self.model.overrides.values())
+            .filter(|it| finding.labels.iter().any(|label| label.place == it.place))
+            .filter(|it| self.holds(build, it.cond))
+            .any(|it| !slots.insert((it.table, it.function, it.domain.key())))
     }
 
     pub fn results(&self, build: Cond) -> Results {

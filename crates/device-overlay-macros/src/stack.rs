@@ -65,14 +65,7 @@ pub fn finish(answers: &Answers, args: TokenStream, item: &ItemStruct) -> Result
 
     let id = identity::declaration(name);
     let export = export::described(runtime, &item.vis, name, id, Description::Stack(tables));
-    Ok(quote! {
-        #[allow(unreachable_code)]
-        const _: () = {
-            use #runtime::{FilledSealed as _, FilledShared as _};
-            #impls
-        };
-        #export
-    })
+    Ok(quote!(#impls #export))
 }
 
 /// One entry of `implements(..)`.
@@ -114,7 +107,9 @@ impl Implementation<'_> {
             .map(|it| Ident::new_raw(&it.name, span))
             .collect();
         quote_spanned! {span=>
+            #[allow(unreachable_code)]
             const _: () = {
+                use #runtime::{FilledSealed as _, FilledShared as _};
                 mod __function { #(pub enum #functions {})* }
                 mod __table { #(pub enum #tables {})* }
                 type __Slots = #slots;
