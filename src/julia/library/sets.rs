@@ -290,12 +290,10 @@ fn find_uses(term: &Term, id: u32, here: Use, uses: &mut Vec<Use>) {
             }
             Term::Declared(..) | Term::Unseen(..) => deeper(2),
             // What lies below some type below a bound is just what lies below that bound.
-            Term::Where(..) if at == 1 && here.depth == 0 && matches!(child, Term::Variable(_)) => {
-                Use {
-                    depth: 1,
-                    repeats: false,
-                }
-            }
+            Term::Where(..) if at == 1 && here.depth == 0 => Use {
+                depth: 1,
+                repeats: false,
+            },
             Term::Where(..) if at < 2 => deeper(2),
             Term::Vararg(_) if at == 0 => Use {
                 repeats: true,
