@@ -141,13 +141,13 @@ impl Project {
         let lock = lock.filter(|_| nearest == Some(&root.dir));
         let lock = lock.unwrap_or_else(|| Lock::read(&root.dir, tree));
         let mut external = External::new(root.dir.clone(), request.offline, config, patches);
-        let remark = external.resolve(&mut graph, lock, request.locked)?;
+        let remarks = external.resolve(&mut graph, lock, request.locked)?;
         let misplaced = workspace::misplaced_settings(&graph, &root);
         let mut project = Project {
             root: root.dir,
             settings,
-            is_complete: remark.is_none(),
-            remarks: remark.into_iter().chain(misplaced).collect(),
+            is_complete: remarks.is_empty(),
+            remarks: remarks.into_iter().chain(misplaced).collect(),
             graph,
             roots,
             external,

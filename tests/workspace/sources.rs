@@ -215,6 +215,31 @@ fn a_stale_lock_keeps_its_versions_unless_they_must_rise() {
 }
 
 #[test]
+fn a_feature_that_is_newer_than_the_lock_brings_its_dependencies() {
+    if !is_isolated("a_feature_that_is_newer_than_the_lock_brings_its_dependencies") {
+        return;
+    }
+    let scratch = vendored("facade = '1'\ndevice-overlay = '0.1'");
+    scratch.sh("cargo generate-lockfile -q");
+    let assert_twice = |expected: &[&str]| {
+        assert_eq!(scratch.load().searched_names(), expected);
+        let runs = cargo_runs();
+        assert_eq!(scratch.load().searched_names(), expected);
+        assert_eq!(cargo_runs(), runs);
+    };
+    assert_twice(&["app 0.1.0"]);
+    scratch.append("app/Cargo.toml", "[features]\ngpu = ['facade/backend']");
+    assert_twice(&[
+        "app 0.1.0",
+        "backend 1.0.0",
+        "facade 1.0.0",
+        "kernels 1.0.0",
+    ]);
+    scratch.append("app/Cargo.toml", "typo = ['facade/backnd']");
+    assert!(scratch.load().remarks[0].starts_with("`Cargo.lock` was taken to be up to date"));
+}
+
+#[test]
 fn patches_replace_packages_for_everyone() {
     if !is_isolated("patches_replace_packages_for_everyone") {
         return;

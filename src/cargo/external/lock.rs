@@ -125,6 +125,23 @@ impl Lock {
         exact.or(candidates.next())
     }
 
+    /// Whether each external package of `other` is here, with at least the same dependencies.
+    pub(super) fn covers(&self, other: &Lock) -> bool {
+        let same =
+            |left: &Entry, right: &Entry| left.name == right.name && left.version == right.version;
+        let mut external = other.entries.iter().filter(|it| it.origin.is_some());
+        external.all(|theirs| {
+            let mut ours = self.named(&theirs.name).map(|it| &self.entries[it]);
+            ours.any(|ours| {
+                let has = |&needed: &usize| {
+                    let mut dependencies = ours.dependencies.iter();
+                    dependencies.any(|&it| same(&self.entries[it], &other.entries[needed]))
+                };
+                same(ours, theirs) && theirs.dependencies.iter().all(has)
+            })
+        })
+    }
+
     /// Takes in a later resolution. Cargo allows one of each line of compatible versions, so a
     /// package that was upgraded replaces the older one.
     pub(super) fn merge(&mut self, later: Lock) {

@@ -2,6 +2,7 @@
 
 mod cache;
 mod config;
+mod confirm;
 mod lock;
 mod resolve;
 mod sources;

@@ -23,20 +23,31 @@ struct Need {
 }
 
 impl External {
-    /// Adds the external packages to `graph`. Returns a remark if some could not be resolved.
+    /// Adds the external packages to `graph`. Returns remarks on what may be missing.
     pub(in crate::cargo) fn resolve(
         &mut self,
         graph: &mut Graph,
         lock: miette::Result<Lock>,
         locked: bool,
-    ) -> miette::Result<Option<String>> {
+    ) -> miette::Result<Vec<String>> {
         let mut needs = self.needs(graph);
         if needs.is_empty() {
-            return Ok(None);
+            return Ok(Vec::new());
         }
         let mut lock = lock?;
         let mut missing = self.match_up(&mut needs, graph, &lock);
-        let mut remark = None;
+        let mut remarks = Vec::new();
+        if !locked && mentions_overlay(graph, &lock) {
+            let settled = needs.iter().enumerate();
+            let settled = settled.filter(|(position, _)| missing.binary_search(position).is_err());
+            let wanted = settled.map(|(_, need)| need.wanted(graph)).collect();
+            if let Err(cause) = self.confirm(&mut lock, wanted, graph) {
+                remarks.push(format!(
+                    "`Cargo.lock` was taken to be up to date, because Cargo could not say: {cause}"
+                ));
+            }
+            missing = self.match_up(&mut needs, graph, &lock);
+        }
         if !missing.is_empty() {
             let mut of_members = missing
                 .iter()
@@ -56,10 +67,10 @@ impl External {
             let names = missing
                 .iter()
                 .map(|&it| needs[it].dependency(graph).package_name());
-            remark = unresolved(names.collect(), failure);
+            remarks.extend(unresolved(names.collect(), failure));
         }
         self.import(&needs, graph, &lock);
-        Ok(remark)
+        Ok(remarks)
     }
 
     /// Applies the patches that are paths, and lists what is left.
@@ -184,7 +195,7 @@ impl External {
     }
 
     /// The manifests that Cargo reads for patches that are paths.
-    fn patched_manifests(&self, graph: &Graph) -> Vec<Option<String>> {
+    pub(super) fn patched_manifests(&self, graph: &Graph) -> Vec<Option<String>> {
         let patches = self.config.patches.iter().chain(&self.patches);
         let mut pending: Vec<PackageId> = patches.filter_map(|it| it.with.resolved).collect();
         let mut paths = BTreeSet::new();
@@ -284,6 +295,15 @@ impl Need {
             default_features: own.default_features.unwrap_or(true),
         }
     }
+}
+
+fn mentions_overlay(graph: &Graph, lock: &Lock) -> bool {
+    let local = graph.ids().flat_map(|id| graph[id].dependencies());
+    let locked = lock.entries.iter().map(|it| &*it.name);
+    local
+        .map(Dependency::package_name)
+        .chain(locked)
+        .any(is_ours)
 }
 
 fn unresolved(names: BTreeSet<&str>, cause: Option<String>) -> Option<String> {

@@ -25,7 +25,7 @@ pub(super) struct StandIn<'a> {
     pub offline: bool,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord, Clone)]
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash, Clone)]
 pub(super) struct Wanted {
     pub remote: Remote,
     pub package: String,
