@@ -146,6 +146,9 @@ fn a_build_is_one_program() {
     scratch
         .write("user/tests/t.rs", "")
         .write("stranger/examples/e.rs", "");
+    scratch
+        .write("core/build.rs", "")
+        .write("core/src/bin/tool.rs", "");
     check(
         &scratch,
         &[
@@ -166,6 +169,11 @@ fn a_build_is_one_program() {
             (true, &[("core", &["test"]), ("maybe", &[])]),
             (false, &[("core", &["test"]), ("maybe", &["feature=core"])]),
             (false, &[("macros", &[]), ("plugin", &[])]),
+            (false, &[("core:build-script-build", &[]), ("core", &[])]),
+            (false, &[("core:build-script-build", &[]), ("user", &[])]),
+            (true, &[("core:build-script-build", &[]), ("stranger", &[])]),
+            (true, &[("core:tool", &[]), ("core", &[])]),
+            (false, &[("core:tool", &[]), ("user", &[])]),
             (true, &[("plugin", &[]), ("user", &[])]),
         ],
     );

@@ -18,8 +18,21 @@ fn workspace() -> Scratch {
              remote-x = ['remote', 'far/x']",
         ),
         ("b", "[features]\nslow = []\nwide = []\nnarrow = []"),
+        (
+            "c",
+            "[target.'cfg(unix)'.dependencies]
+             base = { path = '../base', features = ['y'] }
+             [dependencies]
+             b.path = '../b'
+             [features]
+             gpu = []
+             [[example]]
+             name = 'picky'
+             required-features = ['gpu', 'b/slow']",
+        ),
         ("base", "[features]\ndefault = ['x']\nx = []\ny = []"),
     ]);
+    scratch.write("c/examples/picky.rs", "");
     scratch.package("outside/far", "0.1.0", "[features]\nx = []\ny = []");
     scratch
         .write("b/examples/demo.rs", "fn main() {}")
@@ -87,6 +100,26 @@ fn names_the_smallest_build() {
             "cargo check -p a --no-default-features --features remote-x",
             "far/x",
         ),
+        (
+            &[("c", &[]), ("base", &["!feature=y"])],
+            "cargo check -p base -p c --no-default-features --target x86_64-pc-windows-msvc",
+            "not base/y",
+        ),
+        (
+            &[("b", &["!target_feature=sse2"])],
+            "cargo check -p b --target aarch64-unknown-linux-gnu",
+            "not target_feature=\"sse2\"",
+        ),
+        (
+            &[("b", &["target_feature=avx2"])],
+            "RUSTFLAGS='-C target-feature=+avx2' cargo check -p b",
+            "target_feature=\"avx2\"",
+        ),
+        (
+            &[("b", &["!target_feature=sse2", "target_arch=x86"])],
+            "RUSTFLAGS='-C target-feature=-sse2' cargo check -p b --target i686-unknown-linux-gnu",
+            "x86, not target_feature=\"sse2\"",
+        ),
     ];
     for &(build, name, brief) in cases {
         let [name, brief] = [name, brief].map(|it| (!it.is_empty()).then(|| it.to_owned()));
@@ -131,6 +164,7 @@ fn the_command_can_be_pasted() {
             ("base", &["feature=y", "!feature=x"]),
         ],
         &[("b:demo", &["test"])],
+        &[("c:picky", &[])],
         &[("far", &["feature=x"])],
         &[("far", &["feature=y"])],
     ];

@@ -8,7 +8,7 @@ use super::options::Options;
 use super::targets;
 use crate::cargo::dependency::DependencyKind;
 use crate::cargo::{CrateKind, PackageId};
-use crate::model::{Example, Switch};
+use crate::model::{Cond, Example, Switch};
 use crate::shell::quote;
 
 pub(super) struct Plan {
@@ -16,6 +16,8 @@ pub(super) struct Plan {
     pub requests: Vec<Fact>,
     pub example: Example,
     pub target: Option<&'static str>,
+    /// Processor features that the target has, and the build must not.
+    pub disabled: Vec<Switch>,
 }
 
 #[derive(Default)]
@@ -30,7 +32,7 @@ pub(super) fn spell(world: World, options: &Options, plan: &Plan) -> String {
     let mut command = Command::default();
     command.select(world, plan);
     command.add_target(options, plan);
-    command.add_flags(world, options, &plan.example);
+    command.add_flags(world, options, plan);
     let mut words = Vec::new();
     if !command.rustflags.is_empty() {
         words.push(format!("RUSTFLAGS={}", quote(&command.rustflags.join(" "))));
@@ -67,6 +69,18 @@ impl Command {
         }
         let mut listed = BTreeSet::new();
         let mut own = Vec::new();
+        // Cargo refuses a crate whose required features are not asked for.
+        for &fact in &plan.requests {
+            if let Fact::Root(id) | Fact::Testing(id) = fact {
+                for entry in &graph[id].required_features {
+                    if entry.contains('/') {
+                        listed.insert(entry.clone());
+                    } else {
+                        own.push((graph[id].package, entry));
+                    }
+                }
+            }
+        }
         for (package, feature) in features {
             if graph[package].is_member {
                 own.push((package, feature));
@@ -143,10 +157,13 @@ impl Command {
         }
     }
 
-    fn add_flags(&mut self, world: World, options: &Options, example: &Example) {
+    fn add_flags(&mut self, world: World, options: &Options, plan: &Plan) {
+        let ladder = options.ladder.iter().filter(|it| plan.example.has(it.0));
+        let implied: Vec<Cond> = ladder.map(|it| it.1).collect();
         for (&switch, flag) in &options.flags {
-            let is_on = example.has(switch);
-            if is_on == flag.is_on_by_default() {
+            let is_on = plan.example.has(switch);
+            let is_usual = flag.is_on_by_default() || plan.disabled.contains(&switch);
+            if is_on == is_usual || implied.contains(&switch.on()) {
                 continue;
             }
             let spelling = flag.spelling();
@@ -160,7 +177,12 @@ impl Command {
                 ("debug_assertions", _) => "-C debug-assertions=off".to_owned(),
                 ("overflow_checks", _) => "-C overflow-checks=off".to_owned(),
                 ("panic", Some(strategy)) => format!("-C panic={strategy}"),
-                ("target_feature", Some(feature)) => format!("-C target-feature=+{feature}"),
+                ("target_feature", Some(feature)) => {
+                    format!(
+                        "-C target-feature={}{feature}",
+                        if is_on { '+' } else { '-' }
+                    )
+                }
                 _ => format!("--cfg {spelling}"),
             });
         }

@@ -1,4 +1,4 @@
-//! Which crates a library's unit tests cannot be linked with.
+//! Which crates a package's unit tests and binaries cannot be linked with.
 
 use rustc_hash::FxHashSet;
 

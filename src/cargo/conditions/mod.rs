@@ -85,8 +85,18 @@ impl Conditions {
     pub fn present(&mut self, world: World, id: CrateId) -> Cond {
         let fact = world.presence(id);
         let cond = self.facts.ask(world, fact);
-        if let Fact::Root(_) = fact {
-            self.add_root(world.builds, fact, cond);
+        if fact == Fact::Root(id) && self.add_root(world.builds, fact, cond) {
+            // Cargo allows no cycle but through dev-dependencies.
+            let package = world.graph[id].package;
+            match world.graph[id].kind {
+                CrateKind::BuildScript => {
+                    let library = Fact::Uses(package, DependencyKind::Normal);
+                    let library = self.facts.watch(world.builds, library);
+                    world.builds.require_implication(cond, !library);
+                }
+                CrateKind::Bin => self.exclude_dependents(world, package, cond),
+                _ => {}
+            }
         }
         cond
     }
@@ -180,7 +190,7 @@ impl Conditions {
         is_new
     }
 
-    fn exclude_dependents(&mut self, world: World, library: PackageId, testing: Cond) {
+    fn exclude_dependents(&mut self, world: World, library: PackageId, root: Cond) {
         let World { graph, builds } = world;
         let dependents = self
             .dependents
@@ -194,7 +204,7 @@ impl Conditions {
                 .facts
                 .options
                 .platform(builds, dependency.platform.as_deref());
-            builds.require_any(&[!testing, !linked, !turned_on, !platform]);
+            builds.require_any(&[!root, !linked, !turned_on, !platform]);
         }
     }
 }

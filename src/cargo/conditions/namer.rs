@@ -90,7 +90,11 @@ impl Search<'_> {
         if self.holds_by_default(&requests) {
             return None;
         }
+        let disabled = self.baselines().filter(|&(switch, usual)| {
+            !example.has(switch) && self.world.builds.implies(routed, usual)
+        });
         let plan = Plan {
+            disabled: disabled.map(|it| it.0).collect(),
             requests,
             example,
             target,
@@ -151,6 +155,10 @@ impl Search<'_> {
     /// Whether a plain `cargo check` of the packages of `facts` is such a build on any target.
     fn holds_by_default(&mut self, facts: &[Fact]) -> bool {
         let World { graph, builds } = self.world;
+        if self.baselines().next().is_some() {
+            return false;
+        }
+        let mut requested = Vec::new();
         let mut holding = FxHashSet::default();
         for &fact in facts {
             let package = self.world.package_of(fact);
@@ -162,6 +170,7 @@ impl Search<'_> {
             });
             let linked = Some(linked(package)).filter(|_| root.is_none());
             for fact in [linked, root, default].into_iter().flatten() {
+                requested.push(fact);
                 self.facts.explore(self.world, fact);
                 self.facts.derive(&mut holding, fact, &|_| false);
             }
@@ -174,17 +183,47 @@ impl Search<'_> {
             Some(if is_on { switch.on() } else { !switch.on() })
         });
         let plain = builds.all(states);
-        builds.possible(plain) && builds.implies(plain, self.cond)
+        if !builds.implies(plain, self.cond) {
+            return false;
+        }
+        // A dependency for some targets only may turn on what has to be off.
+        let mut mentioned = self.switches.iter().filter_map(|&it| self.facts.fact(it));
+        let needs_absence =
+            mentioned.any(|it| !holding.contains(&it) && !matches!(it, Fact::Testing(_)));
+        requested.retain(|it| needs_absence && matches!(it, Fact::Feature(..)));
+        let defaults = builds.all(
+            requested
+                .into_iter()
+                .map(|it| self.facts.ask(self.world, it)),
+        );
+        let plain = builds.and(plain, defaults);
+        let targets = self.facts.options.targets.choices().map(|it| it.0);
+        let mut targets = targets
+            .take(if needs_absence { usize::MAX } else { 1 })
+            .peekable();
+        match targets.peek() {
+            None => builds.possible(plain),
+            Some(_) => targets.all(|target| builds.possible(builds.and(plain, target))),
+        }
+    }
+
+    /// The processor features in the condition that some targets have by default.
+    fn baselines(&self) -> impl Iterator<Item = (Switch, Cond)> {
+        let baselines = self.facts.options.baselines.iter().copied();
+        baselines.filter(|it| self.switches.contains(&it.0))
     }
 
     /// Narrows `cond` to the most familiar target, and names that if it matters.
     fn choose_target(&self, cond: Cond) -> Option<(Cond, Option<&'static str>)> {
         let (builds, targets) = (self.world.builds, &self.facts.options.targets);
         let mut cond = Some(cond).filter(|&it| builds.possible(it))?;
-        for (switch, _) in targets.unlisted() {
-            let listed = builds.and(cond, !switch.on());
-            if builds.possible(listed) {
-                cond = listed;
+        let listed = targets.unlisted().into_iter().map(|it| !it.0.on());
+        let usual = self
+            .baselines()
+            .map(|(switch, usual)| builds.or(!usual, switch.on()));
+        for wish in listed.chain(usual) {
+            if builds.possible(builds.and(cond, wish)) {
+                cond = builds.and(cond, wish);
             }
         }
         let is_mentioned = self.switches.iter().any(|&it| targets.value(it).is_some());

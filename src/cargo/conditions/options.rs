@@ -31,6 +31,10 @@ const X86_LADDER: [&str; 9] = [
 pub(super) struct Options {
     pub targets: Targets,
     pub flags: BTreeMap<Switch, Flag>,
+    /// Processor features, each with what it brings.
+    pub ladder: Vec<(Switch, Cond)>,
+    /// Processor features, each with the targets that have it unless told otherwise.
+    pub baselines: Vec<(Switch, Cond)>,
     switches: FxHashMap<Flag, Switch>,
 }
 
@@ -101,6 +105,14 @@ impl Options {
         if let ("target_feature", Some(feature)) = (name, value) {
             let needed = self.needed_by(builds, feature);
             builds.require_implication(switch.on(), needed);
+            self.ladder.push((switch, needed));
+            let usual_on: &[&str] = match feature {
+                "sse" | "sse2" => &["x86", "x86_64"],
+                "neon" => &["aarch64"],
+                _ => return switch.on(),
+            };
+            let usual = self.architecture(builds, usual_on);
+            self.baselines.push((switch, usual));
         }
         switch.on()
     }
@@ -122,6 +134,10 @@ impl Options {
             "simd128" | "relaxed-simd" => &["wasm32", "wasm64"],
             _ => return Cond::ALWAYS,
         };
+        self.architecture(builds, architectures)
+    }
+
+    fn architecture(&mut self, builds: &Builds, architectures: &[&str]) -> Cond {
         let is_one = |it: &&str| self.option(builds, "target_arch", Some(it), None);
         builds.any(architectures.iter().map(is_one))
     }
