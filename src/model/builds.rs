@@ -191,18 +191,20 @@ impl Builds {
         seen.len() <= limit
     }
 
-    /// The one switch, and its state, that `cond` comes down to when those that are `given` are
-    /// on. `None` if that cannot be read off the formula.
+    /// The one switch, and its state, that `cond` comes down to when the others are as `given`
+    /// has them. `None` if that cannot be read off the formula.
     pub fn sole_switch(
         &self,
         cond: Cond,
-        given: impl Fn(Switch) -> bool,
+        given: impl Fn(Switch) -> Option<bool>,
     ) -> Option<(Switch, bool)> {
         let nodes = &self.formulas.borrow().nodes;
-        let switches = self.switches(cond);
-        let mut open = switches.into_iter().filter(|&switch| !given(switch));
+        let mut open = self
+            .switches(cond)
+            .into_iter()
+            .filter(|&switch| given(switch).is_none());
         let sole = open.next().filter(|_| open.next().is_none())?;
-        let holds = |is_on: bool| evaluate(nodes, cond, |switch| switch != sole || is_on);
+        let holds = |is_on: bool| evaluate(nodes, cond, |switch| given(switch).unwrap_or(is_on));
         let when_on = holds(true);
         (when_on != holds(false)).then_some((sole, when_on))
     }

@@ -106,8 +106,12 @@ impl Search<'_> {
     fn brief(self) -> Option<String> {
         let builds = self.world.builds;
         // Most conditions are one `cfg`, which needs no search.
-        let is_given = |switch| self.facts.fact(switch).is_some_and(is_presence);
-        if let Some((switch, is_on)) = builds.sole_switch(self.cond, is_given) {
+        let targets = &self.facts.options.targets;
+        let given = |switch| match self.facts.fact(switch) {
+            Some(fact) => is_presence(fact).then_some(true),
+            None => targets.is_replacement(switch).then_some(false),
+        };
+        if let Some((switch, is_on)) = builds.sole_switch(self.cond, given) {
             return command::word(self.world, self.facts, switch, is_on);
         }
         let presence = self

@@ -155,6 +155,11 @@ impl Targets {
         unlisted
     }
 
+    /// Whether `switch` stands for some key's having a value that rustc does not list.
+    pub fn is_replacement(&self, switch: Switch) -> bool {
+        self.replaced.values().any(|it| it.switch == switch)
+    }
+
     /// One target of each class, the most familiar first.
     pub fn choices(&self) -> impl Iterator<Item = (Cond, &'static str)> {
         (self.classes.iter()).map(|class| (class.cond, class.targets[0].1.triple.as_str()))
