@@ -5,6 +5,7 @@
 
 mod command;
 mod dependents;
+mod exclusive;
 mod facts;
 mod namer;
 mod options;
@@ -20,6 +21,7 @@ use super::manifest::{Declared, Enabled};
 use super::{CrateId, CrateKind, PackageId};
 use crate::model::{Builds, Cond};
 use dependents::Dependents;
+use exclusive::Exclusive;
 use facts::{Fact, Facts};
 
 #[derive(Clone, Copy)]
@@ -32,8 +34,7 @@ pub(super) struct World<'a> {
 pub(super) struct Conditions {
     facts: Facts,
     roots: FxHashSet<Fact>,
-    /// That one of `roots` holds.
-    any_root: Option<Cond>,
+    one_root: Exclusive,
     dependents: Option<Dependents>,
     /// For each package, the features that turn on each optional dependency.
     enablers: FxHashMap<PackageId, FxHashMap<usize, Vec<usize>>>,
@@ -183,9 +184,7 @@ impl Conditions {
     fn add_root(&mut self, builds: &Builds, fact: Fact, cond: Cond) -> bool {
         let is_new = self.roots.insert(fact);
         if is_new {
-            let earlier = self.any_root.unwrap_or(Cond::NEVER);
-            builds.require_implication(cond, !earlier);
-            self.any_root = Some(builds.or(earlier, cond));
+            self.one_root.add(builds, cond);
         }
         is_new
     }
