@@ -357,6 +357,12 @@ fn a_source_that_is_out_of_reach_hides_nothing_else() {
     ));
     scratch.sh("cargo generate-lockfile -q; rm -r \"$CARGO_HOME/git\"");
     drop(remote);
+    assert!(
+        !scratch
+            .try_sh("cargo fetch --config net.retry=0")
+            .status
+            .success()
+    );
     for (change, remarks) in [("true", 0), ("rm -r Cargo.lock target", 1)] {
         scratch.sh(change);
         let mut project = scratch.load();

@@ -21,7 +21,8 @@ impl External {
         mut wanted: BTreeSet<Wanted>,
         graph: &Graph,
     ) -> Result<(), String> {
-        let clones = fs::read_dir(self.config.home.join("git/db"))
+        // A clone that failed leaves a folder in `git/db`, but none here.
+        let clones = fs::read_dir(self.config.home.join("git/checkouts"))
             .into_iter()
             .flatten()
             .flatten();
