@@ -15,6 +15,10 @@ impl Exclusive {
         self.add_at(builds, 0, cond);
     }
 
+    pub fn members(&self) -> &[Cond] {
+        self.levels.first().map_or(&[], Vec::as_slice)
+    }
+
     fn add_at(&mut self, builds: &Builds, level: usize, cond: Cond) {
         if level == self.levels.len() {
             return self.levels.push(vec![cond]);

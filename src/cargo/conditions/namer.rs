@@ -221,7 +221,7 @@ impl Search<'_> {
     fn choose_target(&self, cond: Cond) -> Option<(Cond, Option<&'static str>)> {
         let (builds, targets) = (self.world.builds, &self.facts.options.targets);
         let mut cond = Some(cond).filter(|&it| builds.possible(it))?;
-        let listed = targets.unlisted().into_iter().map(|it| !it.0.on());
+        let listed = targets.only_listed().into_iter();
         let usual = self
             .baselines()
             .map(|(switch, usual)| builds.or(!usual, switch.on()));

@@ -6,6 +6,7 @@
 use cfg_expr::targets::{ALL_BUILTINS, Endian, TargetInfo};
 use rustc_hash::FxHashMap;
 
+use super::exclusive::Exclusive;
 use crate::model::{Builds, Cond, Switch};
 
 /// Stands for a whole target name, as in `[target.NAME.dependencies]`.
@@ -56,7 +57,7 @@ struct Class {
 
 struct Replaced {
     switch: Switch,
-    any_value: Cond,
+    values: Exclusive,
 }
 
 pub(super) struct Value {
@@ -85,14 +86,13 @@ impl Targets {
         if SINGLE_VALUED.contains(&key) {
             let replaced = self.replaced.entry(key).or_insert_with(|| Replaced {
                 switch: builds.new_switch(),
-                any_value: Cond::NEVER,
+                values: Exclusive::default(),
             });
             if is_listed {
                 cond = builds.and(cond, !replaced.switch.on());
             } else {
                 builds.require_implication(cond, replaced.switch.on());
-                builds.require_implication(cond, !replaced.any_value);
-                replaced.any_value = builds.or(replaced.any_value, cond);
+                replaced.values.add(builds, cond);
             }
         }
         let value = value.to_owned();
@@ -139,7 +139,7 @@ impl Targets {
     /// Says that there will be no further values, so a key is replaced only by those seen.
     pub fn close(&self, builds: &Builds) {
         for replaced in self.replaced.values() {
-            builds.require_implication(replaced.switch.on(), replaced.any_value);
+            builds.require_any(&[&[!replaced.switch.on()], replaced.values.members()].concat());
         }
     }
 
@@ -158,6 +158,21 @@ impl Targets {
     /// Whether `switch` stands for some key's having a value that rustc does not list.
     pub fn is_replacement(&self, switch: Switch) -> bool {
         self.replaced.values().any(|it| it.switch == switch)
+    }
+
+    /// Conditions that together leave only values that rustc knows.
+    pub fn only_listed(&self) -> Vec<Cond> {
+        let replaced = self.replaced.values().map(|it| it.switch);
+        let added = self
+            .values
+            .iter()
+            .filter(|(_, it)| !it.is_listed && !SINGLE_VALUED.contains(&it.key));
+        let mut conds: Vec<Cond> = replaced
+            .chain(added.map(|it| *it.0))
+            .map(|it| !it.on())
+            .collect();
+        conds.sort_unstable();
+        conds
     }
 
     /// One target of each class, the most familiar first.
