@@ -13,8 +13,6 @@ pub(in crate::cargo) struct Config {
     pub target_dir: PathBuf,
     /// Those that take precedence come first.
     pub patches: Vec<Patch>,
-    /// Whether any source is vendored or mirrored.
-    pub replaces_sources: bool,
     /// The files and variables that were read, for keys of the cache.
     pub inputs: Vec<(PathBuf, String)>,
     /// Names and addresses.
@@ -58,8 +56,6 @@ impl Config {
             let base = folder.parent().unwrap_or(&folder);
             document::parse(&path, &text, |file| {
                 config.patches.extend(dependency::patches(file, base)?);
-                config.replaces_sources |=
-                    file.contains_key("source") || file.contains_key("include");
                 for source in file.table("source")?.into_iter().flat_map(|it| it.values()) {
                     // Vendoring again changes which versions there are to choose from.
                     if let Some(dir) = as_table(source)?.string("directory")? {

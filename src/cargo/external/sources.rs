@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
@@ -20,22 +19,7 @@ impl External {
         let cached = self
             .cache
             .get((&package.name, &version, decoded(&origin.id)));
-        cached.map(PathBuf::from).or_else(|| {
-            if origin.remote != Remote::CratesIo || self.config.replaces_sources {
-                return None;
-            }
-            let registries = fs::read_dir(self.config.home.join("registry/src")).ok()?;
-            // Cargo writes `.cargo-ok` once a crate is wholly unpacked.
-            (registries.flatten())
-                .filter(|it| {
-                    it.file_name()
-                        .to_string_lossy()
-                        .starts_with("index.crates.io-")
-                })
-                .map(|it| it.path().join(format!("{}-{version}", package.name)))
-                .filter(|dir| dir.join(".cargo-ok").is_file())
-                .max()
-        })
+        cached.map(PathBuf::from)
     }
 
     /// The folder of each of `ids`, in order, as far as Cargo provided it.
