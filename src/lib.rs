@@ -33,3 +33,7 @@ pub mod internal {
 
     expose!(cargo check cli hook julia lints model report rust tree);
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct ReadmeExample;

@@ -141,14 +141,6 @@ impl Builds {
         self.require_any(&[!cause, effect]);
     }
 
-    /// Allows only the builds in which no two of `conds` hold.
-    pub fn require_at_most_one(&self, conds: impl IntoIterator<Item = Cond>) {
-        conds.into_iter().fold(Cond::NEVER, |earlier, cond| {
-            self.require_any(&[!earlier, !cond]);
-            self.or(earlier, cond)
-        });
-    }
-
     /// Whether some allowed build is in `cond`. A question that is too hard is answered with yes,
     /// and listed by [`Builds::undecided`].
     pub fn possible(&self, cond: Cond) -> bool {

@@ -58,7 +58,11 @@ fn a_hard_question_is_given_up_and_listed() {
     let pigeons: Vec<Vec<Cond>> = (0..14)
         .map(|_| (0..13).map(|_| builds.new_switch().on()).collect())
         .collect();
-    (0..13).for_each(|hole| builds.require_at_most_one(pigeons.iter().map(|holes| holes[hole])));
+    for (index, first) in pigeons.iter().enumerate() {
+        for (a, b) in pigeons[..index].iter().flat_map(|second| first.iter().zip(second)) {
+            builds.require_any(&[!*a, !*b]);
+        }
+    }
     let housed = builds.all(
         pigeons
             .iter()
