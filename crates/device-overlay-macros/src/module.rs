@@ -12,6 +12,8 @@ use crate::overrides::{self, Inside};
 pub fn expand(args: &OverrideArgs, mut module: ItemMod) -> TokenStream {
     let table_check = chain::expect_declaration(&args.table, messages::not_a_table);
     let checks = overrides::path_checks(args);
+    // Wrong arguments are refused even in a build that has none of the functions.
+    let question = overrides::ask(args, None, TokenStream::new());
 
     let mut scope = Scope::new();
     let inner_args = OverrideArgs {
@@ -39,7 +41,7 @@ pub fn expand(args: &OverrideArgs, mut module: ItemMod) -> TokenStream {
         }
         items.push(Item::Verbatim(scope.define()));
     }
-    quote!(#table_check #(#checks)* #module)
+    quote!(#table_check #(#checks)* const _: () = { #question }; #module)
 }
 
 /// A hidden module inside the user's, which sees the names both inside and around it.

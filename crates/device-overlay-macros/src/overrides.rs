@@ -47,7 +47,7 @@ pub struct Inside {
     pub scope: Ident,
 }
 
-/// Starts the second step for `function`.
+/// Starts the second step for `function`. With no tokens for it, only the arguments are checked.
 pub fn ask(args: &OverrideArgs, inside: Option<&Inside>, function: impl ToTokens) -> TokenStream {
     let tokens = |OverrideArgs {
                       table, of, hides, ..
@@ -86,9 +86,6 @@ fn read_passed(input: ParseStream) -> Result<(Option<Inside>, OverrideArgs)> {
 pub fn finish(answers: &Answers, passed: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let (inside, args) = read_passed.parse2(passed)?;
     let reachable = inside.as_ref().map_or(&args, |inside| &inside.args);
-    let Item::Fn(item) = parse_item(item)? else {
-        unreachable!("`ask` passes a function")
-    };
     let mut descriptions = answers.descriptions.iter();
     let mut answer = || descriptions.next().expect("each path asked has answered");
 
@@ -102,13 +99,26 @@ pub fn finish(answers: &Answers, passed: TokenStream, item: TokenStream) -> Resu
             messages::sealed_table(&table.name),
         ));
     }
-    let (interface, function) = match &args.of {
-        Some(of) => in_interface(&item, table, answer().interface(of)?, of)?,
-        None => in_table(&item, table)?,
-    };
+    let mut of = None;
+    if let Some(path) = &args.of {
+        let interface = answer().interface(path)?;
+        interface.check_arguments(path)?;
+        of = Some((interface, path));
+    }
     for path in &args.hides {
         answer().table(path)?;
     }
+    if item.is_empty() {
+        return Ok(item);
+    }
+
+    let Item::Fn(item) = parse_item(item)? else {
+        unreachable!("`ask` passes a function")
+    };
+    let (interface, function) = match of {
+        Some((interface, path)) => in_interface(&item, table, interface, path)?,
+        None => in_table(&item, table)?,
+    };
     if let Safety::Unsafe(token) = &item.sig.safety
         && !function.is_unsafe
     {
@@ -157,7 +167,6 @@ fn in_interface<'a>(
         let message = messages::interface_not_in_table(&interface.name, &table.name);
         return Err(Error::new_spanned(of, message));
     }
-    interface.check_arguments(of)?;
     let name = item.sig.ident.unraw().to_string();
     let function = interface.function(&name).ok_or_else(|| {
         let nearest = messages::nearest(&name, interface.functions().map(|it| it.name));

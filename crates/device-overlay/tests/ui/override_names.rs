@@ -60,4 +60,13 @@ fn sqr(x: f32) -> f32 { x }
 #[device_override(table = Table, of = Fast)]
 fn sin(x: f32) -> f32 { x }
 
+#[device_override(table = Table, of = Math<f32>)]
+mod without_functions {}
+
+#[device_override(table = Device)]
+mod with_functions {
+    fn sin(x: f32) -> f32 { x }
+    fn sqrt(x: f32) -> f32 { x }
+}
+
 fn main() {}
