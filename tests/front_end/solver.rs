@@ -59,7 +59,10 @@ fn a_hard_question_is_given_up_and_listed() {
         .map(|_| (0..13).map(|_| builds.new_switch().on()).collect())
         .collect();
     for (index, first) in pigeons.iter().enumerate() {
-        for (a, b) in pigeons[..index].iter().flat_map(|second| first.iter().zip(second)) {
+        for (a, b) in pigeons[..index]
+            .iter()
+            .flat_map(|second| first.iter().zip(second))
+        {
             builds.require_any(&[!*a, !*b]);
         }
     }

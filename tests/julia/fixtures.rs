@@ -89,6 +89,16 @@ fn each_gives_what_is_expected() {
 }
 
 #[test]
+fn a_dependencys_overrides_are_in_every_build_of_a_stack() {
+    let mut command = command(&folder("wrapper-callers-table"));
+    command.args(["tables", "Alpha", "Family", "GPUCompiler"]);
+    let output = support::run(&mut command)
+        .expect(0)
+        .says("Base.sin(::Float32)");
+    assert!(!output.stdout.contains("some builds"), "{}", output.stdout);
+}
+
+#[test]
 fn tables_shows_a_function_by_its_short_name() {
     let mut command = command(&folder("stacks"));
     command.args(["tables", "Stacks", "GPUCompiler", "--function", "sin"]);

@@ -166,6 +166,16 @@ impl<'a> Assembler<'a, '_> {
                 .flatten()
                 .map(|&it| self.units[it]);
             self.model.units[self.units[id]].dependencies = dependencies.collect();
+            let present = |id| self.model.units[self.units[id]].present;
+            let required = package
+                .dependencies
+                .iter()
+                .filter(|(name, _)| package.requires(name));
+            for dependency in required.filter_map(|(_, it)| *it) {
+                self.conditions
+                    .builds
+                    .require_implication(present(id), present(dependency));
+            }
         }
     }
 
