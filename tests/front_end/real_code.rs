@@ -1,4 +1,4 @@
-//! The module walk on code that nobody here wrote. `docs/analysis.md` says how to run these.
+//! The module walk on code that nobody here wrote. `docs/testing.md` says how to run these.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

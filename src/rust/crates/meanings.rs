@@ -41,7 +41,7 @@ pub struct Foreign {
 pub enum Outside {
     Standard,
     Procedural(PackageId),
-    /// [`Crates::reveal`] reads it.
+    /// `Crates::reveal` reads it.
     Closed(PackageId),
     /// By package name, with the reason.
     Unavailable(Name, Rc<str>),
