@@ -189,6 +189,9 @@ fn other_spellings_of_one_instance() {
         r##"
 use kernels::*;
 const FOUR: usize = 1 << 2;
+use core::num::*;
+#[device_override(table = Family, of = Pow<Wrapping<u8>>)] fn pow(x: Wrapping<u8>) -> Wrapping<u8> { x } //~ overwritten
+#[device_override(table = Family, of = Pow<std::num::Wrapping<u8>>)] fn pow(x: Wrapping<u8>) -> Wrapping<u8> { x } //~ overwritten
 #[overlay_table(Pow)] struct T0;
 #[device_override(table = T0, of = Pow<[u8; 2 + 2]>)] fn pow(x: [u8; 2 + 2]) -> [u8; 2 + 2] { x } //~ overwritten
 #[device_override(table = T0, of = Pow<[u8; FOUR]>)] fn pow(x: [u8; FOUR]) -> [u8; FOUR] { x } //~ overwritten

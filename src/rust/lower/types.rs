@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::standard::{is_primitive, standard};
 use super::{Lowering, shown};
 use crate::model::{Cond, Domain, Generic, Signature, Ty};
-use crate::rust::crates::{Def, EntryId, Foreign, Meanings, Namespace, Outside};
+use crate::rust::crates::{Def, EntryId, Meanings, Namespace, Outside};
 use crate::rust::limits;
 use crate::rust::sources::SourceId;
 use crate::rust::syntax::{self, Definition, Function, Generics, Path, Type};
@@ -274,25 +274,24 @@ impl Lowering<'_> {
             .and_then(|name| standard(&[name.into()], arguments.clone()));
         if prelude.is_some() {
             meanings.0.retain(|(def, _)| !def.is_doubtful());
-        } else if meanings.0.is_empty() {
-            meanings = self
+        } else if meanings.0.iter().all(|(def, _)| def.is_doubtful()) {
+            let constants = self
                 .crates
                 .resolve(environment.at, &path.names, Namespace::Value);
+            if constants.0.iter().any(|(def, _)| !def.is_doubtful()) {
+                meanings = constants;
+            }
         }
         let Meanings(meanings) = self.crates.reveal(meanings, Namespace::Type, within);
         let remaining = !self.builds().any(meanings.iter().map(|it| it.1));
+        // In code that compiles, the only glob that could bring a name does.
+        let is_only = meanings.len() == 1;
         let mut choices = Vec::new();
         for (def, cond) in meanings {
             let ty = match def {
                 Def::Item(entry) => self.item_type(entry, arguments.clone(), depth),
-                Def::Foreign(ref it)
-                    if let Foreign {
-                        krate: Outside::Standard,
-                        path,
-                        is_guess: false,
-                    } = &**it =>
-                {
-                    standard(path, arguments.clone())
+                Def::Foreign(it) if it.krate == Outside::Standard && (is_only || !it.is_guess) => {
+                    standard(&it.path, arguments.clone())
                 }
                 _ => None,
             };
