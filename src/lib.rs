@@ -15,6 +15,7 @@ mod model;
 mod report;
 mod rust;
 mod shell;
+mod store;
 mod tables;
 mod tree;
 

@@ -1,22 +1,17 @@
 //! Keeps Cargo's answers under the target directory. Failing to keep one is no error.
 
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Write};
+use std::hash::Hash;
+use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::store::{digest, save};
 use crate::tree::Tree;
 
 pub(super) struct Cache {
     dir: PathBuf,
     /// What every answer depends on.
     context: u64,
-}
-
-pub(super) fn digest(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
 }
 
 impl Cache {
@@ -40,10 +35,8 @@ impl Cache {
                 fs::create_dir_all(&self.dir)?;
                 fs::write(self.dir.join(".gitignore"), "*\n")?;
             }
-            let mut file = tempfile::NamedTempFile::new_in(&self.dir)?;
-            write!(file, "{}\n{answer}", digest(answer))?;
-            file.persist(self.path(key))?;
-            Ok(())
+            let entry = format!("{}\n{answer}", digest(answer));
+            save(&self.path(key), entry.as_bytes())
         };
         let _ = write();
     }

@@ -7,11 +7,11 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use super::External;
-use super::cache::digest;
 use super::lock::{self, Lock};
 use super::stand_in::{self, Wanted};
 use crate::cargo::dependency::{Remote, Source};
 use crate::cargo::graph::Graph;
+use crate::store::digest;
 
 impl External {
     /// Adds to `lock` what Cargo would add for `wanted`. Returns the cause of a failure.

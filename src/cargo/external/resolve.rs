@@ -6,12 +6,12 @@ use miette::miette;
 use rustc_hash::FxHashMap;
 
 use super::External;
-use super::cache::digest;
 use super::lock::{self, Lock, compatible};
 use super::stand_in::{self, Wanted};
 use crate::cargo::dependency::{Dependency, Patch, Remote, Source};
 use crate::cargo::graph::{Graph, Package, PackageId, is_ours};
 use crate::cargo::manifest::Enabled;
+use crate::store::digest;
 use crate::tree::Tree;
 
 /// A local package's dependency that is not local.

@@ -1,7 +1,6 @@
 //! Runs the installed Julia, and remembers what it said.
 
 use std::fs::{self, File};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,6 +10,7 @@ use semver::Version;
 
 use super::{Answers, Questions};
 use crate::julia::version;
+use crate::store::{digest, save};
 
 const SCRIPT: &str = include_str!("ask.jl");
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -46,22 +46,20 @@ impl Julia {
             answers.extend(self.ask(&open)?);
             if let Some(file) = file {
                 // A cache that cannot be written costs only time.
-                let _ = save(&file, &answers);
+                let _ = serde_json::to_vec(&answers).map(|json| save(&file, &json));
             }
         }
         Ok(questions.select(answers))
     }
 
     fn cache_name(&self) -> String {
-        let mut hasher = DefaultHasher::new();
-        (
+        let context = (
             SCRIPT,
             &self.banner,
             &self.program,
             env!("CARGO_PKG_VERSION"),
-        )
-            .hash(&mut hasher);
-        format!("julia-{}-{:016x}.json", self.version, hasher.finish())
+        );
+        format!("julia-{}-{:016x}.json", self.version, digest(context))
     }
 
     fn ask(&self, questions: &str) -> io::Result<Answers> {
@@ -77,16 +75,6 @@ impl Julia {
             .env_remove("JULIA_PROJECT");
         Ok(serde_json::from_str(&run(&mut command, questions)?)?)
     }
-}
-
-/// Replaces the file in one step, so that a run beside this one reads all of it or none.
-fn save(file: &Path, answers: &Answers) -> io::Result<()> {
-    let folder = file.parent().unwrap_or(file);
-    fs::create_dir_all(folder)?;
-    let mut new = tempfile::NamedTempFile::new_in(folder)?;
-    new.write_all(&serde_json::to_vec(answers)?)?;
-    new.persist(file)?;
-    Ok(())
 }
 
 /// Files stand in for pipes, so that nothing blocks while the clock is watched.

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::words::{WordKind, Words};
-use super::{Crates, Def, EntryId, KrateId, Namespace, Outside, Role};
+use super::{Crates, Def, EntryId, KrateId, Outside, Role};
 use crate::cargo::{CrateKind, PackageId};
 use crate::model::Cond;
 use crate::rust::limits;
@@ -228,8 +228,7 @@ impl Crates<'_> {
         if is_quoting || self.is_abandoned(call) || self.is_expanded(call) {
             return;
         }
-        let (definitions, within) = (self.called(call), self.cond_in_build(call));
-        let definitions = self.reveal(definitions, Namespace::Macro, within);
+        let definitions = self.called_anywhere(call);
         self.expand_call(call, &definitions);
         if !self.is_expanded(call) {
             hunt.stuck.push(call);
@@ -239,8 +238,7 @@ impl Crates<'_> {
     fn report_stuck(&mut self, call: EntryId) {
         let (item, text, package) = (self.item(call), self.text(call), self.package_of(call));
         let path = NamePath::read(&text, item.name);
-        let (definitions, within) = (self.called(call), self.cond_in_build(call));
-        let definitions = self.reveal(definitions, Namespace::Macro, within);
+        let definitions = self.called_anywhere(call);
         let outside = definitions.0.iter().find_map(|(def, _)| match def {
             Def::Foreign(foreign) if !foreign.is_guess => Some(&foreign.krate),
             _ => None,

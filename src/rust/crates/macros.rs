@@ -61,6 +61,12 @@ impl Crates<'_> {
         self.resolve(call, &path, Namespace::Macro)
     }
 
+    /// The same, reading the dependency that has the macro if need be.
+    pub(super) fn called_anywhere(&mut self, call: EntryId) -> Meanings {
+        let (definitions, within) = (self.called(call), self.cond_in_build(call));
+        self.reveal(definitions, Namespace::Macro, within)
+    }
+
     /// Expands `call` once for each `macro_rules!` among `definitions`.
     pub(super) fn expand_call(&mut self, call: EntryId, definitions: &Meanings) {
         let has_rules = definitions

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Crates, EntryId, KrateId, Namespace, ScopeKind};
+use super::{Crates, EntryId, KrateId, ScopeKind};
 use crate::cargo::PackageId;
 use crate::model::{Cond, Lint};
 use crate::rust::text::lexer::{flat, words};
@@ -71,8 +71,7 @@ impl Crates<'_> {
                 self.open_all(krate);
                 for call in self.opaque_calls(krate) {
                     if words(&self.text(call), self.item(call).proper()).any(|word| word == "mod") {
-                        let (definitions, within) = (self.called(call), self.cond_in_build(call));
-                        let definitions = self.reveal(definitions, Namespace::Macro, within);
+                        let definitions = self.called_anywhere(call);
                         self.expand_call(call, &definitions);
                     }
                 }
