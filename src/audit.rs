@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use crate::check::{self, Request};
-use crate::model::Level;
 use crate::report::{self, Format, Report, Selector};
+use overlay_model::Level;
 
 /// Checks the workspace that `path` is in, as `cargo overlay-lint -D warnings` does.
 ///

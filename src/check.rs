@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use miette::{LabeledSpan, NamedSource, miette};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::cargo::{self, CrateKind, Project, Setting};
-use crate::julia;
-use crate::lints::{self, Finding, words};
-use crate::model::{FileId, Level, Model};
 use crate::report::{Levels, Selector, text};
-use crate::tree::{Tree, normalize};
+use overlay_cargo::{CrateKind, Project, Setting};
+use overlay_lints::Finding;
+use overlay_model::tree::{Tree, normalize};
+use overlay_model::words;
+use overlay_model::{FileId, Level, Model};
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -64,7 +64,7 @@ pub fn load(request: &Request) -> miette::Result<Vec<Workspace>> {
             continue;
         }
         if workspaces.is_empty() || {
-            let root = cargo::find_root(path, &tree)?;
+            let root = overlay_cargo::find_root(path, &tree)?;
             workspaces.iter().all(|it| it.root != root)
         } {
             workspaces.push(load_cargo(path, request, &tree)?);
@@ -85,7 +85,7 @@ fn projects_around(path: &Path, tree: &Tree) -> (Option<PathBuf>, bool) {
         return (None, true);
     }
     let mut found = start.ancestors().map(|folder| {
-        let package = julia::is_project(folder, tree).then(|| folder.to_owned());
+        let package = overlay_julia::is_project(folder, tree).then(|| folder.to_owned());
         (package, tree.is_file(&folder.join("Cargo.toml")))
     });
     found
@@ -94,7 +94,11 @@ fn projects_around(path: &Path, tree: &Tree) -> (Option<PathBuf>, bool) {
 }
 
 fn load_julia(folders: &[PathBuf], tree: &Tree) -> miette::Result<Workspace> {
-    let (model, members) = julia::load(folders, tree, &julia::Installation::from_environment())?;
+    let (model, members) = overlay_julia::load(
+        folders,
+        tree,
+        &overlay_julia::Installation::from_environment(),
+    )?;
     let members = members.into_iter().map(|it| Member {
         name: it.name,
         version: it.version,
@@ -122,7 +126,7 @@ fn tree_for(path: &Path, request: &Request) -> miette::Result<Tree> {
 }
 
 fn load_cargo(start: &Path, request: &Request, tree: &Tree) -> miette::Result<Workspace> {
-    let asked = cargo::Request {
+    let asked = overlay_cargo::Request {
         start: start.to_owned(),
         offline: request.offline,
         locked: request.locked,
@@ -147,11 +151,11 @@ fn load_cargo(start: &Path, request: &Request, tree: &Tree) -> miette::Result<Wo
         });
     }
     let root = project.root.clone();
-    let model = crate::rust::load(project, tree)?;
+    let model = overlay_rust::load(project, tree)?;
     Ok(Workspace::new(root, model, members, settings))
 }
 
-fn target(krate: &cargo::Crate) -> Target {
+fn target(krate: &overlay_cargo::Crate) -> Target {
     Target {
         kind: match krate.kind {
             CrateKind::Lib => "lib",
@@ -237,7 +241,7 @@ impl Workspace {
     pub fn findings(&self) -> Vec<Finding> {
         let left_out = self.members.iter().filter(|it| !it.selected);
         let left_out: FxHashSet<&str> = left_out.map(|it| it.name.as_str()).collect();
-        let mut findings = lints::run(&self.model, |unit| {
+        let mut findings = overlay_lints::run(&self.model, |unit| {
             !left_out.contains(unit.package.as_str())
         });
         // `#[path]` can bring in a file that is not the member's to change.

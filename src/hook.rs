@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 
 use miette::{IntoDiagnostic, WrapErr, miette};
 
-use crate::cargo;
-use crate::shell::quote;
-use crate::tree::{Tree, git};
+use overlay_model::shell::quote;
+use overlay_model::tree::{Tree, git};
 
 /// Installs the hooks for the workspace or Julia package at `start`, and says what it did.
 pub fn install(start: &Path) -> miette::Result<String> {
@@ -75,7 +74,10 @@ fn project(start: &Path) -> miette::Result<(PathBuf, &'static str)> {
         .into_iter()
         .find(is_there)
     {
-        None | Some("Cargo.toml") => Ok((cargo::find_root(start, &Tree::disk())?, "Cargo.toml")),
+        None | Some("Cargo.toml") => Ok((
+            overlay_cargo::find_root(start, &Tree::disk())?,
+            "Cargo.toml",
+        )),
         Some(julia) => Ok((start.to_owned(), julia)),
     }
 }

@@ -4,36 +4,18 @@
 //! from a test.
 
 mod audit;
-mod cargo;
 mod check;
 mod cli;
 mod fix;
 mod hook;
-mod julia;
-mod lints;
-mod model;
 mod report;
-mod rust;
-mod shell;
-mod store;
 mod tables;
-mod tree;
 
 pub use audit::audit;
 
-/// For this package's own command, tests, fuzzers and benchmarks. It can change in any release.
+/// The command's entry point, for this package's binary.
 #[doc(hidden)]
-pub mod internal {
-    macro_rules! expose {
-        ($($module:ident)*) => {
-            $(pub mod $module {
-                pub use crate::$module::*;
-            })*
-        };
-    }
-
-    expose!(cargo check cli hook julia lints model report rust tree);
-}
+pub use cli::main;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

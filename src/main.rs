@@ -12,5 +12,5 @@ fn main() -> std::process::ExitCode {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(cores.min(THREADS));
     // Fails only if threads cannot be started, which their first use reports.
     _ = pool.build_global();
-    cargo_overlay_lint::internal::cli::main()
+    cargo_overlay_lint::main()
 }

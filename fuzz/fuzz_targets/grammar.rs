@@ -1,10 +1,10 @@
 //! The outline and the attributes' grammar: every range that they give must be one of the text.
 #![no_main]
 
-use cargo_overlay_lint::internal::rust::crates::Role;
-use cargo_overlay_lint::internal::rust::syntax::declaration;
-use cargo_overlay_lint::internal::rust::text::outline::{Context, outline};
-use cargo_overlay_lint::internal::rust::text::{attributes, code};
+use overlay_rust::crates::Role;
+use overlay_rust::syntax::declaration;
+use overlay_rust::text::outline::{Context, outline};
+use overlay_rust::text::{attributes, code};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let outline = outline(text, code(text), Context::Module);

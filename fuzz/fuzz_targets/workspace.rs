@@ -4,9 +4,8 @@
 use std::fs;
 use std::sync::LazyLock;
 
-use cargo_overlay_lint::internal::cargo::{Project, Request};
-use cargo_overlay_lint::internal::tree::Tree;
-use cargo_overlay_lint::internal::{lints, rust};
+use overlay_cargo::{Project, Request};
+use overlay_model::tree::Tree;
 use tempfile::TempDir;
 
 const MANIFEST: &str = "[package]\nname = 'app'\nedition = '2024'\n[lib]\npath = 'lib.rs'\n\
@@ -25,9 +24,22 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     }
     fs::write(ROOT.path().join("lib.rs"), text).unwrap();
     let (tree, start) = (Tree::disk(), ROOT.path().to_owned());
-    let project = Project::load(&Request { start, offline: true, locked: false }, &tree).unwrap();
-    let Ok(model) = rust::load(project, &tree) else { return };
-    for label in lints::run(&model, |_| true).iter().flat_map(|finding| &finding.labels) {
+    let project = Project::load(
+        &Request {
+            start,
+            offline: true,
+            locked: false,
+        },
+        &tree,
+    )
+    .unwrap();
+    let Ok(model) = overlay_rust::load(project, &tree) else {
+        return;
+    };
+    for label in overlay_lints::run(&model, |_| true)
+        .iter()
+        .flat_map(|finding| &finding.labels)
+    {
         std::hint::black_box(&model.files[label.place.file].text[label.place.range()]);
     }
 });

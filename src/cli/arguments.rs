@@ -10,9 +10,9 @@ use clap::{ArgMatches, Args, ColorChoice, CommandFactory, FromArgMatches, Parser
 
 use crate::check::Request;
 use crate::fix::Tolerance;
-use crate::model::Level;
 use crate::report::{Format, Selector};
 use crate::tables;
+use overlay_model::Level;
 
 const STYLES: Styles = Styles::styled()
     .header(AnsiColor::BrightGreen.on_default().bold())

@@ -11,11 +11,12 @@ use std::process::ExitCode;
 use miette::miette;
 
 use crate::check::{self, Request, Workspace};
-use crate::lints::{Finding, words};
 use crate::report::{self, Report, pages, text};
 use crate::{fix, hook, tables};
 use arguments::{Arguments, Command};
 use console::Console;
+use overlay_lints::Finding;
+use overlay_model::words;
 
 const DENIED: u8 = 1;
 const COULD_NOT_RUN: u8 = 2;

@@ -10,8 +10,8 @@ use miette::{IntoDiagnostic, miette};
 use tempfile::{NamedTempFile, TempPath};
 
 use crate::check::Workspace;
-use crate::lints::Edit;
-use crate::model::FileId;
+use overlay_lints::Edit;
+use overlay_model::FileId;
 
 pub(super) struct Change {
     pub file: FileId,

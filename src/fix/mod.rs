@@ -10,10 +10,10 @@ use std::sync::Arc;
 use miette::{IntoDiagnostic, WrapErr};
 
 use crate::check::Workspace;
-use crate::lints::Finding;
-use crate::model::{FileId, Level, Lint};
 use crate::report::Levels;
 use change::Change;
+use overlay_lints::Finding;
+use overlay_model::{FileId, Level, Lint};
 pub use vcs::{Tolerance, require_committed};
 
 /// The changes of one pass. A fix that overlaps an earlier one waits for the next pass.

@@ -6,7 +6,7 @@ use miette::miette;
 use rustc_hash::FxHashSet;
 
 use super::Plan;
-use crate::tree::git;
+use overlay_model::tree::git;
 
 const FILES_LISTED: usize = 10;
 

@@ -8,8 +8,8 @@ use codespan_reporting::term::{self, Config, termcolor::Buffer};
 use rustc_hash::FxHashMap;
 
 use super::{Entry, Report, text};
-use crate::model::Lint;
 use excerpt::Excerpts;
+use overlay_model::Lint;
 
 /// A terminal is no place for more; the formats for programs have them all.
 const PLACES_SHOWN: usize = 20;

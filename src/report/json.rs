@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Entry, Report, human, text};
 use crate::check::Target;
-use crate::model::{FileId, Place};
+use overlay_model::{FileId, Place};
 
 /// A span whose lines have more bytes gets no `text`, so that output does not grow with lines.
 const LONGEST_TEXT: usize = 4096;

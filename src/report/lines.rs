@@ -7,7 +7,7 @@ use std::path::Path;
 use la_arena::ArenaMap;
 
 use super::text;
-use crate::model::{FileId, Model, Place};
+use overlay_model::{FileId, Model, Place};
 
 /// Bytes between the points at which characters have been counted.
 const BLOCK: usize = 256;

@@ -17,10 +17,10 @@ use miette::{GraphicalReportHandler, GraphicalTheme};
 use rustc_hash::FxHashMap;
 
 use crate::check::Workspace;
-use crate::lints::{Finding, Label};
-use crate::model::Level;
 pub use levels::{Levels, Selector};
 pub(crate) use lines::Sources;
+use overlay_lints::{Finding, Label};
+use overlay_model::Level;
 pub use summary::summary;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

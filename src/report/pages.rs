@@ -1,7 +1,7 @@
 //! The lints' pages, for `explain` and for SARIF's rules.
 
 use super::levels::unknown_lint;
-use crate::model::{Level, Lint};
+use overlay_model::{Level, Lint};
 
 pub(crate) fn page(lint: Lint) -> &'static str {
     match lint {

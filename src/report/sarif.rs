@@ -4,8 +4,8 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{Entry, Report, pages, text};
-use crate::lints::Label;
-use crate::model::{Level, Lint, Place};
+use overlay_lints::Label;
+use overlay_model::{Level, Lint, Place};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

@@ -7,8 +7,8 @@ use anstyle::AnsiColor;
 use rustc_hash::FxHashSet;
 
 use super::{Report, text};
-use crate::lints::words::count;
-use crate::model::{Language, Model, Override};
+use overlay_model::words::count;
+use overlay_model::{Language, Model, Override};
 
 /// Fewer findings than this speak for themselves.
 const FINDINGS_PER_CAUSE: usize = 3;

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::lints::words;
-use crate::model::{
+use overlay_model::words;
+use overlay_model::{
     Chain, Cond, Domain, FunctionId, InterfaceId, Link, Lookup, Model, OverrideId, Place, StackId,
     TableId, Ty,
 };

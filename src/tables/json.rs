@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::grid::{self, Body, Grid, Row};
-use crate::model::Place;
 use crate::report::{Sources, text};
+use overlay_model::Place;
 
 #[derive(Serialize)]
 struct Document<'a> {

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use crate::model::{Model, StackId};
+use overlay_model::{Model, StackId};
 
 /// An arrow's number is the table's position in the stack; a dotted one is there in some builds.
 pub(super) fn diagram(model: &Model, stacks: &[StackId]) -> String {

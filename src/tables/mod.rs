@@ -12,10 +12,10 @@ use miette::miette;
 use rustc_hash::FxHashSet;
 
 use crate::check::Workspace;
-use crate::lints::words;
-use crate::model::{Lint, Model, StackId};
 use crate::report::{Sources, text};
 use grid::{Grid, Row};
+use overlay_model::words;
+use overlay_model::{Lint, Model, StackId};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {

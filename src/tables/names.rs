@@ -3,8 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::grid::{Body, Grid};
-use crate::model::{InterfaceId, TableId};
 use crate::report::text;
+use overlay_model::{InterfaceId, TableId};
 
 #[derive(Clone)]
 pub(super) struct Names {

@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use cargo_overlay_lint::internal::cargo::{Project, Request};
-use cargo_overlay_lint::internal::lints::{self, Finding};
-use cargo_overlay_lint::internal::model::{Cond, Implemented, Lint, Lookup, Model, OverrideId};
-use cargo_overlay_lint::internal::rust;
-use cargo_overlay_lint::internal::tree::Tree;
+use overlay_cargo::{Project, Request};
+use overlay_lints::Finding;
+use overlay_model::tree::Tree;
+use overlay_model::{Cond, Implemented, Lint, Lookup, Model, OverrideId};
 
 use crate::compiler::Results;
 use crate::source::{BASE, MARK, Workspace};
@@ -41,8 +40,8 @@ impl Analysis {
                 conds.push(project.option(id, "feature", Some(name)));
             }
         }
-        let model = rust::load(project, &tree).unwrap();
-        let findings = lints::run(&model, |_| true);
+        let model = overlay_rust::load(project, &tree).unwrap();
+        let findings = overlay_lints::run(&model, |_| true);
         Analysis {
             model,
             findings,

@@ -16,8 +16,8 @@ use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
-use cargo_overlay_lint::internal::lints::Finding;
-use cargo_overlay_lint::internal::model::Lint;
+use overlay_lints::Finding;
+use overlay_model::Lint;
 
 use analyzer::Analysis;
 use compiler::{Builds, Compiler, Error};

@@ -79,10 +79,3 @@ fn each_compile_error_is_a_finding() {
     assert_eq!(differences, BTreeSet::new());
     assert!(same_words > 50, "only {same_words} refusals were compared");
 }
-
-#[test]
-fn allow_accepts_exactly_the_lints() {
-    use cargo_overlay_lint::internal::model::Lint;
-    let names = Lint::ALL.iter().map(|lint| lint.name().replace('-', "_"));
-    assert_eq!(Vec::from_iter(names), device_overlay_syntax::LINT_NAMES);
-}

@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use cargo_overlay_lint::internal::model::Lint;
+use overlay_model::Lint;
 use snapbox::{Data, assert_data_eq};
 
 use crate::support::{Output, REPOSITORY, cargo, command, run};

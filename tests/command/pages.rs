@@ -1,6 +1,6 @@
 //! A page's first example raises its lint, and the second replaces files to put that right.
 
-use cargo_overlay_lint::internal::model::{Level, Lint};
+use overlay_model::{Level, Lint};
 
 use crate::support::{Output, REPOSITORY, Scratch, command, run};
 

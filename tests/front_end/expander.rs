@@ -1,8 +1,8 @@
 //! The macro expander, held to rustc: each case is expanded by both.
 
-use cargo_overlay_lint::internal::rust::expand::{Allowance, Macro, Rules};
-use cargo_overlay_lint::internal::rust::text::Span;
-use cargo_overlay_lint::internal::rust::text::lexer::flat;
+use overlay_rust::expand::{Allowance, Macro, Rules};
+use overlay_rust::text::Span;
+use overlay_rust::text::lexer::flat;
 
 /// Without spaces, and without the round brackets that keep an expression whole.
 fn squeezed(text: &str) -> String {

@@ -8,10 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use cargo_overlay_lint::internal::cargo::{Project, Request};
-use cargo_overlay_lint::internal::model::Lint;
-use cargo_overlay_lint::internal::tree::Tree;
-use cargo_overlay_lint::internal::{lints, rust};
+use overlay_cargo::{Project, Request};
+use overlay_model::Lint;
+use overlay_model::tree::Tree;
 
 const KERNELS: &str = "
 pub use device_overlay::{device_override, overlay_stack, overlay_table, overridable};
@@ -100,33 +99,35 @@ pub fn lint_after(workspace: &str, prepare: impl FnOnce(&Path)) -> miette::Resul
         },
         &tree,
     )?;
-    let model = rust::load(project, &tree)?;
-    let found = lints::run(&model, |_| true).into_iter().map(|finding| {
-        let lines = finding.labels.iter().map(|label| {
-            let file = &model.files[label.place.file];
-            let path = file
-                .path
-                .strip_prefix(&root)
-                .unwrap_or(&file.path)
-                .to_str()
-                .unwrap()
-                .replace('\\', "/");
-            (
-                path,
-                file.text[..label.place.range().start].matches('\n').count() + 1,
-            )
+    let model = overlay_rust::load(project, &tree)?;
+    let found = overlay_lints::run(&model, |_| true)
+        .into_iter()
+        .map(|finding| {
+            let lines = finding.labels.iter().map(|label| {
+                let file = &model.files[label.place.file];
+                let path = file
+                    .path
+                    .strip_prefix(&root)
+                    .unwrap_or(&file.path)
+                    .to_str()
+                    .unwrap()
+                    .replace('\\', "/");
+                (
+                    path,
+                    file.text[..label.place.range().start].matches('\n').count() + 1,
+                )
+            });
+            let labels: Vec<_> = finding
+                .labels
+                .iter()
+                .map(|label| label.text.as_str())
+                .collect();
+            Found {
+                lint: finding.lint,
+                text: format!("{}: {}", finding.message, labels.join("; ")),
+                lines: lines.collect(),
+            }
         });
-        let labels: Vec<_> = finding
-            .labels
-            .iter()
-            .map(|label| label.text.as_str())
-            .collect();
-        Found {
-            lint: finding.lint,
-            text: format!("{}: {}", finding.message, labels.join("; ")),
-            lines: lines.collect(),
-        }
-    });
     Ok(found.collect())
 }
 

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use cargo_overlay_lint::internal::cargo::{CrateKind, Project, Request};
-use cargo_overlay_lint::internal::model::Cond;
-use cargo_overlay_lint::internal::rust::crates::{Crates, KrateId};
-use cargo_overlay_lint::internal::rust::text::Span;
-use cargo_overlay_lint::internal::tree::{Tree, normalize};
+use overlay_cargo::{CrateKind, Project, Request};
+use overlay_model::Cond;
+use overlay_model::tree::{Tree, normalize};
+use overlay_rust::crates::{Crates, KrateId};
+use overlay_rust::text::Span;
 use serde_json::Value;
 
 fn load<'a>(start: &Path, tree: &'a Tree) -> miette::Result<Crates<'a>> {

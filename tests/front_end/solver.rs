@@ -1,6 +1,6 @@
 //! Build conditions, held to a table of every build.
 
-use cargo_overlay_lint::internal::model::{Builds, Cond};
+use overlay_model::{Builds, Cond};
 
 #[test]
 fn answers_agree_with_enumeration() {

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use cargo_overlay_lint::internal::lints;
-use cargo_overlay_lint::internal::model::{Lint, Model};
+use overlay_model::{Lint, Model};
 
 use crate::fixtures::{at, build, folder, subfolders};
 use crate::{installed_julia, julia_script, load, support};
@@ -57,7 +56,7 @@ fn check(fixture: &Path, minor: u32) {
         .lines()
         .filter(|it| it.contains("Method definition"))
         .count();
-    let findings = lints::run(&model, |_| true);
+    let findings = overlay_lints::run(&model, |_| true);
     let collisions = findings
         .iter()
         .filter(|it| it.lint == Lint::OverwrittenOverride);

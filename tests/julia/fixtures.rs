@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use cargo_overlay_lint::internal::model::{Cond, Model, Place};
+use overlay_model::{Cond, Model, Place};
 
 use crate::{NO_JULIA, command, line_of, load, support};
 

@@ -14,9 +14,9 @@ mod signatures;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use cargo_overlay_lint::internal::julia::{self, Installation};
-use cargo_overlay_lint::internal::model::{Model, Place};
-use cargo_overlay_lint::internal::tree::Tree;
+use overlay_julia::Installation;
+use overlay_model::tree::Tree;
+use overlay_model::{Model, Place};
 use support::{Output, Scratch};
 
 const NO_JULIA: &str = "no-such-julia";
@@ -54,7 +54,7 @@ fn load(folders: &[PathBuf], julia: impl Into<PathBuf>) -> Model {
         cache: None,
         depots: Vec::new(),
     };
-    julia::load(folders, &Tree::disk(), &installation)
+    overlay_julia::load(folders, &Tree::disk(), &installation)
         .unwrap()
         .0
 }

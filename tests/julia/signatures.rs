@@ -1,6 +1,6 @@
 //! Holds the relations between random signatures to Julia's subtyping.
 
-use cargo_overlay_lint::internal::model::Relation;
+use overlay_model::Relation;
 
 use crate::{installed_julia, julia_script, load, package, support};
 

@@ -3,14 +3,14 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use cargo_overlay_lint::internal::cargo::Project;
-use cargo_overlay_lint::internal::tree::{MAX_FILE_BYTES, Tree, normalize};
+use overlay_cargo::Project;
+use overlay_model::tree::{MAX_FILE_BYTES, Tree, normalize};
 
 use crate::scratch::{ByName, Scratch};
 
 fn sources(scratch: &Scratch, tree: &Tree, dir: &str) -> Vec<String> {
     let dir = scratch.path(dir);
-    let cargo_overlay_lint::internal::tree::Found { files, errors, .. } =
+    let overlay_model::tree::Found { files, errors, .. } =
         tree.files_under(&dir, "rs", "Cargo.toml");
     assert!(errors.is_empty(), "{errors:?}");
     files

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use cargo_metadata::{DependencyKind, MetadataCommand, TargetKind};
-use cargo_overlay_lint::internal::cargo::{CrateKind, Project, Request};
-use cargo_overlay_lint::internal::model::Cond;
-use cargo_overlay_lint::internal::tree::{Tree, normalize};
+use overlay_cargo::{CrateKind, Project, Request};
+use overlay_model::Cond;
+use overlay_model::tree::{Tree, normalize};
 
 use crate::scratch::{ByName, Scratch};
 

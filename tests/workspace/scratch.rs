@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use cargo_overlay_lint::internal::cargo::{CrateId, PackageId, Project, Request};
-use cargo_overlay_lint::internal::model::Cond;
-use cargo_overlay_lint::internal::tree::Tree;
+use overlay_cargo::{CrateId, PackageId, Project, Request};
+use overlay_model::Cond;
+use overlay_model::tree::Tree;
 
 pub struct Scratch {
     pub root: PathBuf,

@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
-use cargo_overlay_lint::internal::cargo::{Project, Request};
-use cargo_overlay_lint::internal::tree::Tree;
+use overlay_cargo::{Project, Request};
+use overlay_model::tree::Tree;
 
 use crate::manifests::assert_agrees_with_cargo;
 use crate::scratch::{ByName, Scratch};

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::Display;
 
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{
@@ -14,8 +14,8 @@ use syn::{
 use crate::signature::{self, Role};
 use crate::tokens::members_of_next;
 use crate::{
-    LACKABLE_TYPES, LINT_NAMES, OverrideArgs, StackArgs, TableArgs, find_ident, instance, messages,
-    path_text, type_arguments,
+    LACKABLE_TYPES, OverrideArgs, StackArgs, TableArgs, find_ident, instance, messages, path_text,
+    type_arguments,
 };
 
 const CONSTANT_TYPES: &str = "bool char u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize";
@@ -132,7 +132,6 @@ pub fn check_table(args: &TableArgs, item: &Item) -> Result<()> {
 pub fn check_override(args: &OverrideArgs, item: &Item) -> Result<()> {
     let mut refusals = Refusals::default();
     check_table_paths(&mut refusals, args.hides.iter().chain([&args.table]));
-    check_lint_names(&mut refusals, &args.allow);
     check_instances(&mut refusals, &args.of);
     match item {
         Item::Fn(function) => check_function(&mut refusals, args, function),
@@ -166,7 +165,6 @@ pub fn check_stack(args: &StackArgs, item: &Item) -> Result<()> {
     check_distinct(&mut refusals, &args.tables, messages::table_twice);
     check_instances(&mut refusals, &args.implements);
     check_distinct(&mut refusals, &args.implements, messages::interface_twice);
-    check_lint_names(&mut refusals, &args.allow);
     for name in &args.lacks {
         if !LACKABLE_TYPES.iter().any(|known| name == known) {
             let known = LACKABLE_TYPES.join("`, `");
@@ -292,19 +290,6 @@ fn check_distinct(refusals: &mut Refusals, paths: &[Path], message: fn(&str) -> 
         // Two `$crate`s may be two crates.
         if !text.contains('$') && !seen.insert(text.clone()) {
             refusals.add(path, message(&text));
-        }
-    }
-}
-
-fn check_lint_names(refusals: &mut Refusals, names: &[Ident]) {
-    for name in names {
-        let text = name.to_string();
-        if !LINT_NAMES.contains(&text.as_str()) {
-            let advice = match messages::nearest(&text, LINT_NAMES.iter().copied()) {
-                Some(nearest) => format!("did you mean `{nearest}`?"),
-                None => "`cargo overlay-lint explain` lists them".to_owned(),
-            };
-            refusals.add(name, format!("unknown lint `{name}`: {advice}"));
         }
     }
 }

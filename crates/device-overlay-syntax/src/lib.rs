@@ -51,22 +51,5 @@ pub use instance::{Instance, instance, type_arguments};
 pub use route::{Route, route, supertraits, track_caller};
 pub use tokens::{find_ident, mentions_next, path_text};
 
-/// The lints that `allow(..)` accepts.
-pub const LINT_NAMES: &[&str] = &[
-    "overwritten_override",
-    "hidden_override",
-    "shadowed_extension",
-    "dead_override",
-    "signature_mismatch",
-    "missing_override",
-    "recursive_override",
-    "foreign_table",
-    "unreachable_override",
-    "unsupported_type",
-    "invalid_declaration",
-    "unchecked_override",
-    "unused_allow",
-];
-
 /// The types that `lacks(..)` accepts.
 pub const LACKABLE_TYPES: &[&str] = &["f64"];

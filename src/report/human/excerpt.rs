@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use codespan_reporting::files::{Error, Files};
 
-use crate::model::{FileId, Place};
 use crate::report::{Sources, text};
+use overlay_model::{FileId, Place};
 
 /// A line of more bytes is cut down to what is around its labels.
 const LONG_LINE: usize = 240;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cargo_overlay_lint::internal::model::*;
+use overlay_model::*;
 
 pub struct Builder {
     pub model: Model,

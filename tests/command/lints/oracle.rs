@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use cargo_overlay_lint::internal::lints;
-use cargo_overlay_lint::internal::model::*;
 use fastrand::Rng;
+use overlay_model::*;
 
 use super::builder::{Builder, instance, on_device};
 
@@ -223,7 +222,7 @@ fn by_enumeration(model: &Model, bits: &HashMap<Cond, u8>) -> BTreeSet<String> {
 
 fn by_the_lints(model: &Model) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
-    for finding in lints::run(model, |_| true) {
+    for finding in overlay_lints::run(model, |_| true) {
         let (lint, _) = finding.lint.name().split_once('-').unwrap();
         let places = Vec::from_iter(finding.labels.iter().map(|it| it.place.start));
         let words = finding.message.clone() + &finding.notes.concat();

@@ -1,7 +1,6 @@
 //! Shapes on which a quadratic loop would not finish and recursion would overflow the stack.
 
-use cargo_overlay_lint::internal::lints;
-use cargo_overlay_lint::internal::model::{Callee, Cond, Layer, Lint, TableId};
+use overlay_model::{Callee, Cond, Layer, Lint, TableId};
 
 use super::builder::{Builder, instance, on_device};
 
@@ -17,7 +16,7 @@ fn layers(tables: impl IntoIterator<Item = TableId>) -> Vec<Layer> {
 
 #[track_caller]
 fn assert_findings(built: &Builder, lint: Lint, number: usize) {
-    let findings = lints::run(&built.model, |_| true);
+    let findings = overlay_lints::run(&built.model, |_| true);
     assert_eq!(findings.len(), number);
     assert!(findings.iter().all(|it| it.lint == lint));
 }

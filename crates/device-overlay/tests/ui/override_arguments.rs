@@ -32,8 +32,8 @@ fn sqrt(x: f32) -> f32 { x }
 #[device_override(table = Table, allow(hidden-override))]
 fn sqrt(x: f32) -> f32 { x }
 
-#[device_override(table = Table, allow(hiden_override))]
-fn sin(x: f32) -> f32 { x }
+// The names inside `allow(..)` are for the linter to check, so that a new lint can be allowed
+// without a new version of the attributes.
 
 #[device_override(table = Table<f32>)]
 fn sqrt(x: f32) -> f32 { x }

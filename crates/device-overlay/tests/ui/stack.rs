@@ -47,7 +47,7 @@ struct NoInstance;
 #[overlay_stack(implements(Math, self::Math))]
 struct ImplementsTwice;
 
-#[overlay_stack(tables(Table), lacks(f16), allow(everything))]
+#[overlay_stack(tables(Table), lacks(f16))]
 struct UnknownWords;
 
 fn main() {}

@@ -1,0 +1,228 @@
+//! The builds that manifests allow, as conditions.
+//!
+//! A build is one linked program. Features and libraries are on where a manifest says so and free
+//! otherwise, because a crate downstream may add any of them.
+
+mod command;
+mod dependents;
+mod exclusive;
+mod facts;
+mod namer;
+mod options;
+mod targets;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(super) use namer::Namer;
+
+use super::dependency::{Dependency, DependencyKind};
+use super::graph::Graph;
+use super::manifest::{Declared, Enabled};
+use super::{CrateId, CrateKind, PackageId};
+use dependents::Dependents;
+use exclusive::Exclusive;
+use facts::{Fact, Facts};
+use overlay_model::{Builds, Cond};
+
+#[derive(Clone, Copy)]
+pub(super) struct World<'a> {
+    pub graph: &'a Graph,
+    pub builds: &'a Builds,
+}
+
+#[derive(Default)]
+pub(super) struct Conditions {
+    facts: Facts,
+    roots: FxHashSet<Fact>,
+    one_root: Exclusive,
+    dependents: Option<Dependents>,
+    /// For each package, the features that turn on each optional dependency.
+    enablers: FxHashMap<PackageId, FxHashMap<usize, Vec<usize>>>,
+}
+
+impl<'a> World<'a> {
+    fn declared(self, package: PackageId) -> &'a Declared {
+        self.graph[package]
+            .declared
+            .as_ref()
+            .expect("facts are about open packages")
+    }
+
+    fn presence(self, id: CrateId) -> Fact {
+        let krate = &self.graph[id];
+        if krate.kind == CrateKind::Lib && self.graph[krate.package].is_linkable() {
+            Fact::Uses(krate.package, DependencyKind::Normal)
+        } else {
+            Fact::Root(id)
+        }
+    }
+
+    fn package_of(self, fact: Fact) -> PackageId {
+        match fact {
+            Fact::Uses(id, _) | Fact::Feature(id, _) | Fact::Optional(id, _) => id,
+            Fact::Root(id) | Fact::Testing(id) => self.graph[id].package,
+        }
+    }
+
+    fn optional(self, package: PackageId, dependency: &Dependency) -> Option<Fact> {
+        let first = || self.declared(package).named(&dependency.name).start;
+        dependency
+            .optional
+            .then(|| Fact::Optional(package, first()))
+    }
+}
+
+impl CrateKind {
+    /// Whether such a crate always has the dev-dependencies.
+    fn is_for_development(self) -> bool {
+        matches!(
+            self,
+            CrateKind::Test | CrateKind::Example | CrateKind::Bench
+        )
+    }
+}
+
+impl Conditions {
+    pub fn present(&mut self, world: World, id: CrateId) -> Cond {
+        let fact = world.presence(id);
+        let cond = self.facts.ask(world, fact);
+        if fact == Fact::Root(id) && self.add_root(world.builds, fact, cond) {
+            // Cargo allows no cycle but through dev-dependencies.
+            let package = world.graph[id].package;
+            match world.graph[id].kind {
+                CrateKind::BuildScript => {
+                    let library = Fact::Uses(package, DependencyKind::Normal);
+                    let library = self.facts.watch(world.builds, library);
+                    world.builds.require_implication(cond, !library);
+                }
+                CrateKind::Bin => self.exclude_dependents(world, package, cond),
+                _ => {}
+            }
+        }
+        cond
+    }
+
+    /// `is_scripted` says that a build script can set flags for the crate.
+    pub fn option(
+        &mut self,
+        world: World,
+        id: CrateId,
+        is_scripted: bool,
+        name: &str,
+        value: Option<&str>,
+    ) -> Cond {
+        let krate = &world.graph[id];
+        match (name, value) {
+            ("feature", Some(feature)) => match world.declared(krate.package).feature(feature) {
+                Some(position) => self
+                    .facts
+                    .ask(world, Fact::Feature(krate.package, position)),
+                None => Cond::NEVER,
+            },
+            ("test", None) => self.testing(world, id),
+            ("proc_macro", None) if krate.kind == CrateKind::ProcMacro => Cond::ALWAYS,
+            ("proc_macro", None) => Cond::NEVER,
+            _ => {
+                let script = is_scripted.then_some(krate.package);
+                self.facts.options.option(world.builds, name, value, script)
+            }
+        }
+    }
+
+    /// The builds of the crate that have one of its package's dependencies.
+    pub fn has(&mut self, world: World, id: CrateId, dependency: &Dependency) -> Cond {
+        let krate = &world.graph[id];
+        let by_kind = match dependency.kind {
+            DependencyKind::Dev if !krate.kind.is_for_development() => self.testing(world, id),
+            _ => Cond::ALWAYS,
+        };
+        let by_feature = match world.optional(krate.package, dependency) {
+            Some(Fact::Optional(package, first)) => {
+                let enablers = self.enablers.entry(package);
+                let enablers = enablers.or_insert_with(|| enablers_of(world.declared(package)));
+                let features = enablers.get(&first).into_iter().flatten();
+                let asked = features.map(|&it| self.facts.ask(world, Fact::Feature(package, it)));
+                world.builds.any(asked)
+            }
+            _ => Cond::ALWAYS,
+        };
+        let by_target = self
+            .facts
+            .options
+            .platform(world.builds, dependency.platform.as_deref());
+        world.builds.all([by_kind, by_feature, by_target])
+    }
+
+    pub fn opened(&mut self, world: World, package: PackageId) {
+        self.facts.opened(world, package);
+    }
+
+    /// Says that no further condition will be made.
+    pub fn close(&self, builds: &Builds) {
+        self.facts.options.targets.close(builds);
+    }
+
+    fn testing(&mut self, world: World, id: CrateId) -> Cond {
+        let krate = &world.graph[id];
+        match krate.kind {
+            CrateKind::Test | CrateKind::Bench => return Cond::ALWAYS,
+            CrateKind::BuildScript => return Cond::NEVER,
+            _ if !world.graph[krate.package].is_member => return Cond::NEVER,
+            _ => {}
+        }
+        let fact = Fact::Testing(id);
+        let testing = self.facts.ask(world, fact);
+        if let Fact::Root(_) = world.presence(id) {
+            self.present(world, id);
+        } else if self.add_root(world.builds, fact, testing) {
+            self.exclude_dependents(world, krate.package, testing);
+        }
+        testing
+    }
+
+    /// Returns whether it is new.
+    fn add_root(&mut self, builds: &Builds, fact: Fact, cond: Cond) -> bool {
+        let is_new = self.roots.insert(fact);
+        if is_new {
+            self.one_root.add(builds, cond);
+        }
+        is_new
+    }
+
+    fn exclude_dependents(&mut self, world: World, library: PackageId, root: Cond) {
+        let World { graph, builds } = world;
+        let dependents = self
+            .dependents
+            .get_or_insert_with(|| Dependents::new(graph));
+        for (dependent, position) in dependents.excluded(graph, library) {
+            let dependency = &graph[dependent].dependencies()[position];
+            let linked = Fact::Uses(dependent, DependencyKind::Normal);
+            let turned_on = world.optional(dependent, dependency).unwrap_or(linked);
+            let [linked, turned_on] = [linked, turned_on].map(|it| self.facts.watch(builds, it));
+            let platform = self
+                .facts
+                .options
+                .platform(builds, dependency.platform.as_deref());
+            builds.require_any(&[!root, !linked, !turned_on, !platform]);
+        }
+    }
+}
+
+fn enablers_of(declared: &Declared) -> FxHashMap<usize, Vec<usize>> {
+    let mut enablers: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
+    for (position, feature) in declared.features.iter().enumerate() {
+        for entry in &feature.enables {
+            if let Enabled::Dependency(dependency)
+            | Enabled::Forwarded {
+                dependency,
+                weak: false,
+                ..
+            } = Enabled::parse(entry)
+                && let Some(first) = declared.named(dependency).next()
+            {
+                enablers.entry(first).or_default().push(position);
+            }
+        }
+    }
+    enablers
+}

@@ -1,0 +1,362 @@
+//! Finds the smallest build in which a condition holds.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::command::{self, Plan};
+use super::facts::{Fact, Facts};
+use super::{Conditions, World};
+use crate::PackageId;
+use crate::dependency::DependencyKind;
+use crate::graph::Graph;
+use overlay_model::{BuildNamer, Builds, Cond, Example, Switch};
+
+pub(crate) struct Namer {
+    graph: Graph,
+    facts: RefCell<Facts>,
+    names: RefCell<FxHashMap<Cond, Option<String>>>,
+    briefs: RefCell<FxHashMap<Cond, Option<String>>>,
+}
+
+impl Namer {
+    pub fn new(graph: Graph, conditions: Conditions) -> Namer {
+        Namer {
+            graph,
+            facts: RefCell::new(conditions.facts),
+            names: RefCell::default(),
+            briefs: RefCell::default(),
+        }
+    }
+
+    fn search<T>(&self, builds: &Builds, cond: Cond, run: impl FnOnce(Search) -> T) -> T {
+        let graph = &self.graph;
+        run(Search {
+            world: World { graph, builds },
+            facts: &mut self.facts.borrow_mut(),
+            cond,
+            switches: builds.switches(cond),
+        })
+    }
+}
+
+impl BuildNamer for Namer {
+    fn name(&self, builds: &Builds, cond: Cond) -> Option<String> {
+        let find = || self.search(builds, cond, |search| search.name());
+        self.names
+            .borrow_mut()
+            .entry(cond)
+            .or_insert_with(find)
+            .clone()
+    }
+
+    fn brief(&self, builds: &Builds, cond: Cond) -> Option<String> {
+        let find = || self.search(builds, cond, |search| search.brief());
+        self.briefs
+            .borrow_mut()
+            .entry(cond)
+            .or_insert_with(find)
+            .clone()
+    }
+}
+
+struct Search<'a> {
+    world: World<'a>,
+    facts: &'a mut Facts,
+    cond: Cond,
+    /// Those that `cond` is written in.
+    switches: Vec<Switch>,
+}
+
+impl Search<'_> {
+    fn name(mut self) -> Option<String> {
+        let is_local_presence = |&fact: &Fact| is_presence(fact) && self.is_member(fact);
+        let involved = self.switches.iter().filter_map(|&it| self.facts.fact(it));
+        let involved: Vec<Fact> = involved.filter(is_local_presence).collect();
+        if self.holds_by_default(&involved) {
+            return None;
+        }
+        let (cond, target) = self.choose_target(self.cond)?;
+        let (mut example, mut requests) = self.smallest(cond)?;
+        let outside = requests.iter().filter(|&&it| !self.is_member(it));
+        let outside: Vec<Fact> = outside.copied().collect();
+        let routed = outside
+            .into_iter()
+            .fold(cond, |cond, it| self.route(cond, it));
+        if routed != cond {
+            (example, requests) = self.smallest(routed)?;
+        }
+        if self.holds_by_default(&requests) {
+            return None;
+        }
+        let disabled = self.baselines().filter(|&(switch, usual)| {
+            !example.has(switch) && self.world.builds.implies(routed, usual)
+        });
+        let plan = Plan {
+            disabled: disabled.map(|it| it.0).collect(),
+            requests,
+            example,
+            target,
+        };
+        Some(command::spell(self.world, &self.facts.options, &plan))
+    }
+
+    /// The switches that are enough for the condition, in words.
+    fn brief(self) -> Option<String> {
+        let builds = self.world.builds;
+        // Most conditions are one `cfg`, which needs no search.
+        let targets = &self.facts.options.targets;
+        let given = |switch| match self.facts.fact(switch) {
+            Some(fact) => is_presence(fact).then_some(true),
+            None => targets.is_replacement(switch).then_some(false),
+        };
+        if let Some((switch, is_on)) = builds.sole_switch(self.cond, given) {
+            return command::word(self.world, self.facts, switch, is_on);
+        }
+        let presence = self
+            .switches
+            .iter()
+            .filter(|&&it| self.facts.fact(it).is_some_and(is_presence));
+        let all_present = builds.all(presence.map(|it| it.on()));
+        if builds.implies(all_present, self.cond) && builds.possible(all_present) {
+            return None;
+        }
+        let (cond, _) = self.choose_target(self.cond)?;
+        let example = builds.example(cond, &self.wishes())?;
+        let mut given = Vec::new();
+        let mut worded = Vec::new();
+        for &switch in &self.switches {
+            let is_on = example.has(switch);
+            let state = if is_on { switch.on() } else { !switch.on() };
+            match command::word(self.world, self.facts, switch, is_on) {
+                Some(word) => worded.push((is_on, state, word)),
+                None => given.push(state),
+            }
+        }
+        // What is off is the first to be left unsaid.
+        worded.sort_by_key(|it| it.0);
+        let given = builds.all(given);
+        let mut later = vec![given];
+        for (_, state, _) in worded.iter().rev() {
+            later.push(builds.and(later[later.len() - 1], *state));
+        }
+        later.pop();
+        let mut kept = Cond::ALWAYS;
+        worded.retain(|&(_, state, _)| {
+            let others = builds.and(kept, later.pop().unwrap_or(given));
+            let is_needed = !builds.implies(others, self.cond);
+            if is_needed {
+                kept = builds.and(kept, state);
+            }
+            is_needed
+        });
+        worded.sort_by(|left, right| (!left.0, &left.2).cmp(&(!right.0, &right.2)));
+        let words: Vec<String> = worded.into_iter().map(|it| it.2).collect();
+        (!words.is_empty()).then(|| words.join(", "))
+    }
+
+    /// Whether a plain `cargo check` of the packages of `facts` is such a build on any target.
+    fn holds_by_default(&mut self, facts: &[Fact]) -> bool {
+        let World { graph, builds } = self.world;
+        if self.baselines().next().is_some() {
+            return false;
+        }
+        let mut requested = Vec::new();
+        let mut holding = FxHashSet::default();
+        for &fact in facts {
+            let package = self.world.package_of(fact);
+            let default = self.world.declared(package).feature("default");
+            let default = default.map(|position| Fact::Feature(package, position));
+            let root = Some(fact).filter(|&fact| {
+                matches!(fact, Fact::Root(id)
+                    if !graph[id].kind.is_for_development() && graph[id].required_features.is_empty())
+            });
+            let linked = Some(linked(package)).filter(|_| root.is_none());
+            for fact in [linked, root, default].into_iter().flatten() {
+                requested.push(fact);
+                self.facts.explore(self.world, fact);
+                self.facts.derive(&mut holding, fact, &|_| false);
+            }
+        }
+        let states = self.switches.iter().filter_map(|&switch| {
+            let is_on = match self.facts.fact(switch) {
+                Some(fact) => holding.contains(&fact),
+                None => self.facts.options.flags.get(&switch)?.is_on_by_default(),
+            };
+            Some(if is_on { switch.on() } else { !switch.on() })
+        });
+        let plain = builds.all(states);
+        if !builds.implies(plain, self.cond) {
+            return false;
+        }
+        // A dependency for some targets only may turn on what has to be off.
+        let mut mentioned = self.switches.iter().filter_map(|&it| self.facts.fact(it));
+        let needs_absence =
+            mentioned.any(|it| !holding.contains(&it) && !matches!(it, Fact::Testing(_)));
+        requested.retain(|it| needs_absence && matches!(it, Fact::Feature(..)));
+        let defaults = builds.all(
+            requested
+                .into_iter()
+                .map(|it| self.facts.ask(self.world, it)),
+        );
+        let plain = builds.and(plain, defaults);
+        let targets = self.facts.options.targets.choices().map(|it| it.0);
+        let mut targets = targets
+            .take(if needs_absence { usize::MAX } else { 1 })
+            .peekable();
+        match targets.peek() {
+            None => builds.possible(plain),
+            Some(_) => targets.all(|target| builds.possible(builds.and(plain, target))),
+        }
+    }
+
+    /// The processor features in the condition that some targets have by default.
+    fn baselines(&self) -> impl Iterator<Item = (Switch, Cond)> {
+        let baselines = self.facts.options.baselines.iter().copied();
+        baselines.filter(|it| self.switches.contains(&it.0))
+    }
+
+    /// Narrows `cond` to the most familiar target, and names that if it matters.
+    fn choose_target(&self, cond: Cond) -> Option<(Cond, Option<&'static str>)> {
+        let (builds, targets) = (self.world.builds, &self.facts.options.targets);
+        let mut cond = Some(cond).filter(|&it| builds.possible(it))?;
+        let listed = targets.only_listed().into_iter();
+        let usual = self
+            .baselines()
+            .map(|(switch, usual)| builds.or(!usual, switch.on()));
+        for wish in listed.chain(usual) {
+            if builds.possible(builds.and(cond, wish)) {
+                cond = builds.and(cond, wish);
+            }
+        }
+        let is_mentioned = self.switches.iter().any(|&it| targets.value(it).is_some());
+        let choice = targets
+            .choices()
+            .enumerate()
+            .find_map(|(rank, (class, name))| {
+                let narrowed = Some(builds.and(cond, class)).filter(|&it| builds.possible(it))?;
+                Some((narrowed, (is_mentioned || rank > 0).then_some(name)))
+            });
+        choice.or(Some((cond, None)))
+    }
+
+    /// Usual flags, and as little as possible of what the condition mentions.
+    fn wishes(&self) -> Vec<Cond> {
+        let mut flags: Vec<_> = self.facts.options.flags.iter().collect();
+        flags.sort_by_key(|(_, flag)| flag.script.is_none());
+        let flags = flags
+            .into_iter()
+            .map(|(switch, flag)| match flag.is_on_by_default() {
+                true => switch.on(),
+                false => !switch.on(),
+            });
+        let facts = self
+            .switches
+            .iter()
+            .filter_map(|&it| Some((it, self.facts.fact(it)?)));
+        flags.chain(all_off(facts.collect())).collect()
+    }
+
+    /// The smallest build in `cond`, and the facts from which the rest of it follows.
+    fn smallest(&self, cond: Cond) -> Option<(Example, Vec<Fact>)> {
+        let builds = self.world.builds;
+        let first = builds.example(cond, &self.wishes())?;
+        // Wishing away what is bound to hold would cost the solver a search for each fact.
+        let mut bound = FxHashSet::default();
+        let mut settled = vec![cond];
+        for switch in builds
+            .switches(cond)
+            .into_iter()
+            .chain(self.facts.options.flags.keys().copied())
+        {
+            let is_on = first.has(switch);
+            settled.push(if is_on { switch.on() } else { !switch.on() });
+            if let (true, Some(fact)) = (is_on, self.facts.fact(switch)) {
+                self.facts
+                    .derive(&mut bound, fact, &|platform| builds.implies(cond, platform));
+            }
+        }
+        let free = self
+            .facts
+            .switched()
+            .iter()
+            .filter(|it| !bound.contains(&it.1));
+        let settled = builds.all(settled);
+        let example = builds.example(settled, &all_off(free.copied().collect()))?;
+
+        let is_target = |platform: Cond| builds.implies(settled, platform);
+        let on = self.facts.switched().iter().filter(|it| example.has(it.0));
+        let mut on: Vec<Fact> = on.map(|it| it.1).collect();
+        let holding: FxHashSet<Fact> = on.iter().copied().collect();
+        // Of the facts that follow from others, only features in a cycle will need a request.
+        on.sort_by_cached_key(|&fact| self.facts.follows(&holding, fact, &is_target));
+        let mut derived = FxHashSet::default();
+        on.retain(|&fact| {
+            let is_new = !derived.contains(&fact);
+            self.facts.derive(&mut derived, fact, &is_target);
+            is_new
+        });
+        Some((example, on))
+    }
+
+    /// Narrows `cond` to builds in which a member brings in `goal`, a fact about an outsider.
+    fn route(&mut self, cond: Cond, goal: Fact) -> Cond {
+        let World { graph, builds } = self.world;
+        for member in graph.ids().filter(|&id| graph[id].is_member) {
+            let features = 0..self.world.declared(member).features.len();
+            for fact in features
+                .map(|it| Fact::Feature(member, it))
+                .chain([linked(member)])
+            {
+                self.facts.explore(self.world, fact);
+            }
+        }
+        let is_target = |platform: Cond| builds.implies(cond, platform);
+        let mut seen = FxHashSet::default();
+        let mut pending = VecDeque::from([goal]);
+        while let Some(fact) = pending.pop_front() {
+            let package = self.world.package_of(fact);
+            let can_be_requested = matches!(fact, Fact::Feature(..)) || fact == linked(package);
+            if graph[package].is_member && can_be_requested {
+                let requests = [linked(package), fact];
+                let mut holding = FxHashSet::default();
+                requests
+                    .into_iter()
+                    .for_each(|it| self.facts.derive(&mut holding, it, &is_target));
+                if holding.contains(&goal) {
+                    let [linked, fact] = requests.map(|it| self.facts.ask(self.world, it));
+                    let routed = builds.all([cond, linked, fact]);
+                    if builds.possible(routed) {
+                        return routed;
+                    }
+                }
+            }
+            pending.extend(self.facts.causes(fact).filter(|&it| seen.insert(it)));
+        }
+        cond
+    }
+
+    fn is_member(&self, fact: Fact) -> bool {
+        self.world.graph[self.world.package_of(fact)].is_member
+    }
+}
+
+pub(super) fn linked(package: PackageId) -> Fact {
+    Fact::Uses(package, DependencyKind::Normal)
+}
+
+fn is_presence(fact: Fact) -> bool {
+    matches!(fact, Fact::Uses(..) | Fact::Root(_))
+}
+
+/// Wishes that none of `facts` hold, those that are the most trouble to ask for first.
+fn all_off(mut facts: Vec<(Switch, Fact)>) -> Vec<Cond> {
+    facts.sort_by_key(|it| match it.1 {
+        Fact::Testing(_) => 0,
+        Fact::Root(_) => 1,
+        Fact::Feature(..) => 2,
+        Fact::Optional(..) | Fact::Uses(..) => 3,
+    });
+    facts.into_iter().map(|it| !it.0.on()).collect()
+}

@@ -1,0 +1,370 @@
+//! Finds the workspace, its members, and every package that they reach by a path.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use miette::miette;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::dependency::{DependencyKind, Patch, Source};
+use super::graph::{Graph, Package, PackageId, is_ours};
+use super::manifest::{Declared, FILE_NAME, Manifest, Shared};
+use overlay_model::tree::{Kind, Tree, normalize};
+
+/// Manifests that were read while looking for workspaces.
+#[derive(Default)]
+pub(super) struct Roots {
+    /// By folder.
+    known: FxHashMap<PathBuf, Above>,
+    /// The same manifests, less their `[workspace]`, so that none is parsed twice.
+    unused: FxHashMap<PathBuf, Manifest>,
+}
+
+#[derive(Clone)]
+enum Above {
+    Nothing,
+    Workspace(Arc<Shared>),
+    Pointer(PathBuf),
+}
+
+pub(super) struct Root {
+    pub dir: PathBuf,
+    /// `None` for a package that stands alone.
+    shared: Option<Arc<Shared>>,
+}
+
+/// The folder of the manifest that `start` names or lies under.
+pub(super) fn nearest_manifest(start: &Path, tree: &Tree) -> miette::Result<PathBuf> {
+    let start = std::path::absolute(start)
+        .map_err(|error| miette!("could not use the path `{}`: {error}", start.display()))?;
+    let start = normalize(&start);
+    let shown = start.display();
+    let place = if tree.is_staged() {
+        " in git's index"
+    } else {
+        ""
+    };
+    if start.is_dir() || tree.is_dir(&start) {
+        let found = start
+            .ancestors()
+            .find(|it| tree.is_file(&it.join(FILE_NAME)));
+        let missing = || miette!("there is no `{FILE_NAME}`{place} in `{shown}` or above it");
+        return found.map(Path::to_owned).ok_or_else(missing);
+    }
+    match start.parent() {
+        _ if !tree.is_file(&start) => Err(miette!("`{shown}` does not exist{place}")),
+        Some(dir) if start.ends_with(FILE_NAME) => Ok(dir.to_owned()),
+        _ => Err(miette!("`{shown}` is neither a folder nor a `{FILE_NAME}`")),
+    }
+}
+
+impl Roots {
+    /// The workspace that the manifest in `dir` belongs to.
+    pub fn find(&mut self, dir: &Path, tree: &Tree) -> miette::Result<Root> {
+        for ancestor in dir.ancestors() {
+            let (root, above) = match self.at(ancestor, tree)? {
+                Above::Pointer(root) => (root.clone(), self.at(&root, tree)?),
+                other => (ancestor.to_owned(), other),
+            };
+            match above {
+                Above::Workspace(shared) if ancestor == dir || !shared.excludes(&root, dir) => {
+                    let shared = Some(shared);
+                    return Ok(Root { dir: root, shared });
+                }
+                Above::Nothing | Above::Pointer(_) if root != ancestor => {
+                    return Err(miette!(
+                        "`{}` names `{}` as its workspace, but there is none",
+                        ancestor.join(FILE_NAME).display(),
+                        root.display()
+                    ));
+                }
+                _ => {}
+            }
+        }
+        let dir = dir.to_owned();
+        Ok(Root { dir, shared: None })
+    }
+
+    fn at(&mut self, dir: &Path, tree: &Tree) -> miette::Result<Above> {
+        if let Some(above) = self.known.get(dir) {
+            return Ok(above.clone());
+        }
+        let path = dir.join(FILE_NAME);
+        if !tree.is_file(&path) {
+            self.known.insert(dir.to_owned(), Above::Nothing);
+            return Ok(Above::Nothing);
+        }
+        let mut manifest = Manifest::read(&path, tree)?;
+        let above = self.note(dir, &mut manifest);
+        self.unused.insert(dir.to_owned(), manifest);
+        Ok(above)
+    }
+
+    fn note(&mut self, dir: &Path, manifest: &mut Manifest) -> Above {
+        let pointer = manifest.package.as_ref().and_then(|it| it.root.clone());
+        let above = match (manifest.workspace.take(), pointer) {
+            (Some(shared), _) => Above::Workspace(Arc::new(shared)),
+            (None, Some(root)) => Above::Pointer(root),
+            (None, None) => Above::Nothing,
+        };
+        self.known.entry(dir.to_owned()).or_insert(above).clone()
+    }
+
+    /// The manifest of a folder that [`Roots::find`] returned.
+    pub fn manifest(&mut self, root: &Root) -> miette::Result<&mut Manifest> {
+        let vanished = || miette!("`{}` vanished", root.dir.join(FILE_NAME).display());
+        self.unused.get_mut(&root.dir).ok_or_else(vanished)
+    }
+
+    /// The package in `manifest`, with all that it inherits.
+    pub fn complete(
+        &mut self,
+        dir: &Path,
+        mut manifest: Manifest,
+        tree: &Tree,
+    ) -> miette::Result<Declared> {
+        self.note(dir, &mut manifest);
+        let path = dir.join(FILE_NAME);
+        let mut declared = manifest.package.ok_or_else(|| {
+            miette!(
+                "`{}` is used as a package, but has no `[package]`",
+                path.display()
+            )
+        })?;
+        if declared.inherits() {
+            declared.inherit(self.find(dir, tree)?.shared.as_deref(), &path)?;
+        }
+        Ok(declared)
+    }
+}
+
+/// Reads the local packages, and resolves the path dependencies among them and in `patches`.
+pub(super) fn load(
+    root: &Root,
+    start: &Path,
+    patches: Vec<&mut Patch>,
+    roots: &mut Roots,
+    tree: &Tree,
+) -> miette::Result<Graph> {
+    let mut loader = Loader {
+        root,
+        roots,
+        tree,
+        graph: Graph::default(),
+        by_dir: FxHashMap::default(),
+    };
+    let mut members = listed_members(root, tree)?;
+    if loader.roots.manifest(root)?.package.is_some() {
+        members.insert(0, root.dir.clone());
+    }
+    let members = loader.read(members, true)?;
+    let mut pending = loader.follow(members, true)?;
+    let patched = patches.iter().filter(|it| !is_ours(it.with.package_name()));
+    let patched = patched.filter_map(|it| path_of(&it.with.source).cloned());
+    pending.extend(loader.read(patched.collect(), false)?);
+    loader.follow(pending, false)?;
+
+    let Loader {
+        mut graph, by_dir, ..
+    } = loader;
+    for id in graph.ids() {
+        for dependency in graph[id].dependencies_mut() {
+            dependency.resolved =
+                path_of(&dependency.source).and_then(|it| by_dir.get(it).copied());
+        }
+    }
+    for Patch { with, .. } in patches {
+        with.resolved = path_of(&with.source).and_then(|dir| by_dir.get(dir).copied());
+    }
+    if start != root.dir && !by_dir.get(start).is_some_and(|&id| graph[id].is_member) {
+        return Err(miette!(
+            help = "add it to `workspace.members` or `workspace.exclude` there",
+            "`{}` is not a member of the workspace `{}` above it",
+            start.join(FILE_NAME).display(),
+            root.dir.join(FILE_NAME).display()
+        ));
+    }
+    refuse_twins(&graph)?;
+    Ok(graph)
+}
+
+struct Loader<'a> {
+    root: &'a Root,
+    roots: &'a mut Roots,
+    tree: &'a Tree,
+    graph: Graph,
+    by_dir: FxHashMap<PathBuf, PackageId>,
+}
+
+impl Loader<'_> {
+    /// Adds the packages that are new. Unless they are `required`, missing ones are left out.
+    fn read(&mut self, mut dirs: Vec<PathBuf>, required: bool) -> miette::Result<Vec<PackageId>> {
+        let mut seen = FxHashSet::default();
+        dirs.retain(|dir| !self.by_dir.contains_key(dir) && seen.insert(dir.clone()));
+        let tree = self.tree;
+        let at_hand: Vec<_> = dirs.iter().map(|it| self.roots.unused.remove(it)).collect();
+        let manifests: Vec<_> = (dirs.par_iter().zip(at_hand))
+            .map(|(dir, at_hand)| {
+                let path = dir.join(FILE_NAME);
+                at_hand.map(Ok).or_else(|| {
+                    (required || tree.is_file(&path)).then(|| Manifest::read(&path, tree))
+                })
+            })
+            .collect();
+        let mut added = Vec::new();
+        for (dir, manifest) in dirs.into_iter().zip(manifests) {
+            let Some(manifest) = manifest else { continue };
+            let declared = self.roots.complete(&dir, manifest?, tree)?;
+            let version = declared.version.clone().expect("it is complete");
+            let mut package = Package::closed(declared.name.clone(), version);
+            package.is_local = true;
+            package.is_member = required;
+            package.open(dir.clone(), declared);
+            let id = self.graph.add_package(package);
+            self.by_dir.insert(dir, id);
+            added.push(id);
+        }
+        Ok(added)
+    }
+
+    /// Reads path dependencies, level by level. When it follows `members`, it finds more members,
+    /// and returns the other packages without following them.
+    fn follow(
+        &mut self,
+        mut level: Vec<PackageId>,
+        members: bool,
+    ) -> miette::Result<Vec<PackageId>> {
+        let mut outsiders = Vec::new();
+        while !level.is_empty() {
+            let mut dirs = Vec::new();
+            for &id in &level {
+                if let (false, Some(declared)) = (members, &mut self.graph[id].declared) {
+                    declared
+                        .dependencies
+                        .retain(|it| it.kind != DependencyKind::Dev);
+                }
+                let dependencies = self.graph[id].dependencies().iter();
+                let paths = dependencies
+                    .filter(|it| !is_ours(it.package_name()))
+                    .filter_map(|it| path_of(&it.source));
+                dirs.extend(paths.filter(|&it| !self.by_dir.contains_key(it)).cloned());
+            }
+            level.clear();
+            for id in self.read(dirs, false)? {
+                self.graph[id].is_member = members && self.joins(id)?;
+                if self.graph[id].is_member == members {
+                    level.push(id);
+                } else {
+                    outsiders.push(id);
+                }
+            }
+        }
+        Ok(outsiders)
+    }
+
+    /// Whether a member's path dependency is a member too.
+    fn joins(&mut self, id: PackageId) -> miette::Result<bool> {
+        let (dir, root) = (&self.graph[id].dir, &self.root.dir);
+        let Some(shared) = &self.root.shared else {
+            return Ok(false);
+        };
+        let inside = dir.starts_with(root) || self.roots.find(dir, self.tree)?.dir == *root;
+        Ok(inside && !shared.excludes(root, dir))
+    }
+}
+
+fn path_of(source: &Source) -> Option<&PathBuf> {
+    match source {
+        Source::Path(dir) => Some(dir),
+        _ => None,
+    }
+}
+
+fn listed_members(root: &Root, tree: &Tree) -> miette::Result<Vec<PathBuf>> {
+    let Some(shared) = &root.shared else {
+        return Ok(Vec::new());
+    };
+    let mut members = Vec::new();
+    for entry in &shared.members {
+        let matched = expand(&root.dir, entry, tree).map_err(|error| {
+            let manifest = root.dir.join(FILE_NAME);
+            miette!(
+                "`{}` has the bad pattern `{entry}`: {}",
+                manifest.display(),
+                error.msg
+            )
+        })?;
+        members.extend(matched);
+    }
+    members.retain(|dir| !shared.excludes(&root.dir, dir));
+    Ok(members)
+}
+
+/// The folders that an entry of `members` names.
+fn expand(root: &Path, entry: &str, tree: &Tree) -> Result<Vec<PathBuf>, glob::PatternError> {
+    let subfolders = |dir: &Path| {
+        let entries = tree.list(dir).unwrap_or_default().into_iter();
+        entries.filter(|it| it.1 == Kind::Folder).map(|it| it.0)
+    };
+    let mut dirs = vec![root.to_owned()];
+    let mut is_pattern = false;
+    for component in Path::new(entry).components() {
+        let text = component.as_os_str().to_string_lossy();
+        if text == "**" {
+            let mut next = 0;
+            while let Some(dir) = dirs.get(next).cloned() {
+                let inner = subfolders(&dir).map(|name| dir.join(name));
+                dirs.extend(inner.filter(|it| !it.is_symlink()));
+                next += 1;
+            }
+        } else if matches!(component, Component::Normal(_)) && text.contains(['*', '?', '[']) {
+            let pattern = glob::Pattern::new(&text)?;
+            let matches = |dir: &PathBuf| -> Vec<PathBuf> {
+                let names = subfolders(dir).filter(|name| pattern.matches(name));
+                names.map(|name| dir.join(name)).collect()
+            };
+            dirs = dirs.iter().flat_map(matches).collect();
+        } else {
+            dirs = dirs
+                .iter()
+                .map(|it| normalize(&it.join(component)))
+                .collect();
+            continue;
+        }
+        is_pattern = true;
+    }
+    if is_pattern {
+        // Switching branches leaves folders behind that hold nothing but ignored files.
+        dirs.retain(|dir| tree.is_file(&dir.join(FILE_NAME)) || tree.is_dir(&dir.join("src")));
+    }
+    Ok(dirs)
+}
+
+fn refuse_twins(graph: &Graph) -> miette::Result<()> {
+    let mut by_name = FxHashMap::default();
+    for package in graph.ids().map(|id| &graph[id]).filter(|it| it.is_member) {
+        if let Some(earlier) = by_name.insert(&package.name, &package.manifest) {
+            return Err(miette!(
+                "two members of the workspace are named `{}`: `{}` and `{}`",
+                package.name,
+                earlier.display(),
+                package.manifest.display()
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// A remark if a member sets lint levels, which only the root manifest can.
+pub(super) fn misplaced_settings(graph: &Graph, root: &Root) -> Option<String> {
+    let member = graph.ids().map(|id| &graph[id]).find(|it| {
+        let has_settings = it.declared.as_ref().is_some_and(|it| it.has_settings);
+        has_settings && it.is_member && it.dir != root.dir
+    })?;
+    Some(format!(
+        "`[package.metadata.overlay-lint]` of `{}` has no effect; \
+         set levels under `[workspace.metadata.overlay-lint]`",
+        member.name
+    ))
+}

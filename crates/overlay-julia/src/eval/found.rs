@@ -1,0 +1,139 @@
+//! What evaluation finds.
+
+use la_arena::{Arena, Idx};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::SmolStr;
+
+use crate::packages::PackageId;
+use crate::term::Term;
+use overlay_model::{Cond, FileId, Place};
+
+pub type TableId = Idx<Table>;
+
+#[derive(Default)]
+pub struct Found {
+    pub tables: Arena<Table>,
+    pub overlays: Vec<Overlay>,
+    /// The ordinary methods of functions that have the name of an overridden one.
+    pub methods: Vec<Definition>,
+    pub stacks: Vec<Stack>,
+    pub doubts: Vec<Doubt>,
+    pub files: Vec<(FileId, PackageId)>,
+    pub modules: FxHashMap<SmolStr, Coverage>,
+    /// Functions with an ordinary method whose signature could not be evaluated, by name.
+    pub unread_methods: FxHashSet<SmolStr>,
+    pub mutable_types: FxHashSet<SmolStr>,
+    pub wrappers: Wrappers,
+    /// The macro calls and `include`s that were evaluated, and the code that was ruled out.
+    pub reached: FxHashSet<Place>,
+    pub ruled_out: FxHashSet<Place>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Origin {
+    pub package: PackageId,
+    pub place: Place,
+    pub cond: Cond,
+}
+
+pub struct Table {
+    pub path: SmolStr,
+    /// Its first use, if its package is not at hand.
+    pub origin: Origin,
+    pub source: TableSource,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum TableSource {
+    Declared,
+    /// It is named, and its package is not at hand.
+    Missing,
+    /// It stands for whichever table a wrapper that is not at hand writes into.
+    StandIn,
+}
+
+pub struct Definition {
+    pub origin: Origin,
+    /// A tuple of the callee's type and the arguments', inside its `where`s.
+    pub signature: Term,
+    pub callee: Term,
+    /// The arguments' types as written, such as `(::Float32, ::Any...)`.
+    pub text: String,
+}
+
+pub struct Overlay {
+    pub definition: Definition,
+    pub table: TableId,
+    /// The builds that reach the macro call, whichever way it then expands.
+    pub reached: Cond,
+    /// Where it starts by calling itself with its own arguments.
+    pub recursion: Option<Place>,
+}
+
+pub struct Stack {
+    pub name: String,
+    pub module: SmolStr,
+    pub origin: Origin,
+    pub tables: Vec<TableId>,
+}
+
+pub struct Doubt {
+    pub origin: Origin,
+    pub kind: DoubtKind,
+}
+
+pub enum DoubtKind {
+    /// A wrapper macro from one of these packages, none of which is at hand.
+    MissingMacro {
+        name: SmolStr,
+        packages: Vec<SmolStr>,
+    },
+    Macro(SmolStr),
+    Loop,
+    Table(String),
+    Signature(String),
+    Stack,
+    Include,
+    IncludeCycle,
+    MissingFile(String),
+    Limit(&'static str),
+}
+
+/// How sure it is that a module has no names but those that were seen.
+pub struct Coverage {
+    pub package: PackageId,
+    /// Code that could define anything was not evaluated.
+    pub has_gaps: bool,
+    /// Names given to macros that were not expanded.
+    pub mentioned: FxHashSet<SmolStr>,
+}
+
+/// The macros and functions that lead to an overlay or a table, by name.
+#[derive(Default)]
+pub struct Wrappers(FxHashSet<SmolStr>);
+
+impl Wrappers {
+    /// Parts of the names that such macros go by, for those whose definition is not at hand.
+    const USUAL: [&str; 4] = ["overlay", "_override", "device_function", "@MethodTable"];
+
+    pub fn insert(&mut self, name: &SmolStr) {
+        self.0.insert(name.clone());
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.0.contains(name)
+            || (name.starts_with('@') && Self::USUAL.iter().any(|it| name.contains(it)))
+    }
+
+    /// Whether `text` may call one of the macros.
+    pub fn may_be_in(&self, text: &str) -> bool {
+        memchr::memchr_iter(b'@', text.as_bytes()).any(|at| {
+            let is_end = |c: char| !(c.is_alphanumeric() || matches!(c, '_' | '!' | '.'));
+            let path = text[at + 1..].split(is_end).next().unwrap_or_default();
+            self.contains(&smol_str::format_smolstr!(
+                "@{}",
+                crate::term::last_name(path)
+            ))
+        })
+    }
+}

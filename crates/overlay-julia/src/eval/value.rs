@@ -1,0 +1,154 @@
+//! What an expression is known to evaluate to.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use semver::Version;
+use smol_str::SmolStr;
+
+use super::definitions::{FunctionId, Method};
+use super::found::TableId;
+use super::modules::ModuleId;
+use crate::term::{Outside, Term};
+use overlay_model::{Cond, Place};
+
+#[derive(Clone)]
+pub enum Value {
+    Unknown,
+    /// Not known, but the same wherever this text is met.
+    Symbolic(SmolStr),
+    Nothing,
+    /// True in these builds and false in the rest.
+    Truth(Cond),
+    Int(i64),
+    Text(SmolStr),
+    Symbol(SmolStr),
+    /// Any other constant, by its spelling.
+    Literal(SmolStr),
+    Version(Rc<Version>),
+    /// Pairs are tuples too.
+    Tuple(Rc<[Value]>),
+    Record(Rc<[(SmolStr, Value)]>),
+    List(Rc<List>),
+    /// A list of pairs.
+    Dict(Rc<List>),
+    Code(Rc<Code>),
+    Module(ModuleId),
+    Function(FunctionId),
+    Closure(Rc<Method>),
+    /// `!f`
+    Negated(Rc<Value>),
+    Table(TableId),
+    Type(Rc<Term>),
+    /// What a type such as `Val{2}` makes of no arguments.
+    Singleton(Rc<Term>),
+    Outside(Rc<Outside>),
+    /// Different in different builds. With no alternatives, evaluation ends in an error.
+    Choice(Rc<[(Cond, Value)]>),
+}
+
+/// Each element comes with the builds that have it.
+pub type Elements = Vec<(Cond, Value)>;
+
+pub struct List {
+    pub elements: RefCell<Elements>,
+    /// The builds that create the list.
+    pub born: Cond,
+}
+
+/// An `Expr` that a macro can take apart and change.
+pub struct Code {
+    pub head: SmolStr,
+    pub args: Rc<List>,
+    pub place: Place,
+}
+
+impl Value {
+    pub fn bool(value: bool) -> Value {
+        Value::Truth(if value { Cond::ALWAYS } else { Cond::NEVER })
+    }
+
+    pub fn maybe(value: Option<bool>) -> Value {
+        value.map_or(Value::Unknown, Value::bool)
+    }
+
+    pub fn tuple(values: impl IntoIterator<Item = Value>) -> Value {
+        Value::Tuple(values.into_iter().collect())
+    }
+
+    pub fn outside(name: Outside) -> Value {
+        Value::Outside(Rc::new(name))
+    }
+
+    pub fn error() -> Value {
+        Value::Choice(Rc::new([]))
+    }
+
+    pub fn as_bool(&self) -> Option<bool> {
+        match self {
+            Value::Truth(Cond::ALWAYS) => Some(true),
+            Value::Truth(Cond::NEVER) => Some(false),
+            _ => None,
+        }
+    }
+
+    /// The characters of a string or a symbol.
+    pub fn as_text(&self) -> Option<&SmolStr> {
+        match self {
+            Value::Text(text) | Value::Symbol(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        matches!(self, Value::Unknown | Value::Symbolic(_))
+    }
+
+    /// Whether both are certainly one value, as far as a glance can tell.
+    pub fn is_identical(&self, other: &Value) -> bool {
+        match (self, other) {
+            (Value::Nothing, Value::Nothing) => true,
+            (Value::Truth(a), Value::Truth(b)) => a == b,
+            (Value::Int(a), Value::Int(b)) => a == b,
+            (Value::Symbolic(a), Value::Symbolic(b))
+            | (Value::Text(a), Value::Text(b))
+            | (Value::Symbol(a), Value::Symbol(b))
+            | (Value::Literal(a), Value::Literal(b)) => a == b,
+            (Value::Version(a), Value::Version(b)) => a == b,
+            (Value::Tuple(a), Value::Tuple(b)) => Rc::ptr_eq(a, b),
+            (Value::List(a), Value::List(b)) | (Value::Dict(a), Value::Dict(b)) => Rc::ptr_eq(a, b),
+            (Value::Code(a), Value::Code(b)) => Rc::ptr_eq(a, b),
+            (Value::Module(a), Value::Module(b)) => a == b,
+            (Value::Function(a), Value::Function(b)) => a == b,
+            (Value::Table(a), Value::Table(b)) => a == b,
+            (Value::Type(a), Value::Type(b)) | (Value::Singleton(a), Value::Singleton(b)) => a == b,
+            (Value::Outside(a), Value::Outside(b)) => a.paths == b.paths,
+            _ => false,
+        }
+    }
+}
+
+impl List {
+    pub fn of(elements: Elements, born: Cond) -> Rc<List> {
+        Rc::new(List {
+            elements: RefCell::new(elements),
+            born,
+        })
+    }
+
+    /// The condition of an element that is added in the builds of `live`.
+    pub fn guard(&self, live: Cond) -> Cond {
+        if live == self.born {
+            Cond::ALWAYS
+        } else {
+            live
+        }
+    }
+}
+
+pub fn always(values: impl IntoIterator<Item = Value>) -> Elements {
+    values
+        .into_iter()
+        .map(|value| (Cond::ALWAYS, value))
+        .collect()
+}

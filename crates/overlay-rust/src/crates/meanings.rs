@@ -1,0 +1,105 @@
+//! What a path can mean.
+
+use std::rc::Rc;
+
+use super::{EntryId, Role, ScopeId};
+use crate::text::imports::Name;
+use overlay_cargo::PackageId;
+use overlay_model::{Builds, Cond};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Namespace {
+    Type,
+    Value,
+    Macro,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Def {
+    Module(ScopeId),
+    Item(EntryId),
+    /// Something that belongs to a type or trait.
+    Member(EntryId, Name),
+    /// The crate `device-overlay`, which is never read.
+    Overlay,
+    Attribute(Role),
+    Foreign(Rc<Foreign>),
+    /// Text that could not be read may define it.
+    Unknown,
+}
+
+/// A path into a crate that has not been read.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Foreign {
+    pub krate: Outside,
+    pub path: Vec<Name>,
+    /// It comes through a glob, so it may not exist.
+    pub is_guess: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Outside {
+    Standard,
+    Procedural(PackageId),
+    /// `Crates::reveal` reads it.
+    Closed(PackageId),
+    /// By package name, with the reason.
+    Unavailable(Name, Rc<str>),
+}
+
+/// What a path means, and in which builds.
+#[derive(Clone, Debug, Default)]
+pub struct Meanings(pub Vec<(Def, Cond)>);
+
+impl Meanings {
+    pub fn always(def: Def) -> Meanings {
+        Meanings(vec![(def, Cond::ALWAYS)])
+    }
+
+    pub(super) fn add(&mut self, builds: &Builds, other: Meanings, within: Cond) {
+        for (def, cond) in other.0 {
+            let cond = builds.and(within, cond);
+            match self.0.iter_mut().find(|known| known.0 == def) {
+                _ if cond == Cond::NEVER => {}
+                Some(known) => known.1 = builds.or(known.1, cond),
+                None => self.0.push((def, cond)),
+            }
+        }
+    }
+
+    /// The builds in which it has no certain meaning.
+    pub fn remaining(&self, builds: &Builds) -> Cond {
+        !builds.any(
+            self.0
+                .iter()
+                .filter(|(def, _)| !def.is_doubtful())
+                .map(|&(_, cond)| cond),
+        )
+    }
+
+    /// Adds `other` for the builds that have no certain meaning yet, where it displaces doubts.
+    pub(super) fn or_else(&mut self, builds: &Builds, other: Meanings) {
+        self.add(builds, other, self.remaining(builds));
+        let remaining = self.remaining(builds);
+        self.0.retain_mut(|(def, cond)| {
+            if def.is_doubtful() {
+                *cond = builds.and(*cond, remaining);
+            }
+            *cond != Cond::NEVER
+        });
+    }
+}
+
+impl Def {
+    pub fn is_doubtful(&self) -> bool {
+        matches!(self, Def::Unknown) || matches!(self, Def::Foreign(foreign) if foreign.is_guess)
+    }
+
+    pub(super) fn outside(krate: Outside) -> Def {
+        Def::Foreign(Rc::new(Foreign {
+            krate,
+            path: Vec::new(),
+            is_guess: false,
+        }))
+    }
+}

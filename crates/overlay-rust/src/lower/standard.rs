@@ -1,0 +1,77 @@
+//! The types of the language and of the standard library, which is not read.
+
+use super::types::named;
+use crate::text::imports::Name;
+use overlay_model::Ty;
+
+/// Without `f16` and `f128`, which crates define too.
+const PRIMITIVES: [&str; 17] = [
+    "f32", "f64", "u32", "i32", "usize", "bool", "u8", "u16", "u64", "u128", "i8", "i16", "i64",
+    "i128", "isize", "char", "str",
+];
+
+/// The types of the standard prelude, with their modules.
+const PRELUDE: [(&str, &str); 5] = [
+    ("Option", "option"),
+    ("Result", "result"),
+    ("Vec", "vec"),
+    ("String", "string"),
+    ("Box", "boxed"),
+];
+
+/// The C types that are the same on every target with 32 bits or more.
+const C_TYPES: [(&str, &str); 10] = [
+    ("c_float", "f32"),
+    ("c_double", "f64"),
+    ("c_schar", "i8"),
+    ("c_uchar", "u8"),
+    ("c_short", "i16"),
+    ("c_ushort", "u16"),
+    ("c_int", "i32"),
+    ("c_uint", "u32"),
+    ("c_longlong", "i64"),
+    ("c_ulonglong", "u64"),
+];
+
+pub(super) fn is_primitive(name: &str) -> bool {
+    PRIMITIVES.contains(&name)
+}
+
+/// The type at `path` within the library, or in its prelude. `None` where it may be an alias.
+pub(super) fn standard(path: &[Name], arguments: Vec<Ty>) -> Option<Ty> {
+    let (module, name) = (&**path.first()?, &**path.last()?);
+    let find = |table: &[(&str, &'static str)]| table.iter().find(|it| it.0 == name).map(|it| it.1);
+    let module = match (module, name) {
+        (_, "f16" | "f128") => return Some(named(name, arguments)),
+        _ if is_primitive(name) => return Some(named(name, arguments)),
+        _ if path.len() == 1 || module == "prelude" => find(&PRELUDE)?,
+        _ if let Some(primitive) = find(&C_TYPES) => return Some(named(primitive, arguments)),
+        (_, "c_void") => "ffi",
+        _ if name.starts_with("c_") => {
+            return Some(Ty::Unknown(format!("std::ffi::{name}").into()));
+        }
+        ("num", _)
+            if let Some(integer) = name.strip_prefix("NonZero").filter(|it| !it.is_empty()) =>
+        {
+            return Some(named(
+                "std::num::NonZero",
+                vec![named(&integer.to_lowercase(), arguments)],
+            ));
+        }
+        (_, "Result") if module != "result" => return None,
+        // These have aliases, types with several paths, or parameters with defaults.
+        ("os" | "simd" | "hash", _) | (_, "ParseError") => return None,
+        ("collections" | "sync", _)
+            if !name.ends_with("Map")
+                && !name.ends_with("Set")
+                && !name.starts_with("Atomic")
+                && name != "Arc" =>
+        {
+            return None;
+        }
+        (_, "HashMap") if arguments.len() > 2 => return None,
+        (_, "HashSet") if arguments.len() > 1 => return None,
+        _ => module,
+    };
+    Some(named(&format!("std::{module}::{name}"), arguments))
+}

@@ -1,0 +1,145 @@
+//! The texts that items are read from, files and macro expansions, and the way back to places.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use la_arena::{Arena, Idx};
+use rustc_hash::FxHashMap;
+
+use super::expand::{Expansion, Side};
+use super::survey::Survey;
+use super::text::outline::{Context, Outline, outline};
+use super::text::{self, Span};
+use overlay_model::tree::Tree;
+use overlay_model::{File, FileId, Place};
+
+pub type SourceId = Idx<Source>;
+
+pub struct Source {
+    pub text: Arc<String>,
+    pub origin: Origin,
+}
+
+pub enum Origin {
+    File {
+        file: FileId,
+        surveyed: Option<usize>,
+    },
+    Expansion {
+        expansion: Expansion,
+        definition: SourceId,
+        call: SourceId,
+        outermost: Place,
+    },
+}
+
+#[derive(Default)]
+pub struct Sources {
+    pub files: Arena<File>,
+    sources: Arena<Source>,
+    by_path: FxHashMap<OsString, SourceId>,
+    outlines: FxHashMap<SourceId, Arc<Outline>>,
+}
+
+impl std::ops::Index<SourceId> for Sources {
+    type Output = Source;
+
+    fn index(&self, id: SourceId) -> &Source {
+        &self.sources[id]
+    }
+}
+
+impl Sources {
+    pub fn open(&mut self, path: &Path, survey: &Survey, tree: &Tree) -> io::Result<SourceId> {
+        if let Some(&source) = self.by_path.get(path.as_os_str()) {
+            return Ok(source);
+        }
+        let surveyed = survey
+            .find(path)
+            .filter(|&index| survey.files[index].text.is_some());
+        let text = match surveyed.and_then(|index| survey.files[index].text.clone()) {
+            Some(text) => text,
+            None => Arc::new(tree.read(path)?),
+        };
+        let file = self.files.alloc(File {
+            path: path.to_owned(),
+            text: text.clone(),
+        });
+        let source = self.sources.alloc(Source {
+            text,
+            origin: Origin::File { file, surveyed },
+        });
+        self.by_path.insert(path.into(), source);
+        self.outlines.extend(
+            surveyed.and_then(|index| Some((source, survey.files[index].outline.clone()?))),
+        );
+        Ok(source)
+    }
+
+    pub fn add_expansion(
+        &mut self,
+        mut expansion: Expansion,
+        definition: SourceId,
+        call: SourceId,
+        name: Span,
+    ) -> SourceId {
+        let text = Arc::new(std::mem::take(&mut expansion.text));
+        let outermost = self.place(call, name);
+        self.sources.alloc(Source {
+            text,
+            origin: Origin::Expansion {
+                expansion,
+                definition,
+                call,
+                outermost,
+            },
+        })
+    }
+
+    /// The outline of a whole file.
+    pub fn outline(&mut self, source: SourceId) -> Arc<Outline> {
+        let text = &self.sources[source].text;
+        let read = || Arc::new(outline(text, text::code(text), Context::Module));
+        self.outlines.entry(source).or_insert_with(read).clone()
+    }
+
+    pub fn is_file(&self, source: SourceId) -> bool {
+        matches!(self[source].origin, Origin::File { .. })
+    }
+
+    /// Where a finding about `span` points: for generated text, at the outermost macro call.
+    pub fn place(&self, source: SourceId, span: Span) -> Place {
+        match self[source].origin {
+            Origin::File { file, .. } => Place {
+                file,
+                start: span.start,
+                end: span.end,
+            },
+            Origin::Expansion { outermost, .. } => outermost,
+        }
+    }
+
+    /// Where `span` was typed, be it in a macro's definition or in its call.
+    pub fn typed_place(&self, mut source: SourceId, mut span: Span) -> Option<Place> {
+        while let Origin::Expansion {
+            expansion,
+            definition,
+            call,
+            ..
+        } = &self[source].origin
+        {
+            let (side, origin) = expansion.origin(span)?;
+            (source, span) = (
+                if side == Side::Call {
+                    *call
+                } else {
+                    *definition
+                },
+                origin,
+            );
+        }
+        Some(self.place(source, span))
+    }
+}

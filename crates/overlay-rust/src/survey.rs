@@ -1,0 +1,303 @@
+//! Reads whole packages in parallel and searches them for words, to tell which files matter.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use memchr::memmem;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::text::outline::{Context, Outline, outline};
+use super::text::scan::{is_word_byte, skip_trivia};
+use super::text::{self, Span};
+use overlay_cargo::PackageId;
+use overlay_model::tree::{Found, Tree};
+
+static EXPORT: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new("macro_export"));
+
+pub struct SurveyedFile {
+    pub path: PathBuf,
+    pub package: PackageId,
+    /// `None` if it could not be read; opening it says why.
+    pub text: Option<Arc<String>>,
+    pub outline: Option<Arc<Outline>>,
+    /// Sorted. Comments and strings count, so a hit only means "look closer".
+    hits: Vec<Hit>,
+    exports_macros: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Hit {
+    pub at: u32,
+    /// The round of searching that found it.
+    pub round: u16,
+    /// The word may declare something, and does not only shape the module tree.
+    pub declares: bool,
+}
+
+impl SurveyedFile {
+    pub fn hits(&self, span: Span) -> &[Hit] {
+        let start = self.hits.partition_point(|hit| hit.at < span.start);
+        let length = self.hits[start..].partition_point(|hit| hit.at < span.end);
+        &self.hits[start..start + length]
+    }
+
+    pub fn may_declare(&self) -> bool {
+        self.hits.iter().any(|hit| hit.declares)
+    }
+
+    fn search(&mut self, search: &Search) -> bool {
+        let before = self.hits.len();
+        self.hits
+            .extend(self.text.iter().flat_map(|text| search.hits(text)));
+        self.hits.sort_unstable();
+        self.hits.len() > before
+    }
+}
+
+pub struct Search {
+    automaton: AhoCorasick,
+    /// The words before this index declare.
+    declaring: usize,
+    round: u16,
+}
+
+impl Search {
+    pub fn new(declaring: &[&str], shaping: &[&str], round: u16) -> Search {
+        let words = declaring.iter().chain(shaping);
+        let automaton = AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostLongest)
+            .build(words);
+        let automaton = automaton.expect("the words come from files of limited size");
+        Search {
+            automaton,
+            declaring: declaring.len(),
+            round,
+        }
+    }
+
+    fn hits<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Hit> + 'a {
+        self.automaton.find_iter(text).filter_map(move |found| {
+            let declares = found.pattern().as_usize() < self.declaring;
+            let is_hit =
+                is_whole_word(text, found.range()) && (declares || shapes(text, found.range()));
+            is_hit.then_some(Hit {
+                at: found.start() as u32,
+                round: self.round,
+                declares,
+            })
+        })
+    }
+}
+
+/// Beyond ASCII a byte may be part of a space, so only ASCII rules a word out.
+fn is_whole_word(text: &str, word: Range<usize>) -> bool {
+    let joins = |at: usize| {
+        text.as_bytes()
+            .get(at)
+            .is_some_and(|&it| it.is_ascii() && is_word_byte(it))
+    };
+    !joins(word.start.wrapping_sub(1)) && !joins(word.end)
+}
+
+/// Tells `#[path = ..]` and `include!` from the many other uses of these words.
+fn shapes(text: &str, word: Range<usize>) -> bool {
+    let next = &text[skip_trivia(
+        text,
+        word.end,
+        text.len().min(text.ceil_char_boundary(word.end + 512)),
+    )..];
+    match &text[word.clone()] {
+        "path" => next.starts_with('=') && !text[..word.start].trim_end().ends_with(['t', '.']),
+        _ => next.starts_with('!'),
+    }
+}
+
+#[derive(Default)]
+pub struct Survey {
+    pub files: Vec<SurveyedFile>,
+    pub unreadable: Vec<(PackageId, PathBuf, io::Error)>,
+    by_path: FxHashMap<OsString, usize>,
+    by_package: FxHashMap<PackageId, Range<usize>>,
+    /// The files that matter, without `.rs`, and the folders above them.
+    wanted: FxHashSet<OsString>,
+    progress: usize,
+}
+
+impl Survey {
+    pub fn add(&mut self, packages: &[(PackageId, PathBuf)], tree: &Tree, search: Option<&Search>) {
+        let surveyed = packages.par_iter().map(|(package, dir)| {
+            let Found {
+                files,
+                errors,
+                nested,
+            } = tree.files_under(dir, "rs", "Cargo.toml");
+            let files = files.into_par_iter().map(|path| {
+                let text = tree.read(&path).ok().map(Arc::new);
+                let exports_macros = text
+                    .as_ref()
+                    .is_some_and(|it| EXPORT.find(it.as_bytes()).is_some());
+                let mut file = SurveyedFile {
+                    path,
+                    package: *package,
+                    text,
+                    outline: None,
+                    hits: Vec::new(),
+                    exports_macros,
+                };
+                search.map(|search| file.search(search));
+                file
+            });
+            (*package, files.collect::<Vec<_>>(), errors, nested)
+        });
+        let first = self.files.len();
+        for (package, files, errors, nested) in surveyed.collect::<Vec<_>>() {
+            // A `mod` can lead into a folder that has a manifest of its own.
+            nested.iter().for_each(|folder| self.want_path(folder));
+            self.by_package
+                .insert(package, self.files.len()..self.files.len() + files.len());
+            self.files.extend(files);
+            self.unreadable.extend(
+                errors
+                    .into_iter()
+                    .map(|(path, error)| (package, path, error)),
+            );
+        }
+        let added = first..self.files.len();
+        self.by_path.extend(
+            added
+                .clone()
+                .map(|index| (self.files[index].path.clone().into(), index)),
+        );
+        let matters =
+            |&index: &usize| self.files[index].text.is_none() || !self.files[index].hits.is_empty();
+        self.want(added.filter(matters).collect());
+    }
+
+    /// Searches every file with `everywhere`, each package's files with its own search, and the
+    /// files that export macros with `in_exports`.
+    pub fn search(
+        &mut self,
+        everywhere: Option<Search>,
+        by_package: &FxHashMap<PackageId, Search>,
+        in_exports: Option<Search>,
+    ) {
+        let found = self
+            .files
+            .par_iter_mut()
+            .enumerate()
+            .filter_map(|(index, file)| {
+                let exports_macros = file.exports_macros;
+                let searches = everywhere
+                    .iter()
+                    .chain(by_package.get(&file.package))
+                    .chain(in_exports.iter().filter(|_| exports_macros));
+                (searches.filter(|search| file.search(search)).count() > 0).then_some(index)
+            });
+        let found = found.collect();
+        self.want(found);
+    }
+
+    /// Wants the files of `package` that hold `word`.
+    pub fn want_word(&mut self, package: PackageId, word: &str) {
+        self.want(self.holding(self.indices(package), word));
+    }
+
+    pub fn packages_with(&self, word: &str) -> Vec<PackageId> {
+        let mut packages: Vec<_> = self
+            .holding(0..self.files.len(), word)
+            .iter()
+            .map(|&it| self.files[it].package)
+            .collect();
+        packages.dedup();
+        packages
+    }
+
+    fn holding(&self, files: Range<usize>, word: &str) -> Vec<usize> {
+        let finder = memmem::Finder::new(word);
+        let holds = |text: &str| {
+            finder
+                .find_iter(text.as_bytes())
+                .any(|at| is_whole_word(text, at..at + word.len()))
+        };
+        let files = files.into_par_iter().with_min_len(64);
+        files
+            .filter(|&index| {
+                self.files[index]
+                    .text
+                    .as_ref()
+                    .is_some_and(|text| holds(text))
+            })
+            .collect()
+    }
+
+    /// Outlines, in parallel, the files that a walk to the wanted ones is likely to open.
+    pub fn outline_wanted(&mut self) {
+        let wanted = &self.wanted;
+        self.files
+            .par_iter_mut()
+            .filter(|file| file.outline.is_none())
+            .for_each(|file| {
+                let leads_folder = ["mod.rs", "lib.rs", "main.rs"]
+                    .iter()
+                    .any(|name| file.path.file_name() == Some(name.as_ref()));
+                let stem = if leads_folder {
+                    file.path.with_file_name("").components().collect()
+                } else {
+                    file.path.with_extension("")
+                };
+                if let Some(text) = file
+                    .text
+                    .as_ref()
+                    .filter(|_| wanted.contains(stem.as_os_str()))
+                {
+                    file.outline = Some(Arc::new(outline(text, text::code(text), Context::Module)));
+                }
+            });
+    }
+
+    fn want(&mut self, files: Vec<usize>) {
+        for index in files {
+            self.want_path(&self.files[index].path.with_extension(""));
+        }
+    }
+
+    fn want_path(&mut self, stem: &Path) {
+        self.progress += 1;
+        for path in stem.ancestors() {
+            if !self.wanted.insert(path.into()) {
+                break;
+            }
+        }
+    }
+
+    /// Whether a wanted file is at `stem.rs` or in the folder `stem`.
+    pub fn wants(&self, stem: &Path) -> bool {
+        self.wanted.contains(stem.as_os_str())
+    }
+
+    /// Grows whenever more is wanted or found.
+    pub fn progress(&self) -> usize {
+        self.progress
+    }
+
+    pub fn has_package(&self, package: PackageId) -> bool {
+        self.by_package.contains_key(&package)
+    }
+
+    pub fn find(&self, path: impl AsRef<OsStr>) -> Option<usize> {
+        self.by_path.get(path.as_ref()).copied()
+    }
+
+    pub fn files_of(&self, package: PackageId) -> &[SurveyedFile] {
+        &self.files[self.indices(package)]
+    }
+
+    fn indices(&self, package: PackageId) -> Range<usize> {
+        self.by_package.get(&package).cloned().unwrap_or_default()
+    }
+}

@@ -1,0 +1,132 @@
+//! What every lint starts from.
+
+use std::cell::OnceCell;
+use std::ffi::OsStr;
+
+use super::hiding::{self, Hiding};
+use super::scope::Scope;
+use super::{Finding, words};
+use overlay_model::{
+    Cond, Language, Lint, Lookup, Model, Override, Place, StackId, TableId, Unit, UnitId, WaiverId,
+    WaiverKind,
+};
+
+pub(super) struct Context<'m> {
+    pub model: &'m Model,
+    pub lookup: Lookup<'m>,
+    pub scope: Scope,
+    hidings: OnceCell<Vec<Hiding>>,
+}
+
+/// What the meanings of one declaration have in common.
+pub(super) fn declaration(it: &Override) -> (UnitId, Place, u32) {
+    (it.unit, it.place, it.declaration)
+}
+
+impl<'m> Context<'m> {
+    pub fn new(model: &'m Model, selected: impl Fn(&Unit) -> bool) -> Self {
+        Context {
+            model,
+            lookup: Lookup::new(model),
+            scope: Scope::new(model, selected),
+            hidings: OnceCell::new(),
+        }
+    }
+
+    pub fn hidings(&self) -> &[Hiding] {
+        self.hidings.get_or_init(|| hiding::find(self))
+    }
+
+    /// The findings of `lint` that the front end worded.
+    pub fn problems(&self, lint: Lint) -> Vec<Finding> {
+        let problems = self.model.problems.iter();
+        (problems.filter(|problem| problem.lint == lint))
+            .map(Finding::from)
+            .collect()
+    }
+
+    /// Whether the solver answered `cond` with "possible" only because it could not tell.
+    pub fn gave_up_on(&self, cond: Cond) -> bool {
+        self.model.builds.undecided().contains(&cond)
+    }
+
+    /// Orders places by path, whatever order their files were read in.
+    pub fn order(&self, place: Place) -> (&'m OsStr, u32) {
+        (self.model.files[place.file].path.as_os_str(), place.start)
+    }
+
+    pub fn text(&self, place: Place) -> &'m str {
+        &self.model.files[place.file].text[place.range()]
+    }
+
+    pub fn unit_name(&self, unit: UnitId) -> &'m str {
+        &self.model.units[unit].name
+    }
+
+    /// Chooses words by language.
+    pub fn say<T>(&self, rust: T, julia: T) -> T {
+        match self.model.language {
+            Language::Rust => rust,
+            Language::Julia => julia,
+        }
+    }
+
+    pub fn allows(&self, waiver: WaiverId, lint: Lint) -> bool {
+        self.model.waivers[waiver].kind == WaiverKind::Allow(lint)
+    }
+
+    fn stack_allows(&self, stack: StackId, lint: Lint) -> bool {
+        let mut waivers = self.model.stacks[stack].waivers.iter();
+        waivers.any(|&waiver| self.allows(waiver, lint))
+    }
+
+    pub fn says_hides(&self, it: &Override, table: TableId) -> bool {
+        it.waivers.iter().any(|&waiver| {
+            matches!(&self.model.waivers[waiver].kind, WaiverKind::Hides(tables) if tables.contains(&table))
+        })
+    }
+
+    /// Completes a finding that is true in each of several stacks, under each one's condition.
+    /// One of them, ours if possible, stands for all in saying whose it is and in which build.
+    /// A stack's `allow` speaks for that stack alone.
+    pub fn in_stacks(&self, mut finding: Finding, cases: &[(StackId, Cond)]) -> Finding {
+        let stacks = &self.model.stacks;
+        let Some(lead) = self.lead_stack(finding.lint, cases) else {
+            return finding;
+        };
+        let of_lead = cases.iter().filter(|&&(stack, _)| stack == lead);
+        let conds: Vec<Cond> = of_lead.map(|&(_, cond)| cond).collect();
+        finding.cond = self.model.builds.any(conds);
+        let lead = &stacks[lead];
+        let out_of_reach = !finding.units.iter().any(|&unit| self.scope.is_ours(unit));
+        if out_of_reach && self.scope.is_ours(lead.unit) {
+            // The stack is the only place that the user can edit.
+            finding = finding.label(lead.place, "in this stack");
+            finding.labels.rotate_right(1);
+        }
+        finding = finding.involving(lead.unit, &lead.waivers);
+        let mut names = Vec::new();
+        for &(stack, _) in cases {
+            match self.stack_allows(stack, finding.lint) {
+                true => finding.narrowed_by.extend(&stacks[stack].waivers),
+                false => names.push(stacks[stack].path.as_str()),
+            }
+        }
+        names.sort_unstable();
+        names.dedup();
+        let plural = if names.len() == 1 { "" } else { "s" };
+        finding.note(format!("in the stack{plural} {}", words::list(&names)))
+    }
+
+    pub fn lead_stack(&self, lint: Lint, cases: &[(StackId, Cond)]) -> Option<StackId> {
+        let stacks = cases.iter().map(|&(stack, _)| stack);
+        stacks.min_by_key(|&id| {
+            let stack = &self.model.stacks[id];
+            (
+                self.stack_allows(id, lint),
+                !self.scope.is_ours(stack.unit),
+                &stack.path,
+            )
+        })
+    }
+}

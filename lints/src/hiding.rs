@@ -1,0 +1,177 @@
+//! Pairs of overrides of which the higher keeps the lower from ever running, and does not say so.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::context::declaration;
+use super::{Context, Finding, Ordered, Suggestion};
+use overlay_model::{
+    Cond, Layer, Link, Override, OverrideId, Place, Relation, StackId, Table, TableId, WaiverKind,
+};
+
+pub(super) struct Hiding {
+    pub higher: OverrideId,
+    pub lower: OverrideId,
+    /// Whether the higher is written for more than the lower; otherwise they are for the same.
+    pub general: bool,
+    pub stacks: Vec<(StackId, Cond)>,
+}
+
+type Pairs = Ordered<(OverrideId, OverrideId, bool), Vec<(StackId, Cond)>>;
+
+pub(super) fn find(cx: &Context) -> Vec<Hiding> {
+    // Most stacks end in the same tables, so each run of layers down to the bottom is searched once.
+    let mut tails: FxHashMap<(TableId, usize), (usize, Vec<OverrideId>)> = FxHashMap::default();
+    let mut pairs = Pairs::default();
+    for (id, stack) in cx.model.stacks.iter() {
+        let mut asked = FxHashSet::default();
+        let mut tail = 0;
+        for (index, layer) in stack.layers.iter().enumerate().rev() {
+            let fresh = tails.len() + 1;
+            let (number, at_risk) = tails
+                .entry((layer.table, tail))
+                .or_insert_with(|| (fresh, at_risk(cx, layer.table, &stack.layers[index + 1..])));
+            tail = *number;
+            for &lower in at_risk.iter() {
+                let lower = &cx.model.overrides[lower];
+                if asked.insert((lower.function, lower.domain.key())) {
+                    find_in_stack(cx, id, lower, &mut pairs);
+                }
+            }
+        }
+    }
+    let hidings = pairs.into_iter();
+    hidings
+        .map(|((higher, lower, general), stacks)| Hiding {
+            higher,
+            lower,
+            general,
+            stacks,
+        })
+        .collect()
+}
+
+/// An override from `below` for each instance that `table` would hide if conditions allowed.
+fn at_risk(cx: &Context, table: TableId, below: &[Layer]) -> Vec<OverrideId> {
+    let mut found = Vec::new();
+    if below.is_empty() {
+        return found;
+    }
+    for &id in cx.lookup.in_table(table) {
+        let higher = &cx.model.overrides[id];
+        if cx.lookup.of_function(higher.function).len() == 1 || cx.lookup.wraps(id) == Cond::ALWAYS
+        {
+            continue;
+        }
+        let lower = (below.iter())
+            .filter(|layer| !cx.says_hides(higher, layer.table))
+            .flat_map(|it| {
+                cx.lookup
+                    .overlapping(it.table, higher.function, &higher.domain)
+            })
+            .filter(|(_, relation)| matches!(relation, Relation::Same | Relation::Within))
+            .map(|(lower, _)| lower);
+        match cx.lookup.may_cover_others(id) {
+            true => found.extend(lower),
+            false => found.extend(lower.take(1)),
+        }
+    }
+    found
+}
+
+/// Follows the calls that `sample` is written for down one stack.
+fn find_in_stack(cx: &Context, stack: StackId, sample: &Override, pairs: &mut Pairs) {
+    let (builds, overrides) = (&cx.model.builds, &cx.model.overrides);
+    let given = cx.model.stacks[stack].cond;
+    let links = cx
+        .lookup
+        .chain(stack, sample.function, &sample.domain)
+        .links;
+    let certain = |link: &Link| builds.implies(given, link.present);
+    let mut last_to_run = links.len();
+    for (index, link) in links.iter().enumerate() {
+        if index >= last_to_run {
+            break;
+        }
+        if link.stops == Cond::NEVER {
+            continue;
+        }
+        if cx.lookup.wraps(link.id) == Cond::NEVER && certain(link) {
+            last_to_run = link.below;
+        }
+        let higher = &overrides[link.id];
+        let mut unmet = builds.and(given, link.stops);
+        for tied in links[link.below..].chunk_by(|left, right| left.below == right.below) {
+            let table = overrides[tied[0].id].table;
+            if tied[0].general || table == higher.table {
+                continue;
+            }
+            for lower in tied {
+                let cond = builds.and(unmet, lower.present);
+                if declaration(higher) != declaration(&overrides[lower.id])
+                    && !cx.says_hides(higher, table)
+                    && builds.possible(cond)
+                {
+                    let stacks = pairs.entry((link.id, lower.id, link.general)).or_default();
+                    stacks.push((stack, cond));
+                }
+            }
+            unmet = builds.and(unmet, !builds.any(tied.iter().map(|lower| lower.present)));
+            if !builds.possible(unmet) {
+                break;
+            }
+        }
+    }
+}
+
+/// Adds what both lints say about a hiding: where it happens, and the ways out.
+pub(super) fn complete(cx: &Context, finding: Finding, hiding: &Hiding) -> Finding {
+    let higher = &cx.model.overrides[hiding.higher];
+    let lower = &cx.model.tables[cx.model.overrides[hiding.lower].table];
+    let name = &cx.model.functions[higher.function].name;
+    let help = cx.say(
+        format!(
+            "call `Next::{name}` to build on it, or say `hides({})` if this is meant",
+            lower.name
+        ),
+        format!(
+            "remove one of the two, or write `# overlay-lint: hides({})` above the higher one",
+            lower.name
+        ),
+    );
+    let cause = format!(
+        "`{}` overrides what `{}` already does",
+        cx.model.tables[higher.table].path, lower.path
+    );
+    let finding = finding.help(help).cause(cause);
+    cx.in_stacks(
+        finding.suggest(say_hides(cx, higher, lower)),
+        &hiding.stacks,
+    )
+}
+
+fn say_hides(cx: &Context, higher: &Override, lower: &Table) -> Option<Suggestion> {
+    let arguments = higher.written.as_ref()?.arguments;
+    let path = match lower.path.split_once("::") {
+        Some((_, inner)) if lower.unit == higher.unit => format!("crate::{inner}"),
+        _ => lower.path.clone(),
+    };
+    let mut waivers = higher.waivers.iter().map(|&id| &cx.model.waivers[id]);
+    let (start, text) = match waivers.find(|it| matches!(it.kind, WaiverKind::Hides(_))) {
+        Some(entry) => (
+            entry.list.and(Some(entry.place.start))?,
+            format!("{path}, "),
+        ),
+        None => {
+            let written = cx.text(arguments).trim_end();
+            let comma = if written.ends_with(',') { "" } else { "," };
+            let end = arguments.start + written.len() as u32;
+            (end, format!("{comma} hides({path})"))
+        }
+    };
+    let place = Place {
+        start,
+        end: start,
+        ..arguments
+    };
+    Some(Suggestion::guess(place, text))
+}

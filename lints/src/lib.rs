@@ -1,0 +1,108 @@
+//! The lints: each is one function from the model to findings.
+
+mod call_graph;
+mod context;
+mod finding;
+mod hiding;
+mod scope;
+
+mod dead_override;
+mod foreign_table;
+mod hidden_override;
+mod invalid_declaration;
+mod missing_override;
+mod overwritten_override;
+mod recursive_override;
+mod shadowed_extension;
+mod signature_mismatch;
+mod unchecked_override;
+mod unreachable_override;
+mod unsupported_type;
+mod unused_allow;
+
+use indexmap::map::Entry;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use context::Context;
+pub use finding::{Edit, Finding, Label, Suggestion};
+use overlay_model::{Model, Place, Unit, WaiverId, words};
+
+/// A map that keeps its order of insertion, so that output does not depend on hashes.
+type Ordered<K, V> = indexmap::IndexMap<K, V, FxBuildHasher>;
+
+/// Every finding that belongs to the `selected` units of the workspace and that no `allow`
+/// silences, in the order of their files and places.
+pub fn run(model: &Model, selected: impl Fn(&Unit) -> bool) -> Vec<Finding> {
+    let cx = &Context::new(model, selected);
+    let lints = [
+        // First, while the only questions that the solver has had are the front end's.
+        unchecked_override::check,
+        overwritten_override::check,
+        hidden_override::check,
+        shadowed_extension::check,
+        dead_override::check,
+        signature_mismatch::check,
+        missing_override::check,
+        recursive_override::check,
+        foreign_table::check,
+        unreachable_override::check,
+        unsupported_type::check,
+        invalid_declaration::check,
+    ];
+    let mut used = FxHashSet::default();
+    let mut findings = settle(cx, lints.iter().flat_map(|check| check(cx)), &mut used);
+    let unused = unused_allow::check(cx, &used);
+    findings.extend(settle(cx, unused, &mut used));
+    findings.sort_by_cached_key(|finding| {
+        let place = finding.labels.first().map(|label| label.place);
+        (place.map(|place| cx.order(place)), finding.lint)
+    });
+    findings
+}
+
+/// Keeps the findings that can happen, are wanted and are ours. Notes which waivers had an effect.
+fn settle(
+    cx: &Context,
+    findings: impl IntoIterator<Item = Finding>,
+    used: &mut FxHashSet<WaiverId>,
+) -> Vec<Finding> {
+    let builds = &cx.model.builds;
+    let mut silence = |finding: &Finding| {
+        let allows = |id: &&WaiverId| cx.allows(**id, finding.lint);
+        used.extend(
+            finding
+                .waivers
+                .iter()
+                .chain(&finding.narrowed_by)
+                .filter(allows),
+        );
+        finding.waivers.iter().any(|id| allows(&id))
+    };
+    let mut kept: Ordered<(_, String, Vec<Place>), Finding> = Ordered::default();
+    for mut finding in findings {
+        if !builds.possible(finding.cond) || silence(&finding) {
+            continue;
+        }
+        if finding.undecided || cx.gave_up_on(finding.cond) {
+            finding = unchecked_override::instead_of(finding);
+            if silence(&finding) {
+                continue;
+            }
+        }
+        if !cx.scope.owns(&finding.units) {
+            continue;
+        }
+        // The meanings of one declaration give the same finding in different builds.
+        let places = finding.labels.iter().map(|label| label.place).collect();
+        match kept.entry((finding.lint, finding.message.clone(), places)) {
+            Entry::Occupied(mut first) => {
+                let first = first.get_mut();
+                first.cond = builds.or(first.cond, finding.cond);
+            }
+            Entry::Vacant(entry) => {
+                entry.insert(finding);
+            }
+        }
+    }
+    kept.into_values().collect()
+}

@@ -1,0 +1,143 @@
+//! `recursive-override`: on some device a function always ends up calling itself.
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
+use rustc_hash::FxHashSet;
+
+use super::call_graph::{CallGraph, Overview, Search, Suspects, search_budget};
+use super::{Context, Finding, Ordered, words};
+use overlay_model::{BodyId, Callee, Cond, Lint, StackId};
+
+/// Calls past this many are left to the note that shows the cycle.
+const CALLS_LABELLED: usize = 4;
+
+/// By the bodies of each cycle, its finding and the stacks that have it.
+type Cycles = Ordered<Vec<BodyId>, (Finding, Vec<(StackId, Cond)>)>;
+
+pub(super) fn check(cx: &Context) -> Vec<Finding> {
+    let model = cx.model;
+    let mut calls = model.bodies.values().flat_map(|body| &body.calls);
+    if !calls.any(|call| call.unconditional && matches!(call.callee, Callee::Device { .. })) {
+        return Vec::new();
+    }
+    let overview = Overview::new(model, |call| call.unconditional);
+    let suspects = Suspects::new(
+        model,
+        &overview,
+        cyclic(&overview.graph).flatten().collect(),
+    );
+    let mut cycles = Cycles::default();
+    for (id, _) in model.stacks.iter() {
+        let graph = CallGraph::new(cx, id, &suspects, |call| call.unconditional);
+        for component in cyclic(&graph.graph) {
+            find_cycles(cx, id, &graph, component, &mut cycles);
+        }
+    }
+    let cycles = cycles.into_values();
+    (cycles.map(|(finding, stacks)| cx.in_stacks(finding, &stacks))).collect()
+}
+
+/// The sets of nodes that can all reach each other. A node never has an edge to itself but for
+/// an ordinary function, whose recursion is rustc's to report.
+fn cyclic<N, E>(graph: &DiGraph<N, E>) -> impl Iterator<Item = Vec<NodeIndex>> {
+    kosaraju_scc(graph).into_iter().filter(|it| it.len() > 1)
+}
+
+fn find_cycles(
+    cx: &Context,
+    stack: StackId,
+    graph: &CallGraph,
+    mut component: Vec<NodeIndex>,
+    cycles: &mut Cycles,
+) {
+    let given = cx.model.stacks[stack].cond;
+    let members: FxHashSet<NodeIndex> = component.iter().copied().collect();
+    let mut steps_left = search_budget(members.len());
+    let mut reported = FxHashSet::default();
+    component.retain(|&node| graph.place(node).is_some());
+    component.sort_by_key(|&node| {
+        let place = graph.override_at(node).map(|it| cx.order(it.place));
+        (place.is_none(), place, node)
+    });
+    for start in component {
+        if reported.contains(&start) {
+            continue;
+        }
+        let open = |node| members.contains(&node);
+        let (path, cond) = match graph.search(start, given, open, |it| it == start, &mut steps_left)
+        {
+            Search::Found(path, cond) => (path, cond),
+            Search::NotFound => continue,
+            Search::GaveUp if reported.is_empty() => (Vec::new(), given),
+            // What else is in this knot shows once the cycles that were found are gone.
+            Search::GaveUp => break,
+        };
+        let targets = path.iter().map(|&edge| graph.target(edge));
+        let nodes: Vec<NodeIndex> = std::iter::once(start).chain(targets).collect();
+        reported.extend(nodes.iter().copied());
+        let mut bodies: Vec<BodyId> = nodes.iter().filter_map(|&it| graph.body(it)).collect();
+        bodies.sort_unstable();
+        bodies.dedup();
+        let (_, stacks) = (cycles.entry(bodies))
+            .or_insert_with(|| (finding(cx, graph, &nodes, &path), Vec::new()));
+        stacks.push((stack, cond));
+    }
+}
+
+/// `nodes` starts and ends with the same body. An empty `path` is one that could not be found.
+fn finding(cx: &Context, graph: &CallGraph, nodes: &[NodeIndex], path: &[EdgeIndex]) -> Finding {
+    let model = cx.model;
+    let function = &model.functions[graph.looked_up(nodes[0]).function];
+    let calls: Vec<_> = path
+        .iter()
+        .filter_map(|&it| graph.graph[it].place)
+        .collect();
+    let start = graph.override_at(nodes[0]);
+    let (subject, unit) = match start {
+        Some(it) => {
+            let table = &model.tables[it.table].path;
+            (
+                format!("`{}` in `{table}`", words::overridden(model, it)),
+                Some(it.unit),
+            )
+        }
+        None => {
+            let unit = function.interface.map(|id| model.interfaces[id].unit);
+            (format!("the base `{}`", function.name), unit)
+        }
+    };
+    let message = format!("{subject} calls itself for ever");
+    let place = graph
+        .place(nodes[0])
+        .expect("searches start at overrides and base definitions");
+    let mut finding = Finding::new(Lint::RecursiveOverride, Cond::ALWAYS, message)
+        .label(place, "this never returns");
+    finding.units.extend(unit);
+    finding.undecided = path.is_empty();
+    for it in nodes.iter().filter_map(|&node| graph.override_at(node)) {
+        finding = finding.involving(it.unit, &it.waivers);
+    }
+    for (index, &call) in calls.iter().enumerate().take(CALLS_LABELLED) {
+        if finding.labels.iter().all(|label| label.place != call) {
+            let last = index + 1 == calls.len();
+            let text = if last {
+                "this call leads back to it"
+            } else {
+                "it always makes this call"
+            };
+            finding = finding.label(call, text);
+        }
+    }
+    let name = &function.name;
+    match (start, calls.len()) {
+        (Some(_), 1) => finding.help(cx.say(
+            format!("`Self::{name}` starts again at the top of the stack; call `Next::{name}`"),
+            format!(
+                "on the device this call of `{name}` finds the override again; call something else"
+            ),
+        )),
+        _ => finding
+            .note(format!("the cycle is {}", graph.describe(nodes)))
+            .help("override one of these with a body that does not call the next"),
+    }
+}

@@ -1,0 +1,82 @@
+//! Which findings are the workspace's business.
+
+use std::cell::RefCell;
+
+use la_arena::ArenaMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use overlay_model::{Model, Unit, UnitId};
+
+pub(super) struct Scope {
+    ours: FxHashSet<UnitId>,
+    /// Our units and all that they depend on.
+    used: FxHashSet<UnitId>,
+    dependents: ArenaMap<UnitId, Vec<UnitId>>,
+    brought_together: RefCell<FxHashMap<Vec<UnitId>, bool>>,
+}
+
+impl Scope {
+    pub(super) fn new(model: &Model, selected: impl Fn(&Unit) -> bool) -> Self {
+        let ours: FxHashSet<UnitId> = (model.units.iter())
+            .filter(|(_, unit)| unit.in_workspace && selected(unit))
+            .map(|(id, _)| id)
+            .collect();
+        let used = closure(ours.iter().copied(), |id| &model.units[id].dependencies);
+        let mut dependents: ArenaMap<UnitId, Vec<UnitId>> = ArenaMap::default();
+        for &id in &used {
+            for &dependency in &model.units[id].dependencies {
+                dependents.entry(dependency).or_default().push(id);
+            }
+        }
+        Scope {
+            ours,
+            used,
+            dependents,
+            brought_together: RefCell::default(),
+        }
+    }
+
+    pub(super) fn is_ours(&self, unit: UnitId) -> bool {
+        self.ours.contains(&unit)
+    }
+
+    /// Whether one of `units` is ours, or we use them all and no dependency does.
+    pub(super) fn owns(&self, units: &[UnitId]) -> bool {
+        if units.is_empty() || units.iter().any(|&unit| self.is_ours(unit)) {
+            return true;
+        }
+        let mut units: Vec<UnitId> = (units.iter().copied())
+            .filter(|unit| self.used.contains(unit))
+            .collect();
+        units.sort_unstable();
+        units.dedup();
+        units.len() > 1
+            && *(self.brought_together.borrow_mut().entry(units))
+                .or_insert_with_key(|units| !self.one_dependency_has(units))
+    }
+
+    fn one_dependency_has(&self, units: &[UnitId]) -> bool {
+        let dependents = |id| self.dependents.get(id).map_or(&[][..], Vec::as_slice);
+        let mut holders = closure([units[0]], dependents);
+        holders.retain(|&holder| !self.is_ours(holder));
+        units[1..].iter().all(|&unit| {
+            let above = closure([unit], dependents);
+            holders.retain(|holder| above.contains(holder));
+            !holders.is_empty()
+        })
+    }
+}
+
+fn closure<'a>(
+    start: impl IntoIterator<Item = UnitId>,
+    next: impl Fn(UnitId) -> &'a [UnitId],
+) -> FxHashSet<UnitId> {
+    let mut seen = FxHashSet::default();
+    let mut pending = Vec::from_iter(start);
+    while let Some(unit) = pending.pop() {
+        if seen.insert(unit) {
+            pending.extend(next(unit));
+        }
+    }
+    seen
+}

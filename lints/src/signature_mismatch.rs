@@ -1,0 +1,152 @@
+//! `signature-mismatch`: an override's signature certainly differs from its function's.
+
+use super::{Context, Finding, words};
+use overlay_model::{Builds, Cond, Declaration, Generic, Lint, Override, Signature, Ty};
+
+pub(super) fn check(cx: &Context) -> Vec<Finding> {
+    let builds = &cx.model.builds;
+    let mut findings = Vec::new();
+    for it in cx.model.overrides.values() {
+        let Some(found) = &it.signature else {
+            continue;
+        };
+        let comparison = Comparison {
+            builds,
+            instance: it.domain.key(),
+        };
+        for declaration in &cx.model.functions[it.function].declarations {
+            let differences = comparison.signatures(found, &declaration.signature);
+            let together = |cond| builds.all([it.cond, declaration.cond, cond]);
+            let mut possible = (differences.into_iter())
+                .filter(|&(cond, _)| builds.possible(together(cond)))
+                .peekable();
+            if let Some((_, difference)) = possible.peek().cloned() {
+                let cond = together(builds.any(Vec::from_iter(possible.map(|(cond, _)| cond))));
+                findings.push(finding(cx, it, declaration, cond, difference));
+            }
+        }
+    }
+    findings
+}
+
+fn finding(
+    cx: &Context,
+    it: &Override,
+    declaration: &Declaration,
+    cond: Cond,
+    difference: String,
+) -> Finding {
+    let model = cx.model;
+    let function = &model.functions[it.function];
+    let name = words::overridden(model, it);
+    let owner = (function.interface).map_or("its declaration".into(), |id| {
+        format!("`{}`", model.interfaces[id].path)
+    });
+    let table = &model.tables[it.table].path;
+    let message = format!("`{name}` in `{table}` does not have the signature in {owner}");
+    let mut finding = Finding::new(Lint::SignatureMismatch, cond, message)
+        .at_override(it, difference)
+        .label(declaration.place, "the function is declared here");
+    let signatures = [
+        ("expected", Some(&declaration.signature), declaration.place),
+        ("found", it.signature.as_ref(), it.place),
+    ];
+    for (title, signature, name) in signatures {
+        // A generated signature has no text of its own.
+        let written = signature.map(|it| it.written).filter(|&it| it != name);
+        if let Some(written) = written {
+            let words: Vec<&str> = cx.text(written).split_whitespace().collect();
+            let text = words.join(" ").replace("( ", "(").replace(", )", ")");
+            finding = finding.note(format!("{title} `fn {text}`"));
+        }
+    }
+    finding
+        .help("give the override the function's signature")
+        .cause(format!("the signature of `{}` in {owner}", function.name))
+}
+
+struct Comparison<'a> {
+    builds: &'a Builds,
+    /// What the interface's type parameters stand for in the override.
+    instance: &'a [Ty],
+}
+
+impl<'a> Comparison<'a> {
+    /// Each difference, with the builds in which it is one.
+    fn signatures(&self, found: &'a Signature, expected: &'a Signature) -> Vec<(Cond, String)> {
+        let counts = [
+            (
+                "parameter",
+                found.parameters.len(),
+                expected.parameters.len(),
+            ),
+            (
+                "generic parameter",
+                found.generics.len(),
+                expected.generics.len(),
+            ),
+        ];
+        for (noun, found, expected) in counts {
+            if found != expected {
+                let text = format!("this has {}, not {expected}", words::count(found, noun));
+                return vec![(Cond::ALWAYS, text)];
+            }
+        }
+        let generics = found.generics.iter().zip(&expected.generics);
+        let generics = generics.map(|pair| match pair {
+            (Generic::Type, Generic::Type) => Cond::NEVER,
+            (Generic::Constant(found), Generic::Constant(expected)) => self.differ(found, expected),
+            _ => Cond::ALWAYS,
+        });
+        let parameters = found.parameters.iter().zip(&expected.parameters);
+        let parameters = parameters.map(|(found, expected)| self.differ(found, expected));
+
+        let mut differences = Vec::new();
+        let mut add = |noun: &str, conds: &mut dyn Iterator<Item = Cond>| {
+            for (index, cond) in conds.enumerate().filter(|&(_, cond)| cond != Cond::NEVER) {
+                differences.push((cond, format!("{noun} {} differs", index + 1)));
+            }
+        };
+        add("generic parameter", &mut { generics });
+        add("the type of parameter", &mut { parameters });
+        match self.differ(&found.result, &expected.result) {
+            Cond::NEVER => {}
+            cond => differences.push((cond, "the result type differs".into())),
+        }
+        differences
+    }
+
+    /// The builds in which two types are certainly not one.
+    fn differ(&self, left: &'a Ty, right: &'a Ty) -> Cond {
+        match (self.instantiate(left), self.instantiate(right)) {
+            (left, right) if left == right => Cond::NEVER,
+            (Ty::Unknown(_) | Ty::Any, _) | (_, Ty::Unknown(_) | Ty::Any) => Cond::NEVER,
+            (Ty::Choice(choices), other) | (other, Ty::Choice(choices)) => {
+                let choices = choices.iter();
+                let differ = |(cond, ty): &'a _| self.builds.and(*cond, self.differ(ty, other));
+                self.builds.any(choices.map(differ))
+            }
+            (
+                Ty::Named { name, arguments },
+                Ty::Named {
+                    name: other_name,
+                    arguments: others,
+                },
+            ) if name == other_name && arguments.len() == others.len() => {
+                let pairs = arguments.iter().zip(others);
+                (self.builds).any(pairs.map(|(left, right)| self.differ(left, right)))
+            }
+            _ => Cond::ALWAYS,
+        }
+    }
+
+    fn instantiate(&self, ty: &'a Ty) -> &'a Ty {
+        match *ty {
+            Ty::Parameter(index) => match self.instance.get(index as usize) {
+                None | Some(Ty::Any) => ty,
+                Some(argument) => argument,
+            },
+            _ => ty,
+        }
+    }
+}

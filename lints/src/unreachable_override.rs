@@ -1,0 +1,132 @@
+//! `unreachable-override`: an override can never apply.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::context::declaration;
+use super::{Context, Finding, Ordered, words};
+use overlay_model::{Cond, Lint, OverrideId, StackId, TableId, UnitId};
+
+pub(super) fn check(cx: &Context) -> Vec<Finding> {
+    let mut findings = cx.problems(Lint::UnreachableOverride);
+    findings.extend(in_no_build(cx));
+    findings.extend(not_loaded(cx));
+    findings
+}
+
+fn in_no_build(cx: &Context) -> Vec<Finding> {
+    let (model, builds) = (cx.model, &cx.model.builds);
+    let mut conds: Vec<Cond> = model.overrides.values().map(|it| it.cond).collect();
+    conds.sort_unstable();
+    conds.dedup();
+    let mut doubtful = FxHashSet::default();
+    find_doubtful(cx, &conds, &mut doubtful);
+    if doubtful.is_empty() {
+        return Vec::new();
+    }
+
+    // An override that is a stray or is refused in the builds that have it is reported as that.
+    let strays = model.strays.iter().map(|it| (it.place, it.cond));
+    let problems = model.problems.iter().map(|it| (it.place, it.cond));
+    let explained: FxHashSet<_> = (strays.chain(problems))
+        .filter(|&(_, cond)| builds.possible(cond))
+        .map(|(place, _)| place)
+        .collect();
+    // Several units may compile one text, and it is enough that one has a use for it.
+    let live = || (model.overrides.values()).filter(|it| !doubtful.contains(&it.cond));
+    let live_texts: FxHashSet<_> = live().map(|it| (it.place, it.function)).collect();
+    let live_declarations: FxHashSet<_> = live().map(declaration).collect();
+    let overrides = model.overrides.values().filter(|it| {
+        !explained.contains(&it.place)
+            && !live_texts.contains(&(it.place, it.function))
+            && !live_declarations.contains(&declaration(it))
+    });
+    overrides
+        .map(|it| {
+            let message = format!(
+                "no build has this override of `{}`",
+                words::overridden(model, it)
+            );
+            let mut finding = Finding::new(Lint::UnreachableOverride, Cond::ALWAYS, message)
+                .at_override(it, "its condition can never hold")
+                .help("correct the condition, or remove the override");
+            finding.undecided = builds.possible(it.cond);
+            finding
+        })
+        .collect()
+}
+
+/// The conditions that cannot be shown to hold. Most hold together, so halving asks few questions.
+fn find_doubtful(cx: &Context, conds: &[Cond], doubtful: &mut FxHashSet<Cond>) {
+    let builds = &cx.model.builds;
+    let together = builds.all(conds.iter().copied());
+    if builds.possible(together) && !cx.gave_up_on(together) {
+        return;
+    }
+    if let [only] = conds {
+        doubtful.insert(*only);
+    } else {
+        let (left, right) = conds.split_at(conds.len() / 2);
+        find_doubtful(cx, left, doubtful);
+        find_doubtful(cx, right, doubtful);
+    }
+}
+
+fn not_loaded(cx: &Context) -> Vec<Finding> {
+    let (model, builds) = (cx.model, &cx.model.builds);
+    let mut foreign: FxHashMap<(UnitId, TableId), Vec<OverrideId>> = FxHashMap::default();
+    for (id, it) in model.overrides.iter() {
+        if it.unit != model.tables[it.table].unit {
+            foreign.entry((it.unit, it.table)).or_default().push(id);
+        }
+    }
+    let mut unseen: Ordered<OverrideId, Vec<(StackId, Cond)>> = Ordered::default();
+    for (stack_id, stack) in model.stacks.iter() {
+        for reach in stack.reach.iter().filter(|it| it.related != Cond::NEVER) {
+            let unloaded = builds.all([stack.cond, reach.related, !reach.loaded]);
+            if !builds.possible(unloaded) {
+                continue;
+            }
+            for layer in &stack.layers {
+                for &id in foreign
+                    .get(&(reach.unit, layer.table))
+                    .into_iter()
+                    .flatten()
+                {
+                    let cond = builds.all([unloaded, layer.cond, model.overrides[id].cond]);
+                    if builds.possible(cond) {
+                        unseen.entry(id).or_default().push((stack_id, cond));
+                    }
+                }
+            }
+        }
+    }
+    let findings = unseen.into_iter().filter_map(|(id, cases)| {
+        let stack = &model.stacks[cx.lead_stack(Lint::UnreachableOverride, &cases)?];
+        let it = &model.overrides[id];
+        let (unit, owner) = (cx.unit_name(it.unit), cx.unit_name(stack.unit));
+        let name = words::overridden(model, it);
+        let message = format!(
+            "`{name}` from `{unit}` never reaches the stack `{}`",
+            stack.path
+        );
+        let restack = format!(
+            "give `{unit}` a table of its own, and stack it on `{}`",
+            stack.name
+        );
+        let help = match model.units[stack.unit].dependencies.contains(&it.unit) {
+            true => cx.say(
+                format!("add `use {unit} as _;` to `{owner}`"),
+                format!("add `import {unit}` to `{owner}`"),
+            ),
+            false => restack,
+        };
+        let table = &model.tables[it.table].path;
+        let finding = Finding::new(Lint::UnreachableOverride, Cond::ALWAYS, message)
+            .at_override(it, format!("registered in `{table}` here"))
+            .at_stack(stack, format!("`{owner}` does not load `{unit}`"))
+            .help(help)
+            .cause(format!("`{owner}` does not load `{unit}`"));
+        Some(cx.in_stacks(finding, &cases))
+    });
+    findings.collect()
+}

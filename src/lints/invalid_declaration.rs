@@ -1,8 +1,0 @@
-//! `invalid-declaration`: what the macros would reject, in their words.
-
-use super::{Context, Finding};
-use crate::model::Lint;
-
-pub(super) fn check(cx: &Context) -> Vec<Finding> {
-    cx.problems(Lint::InvalidDeclaration)
-}
