@@ -27,7 +27,7 @@ fn is_isolated(test: &str) -> bool {
         .env("CARGO_RUNS", home.path("runs"))
         .env("CARGO", home.path("counter"))
         .env("CARGO_HOME", home.path("home"))
-        .env_remove("CARGO_TARGET_DIR")
+        .env("OVERLAY_LINT_CACHE", home.path("cache"))
         .env_remove("CARGO_NET_OFFLINE")
         .output()
         .unwrap();
@@ -119,7 +119,7 @@ fn finds_what_reaches_device_overlay_with_or_without_a_lock() {
     assert_eq!(scratch.load().searched_names(), expected);
     assert_eq!(cargo_runs(), runs, "the second run asks Cargo nothing");
 
-    scratch.sh("for f in target/overlay-lint/*; do head -c 30 $f > cut; mv cut $f; done");
+    scratch.sh("for f in $OVERLAY_LINT_CACHE/cargo/*; do head -c 30 $f > cut; mv cut $f; done");
     std::thread::scope(|scope| {
         for _ in 0..3 {
             scope.spawn(|| assert_eq!(scratch.load().searched_names(), expected));
@@ -134,13 +134,13 @@ fn finds_what_reaches_device_overlay_with_or_without_a_lock() {
     );
     let expected = [&expected[..4], &["kernels 2.1.0"]].concat();
     assert_eq!(scratch.load().searched_names(), expected);
-    scratch.sh("cargo generate-lockfile -q; rm -r target; touch target");
+    scratch.sh("cargo generate-lockfile -q; rm -r $OVERLAY_LINT_CACHE; touch $OVERLAY_LINT_CACHE");
     assert_eq!(
         scratch.load().searched_names(),
         expected,
         "with nowhere to keep a cache"
     );
-    scratch.sh("rm target");
+    scratch.sh("rm $OVERLAY_LINT_CACHE");
     assert_agrees_with_cargo(&scratch.root, true);
 }
 
@@ -363,7 +363,7 @@ fn a_source_that_is_out_of_reach_hides_nothing_else() {
             .status
             .success()
     );
-    for (change, remarks) in [("true", 0), ("rm -r Cargo.lock target", 1)] {
+    for (change, remarks) in [("true", 0), ("rm Cargo.lock", 1)] {
         scratch.sh(change);
         let mut project = scratch.load();
         assert_eq!(project.searched_names(), ["app 0.1.0", "kernels 1.0.0"]);
@@ -427,4 +427,35 @@ fn a_staged_check_sees_ignored_sources_and_leaves_no_trace() {
     );
     assert!(project.library(project.id("kernels"), &tree).is_some());
     assert_eq!(scratch.sh("git status --porcelain"), "");
+}
+
+#[test]
+fn no_setting_makes_cargo_write_to_the_workspace() {
+    if !is_isolated("no_setting_makes_cargo_write_to_the_workspace") {
+        return;
+    }
+    let scratch = vendored("backend = '1'");
+    scratch
+        .write("locks/Cargo.lock", "version = 4\n")
+        .write("wrapper", "#!/bin/sh\ntouch wrapped\nexec \"$@\"\n")
+        .append(
+            ".cargo/config.toml",
+            "resolver.lockfile-path = 'locks/Cargo.lock'\n\
+             build = { target-dir = 'made', build-dir = 'built', rustc-wrapper = './wrapper' }",
+        )
+        .sh("chmod +x wrapper; mkdir made built; git init -q; git add -A; git commit -qm one");
+    // A Cargo older than 1.97 has `lockfile-path` only as an unstable feature.
+    let unstable = "RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_LOCKFILE_PATH=true";
+    for variables in [
+        "",
+        "CARGO_RESOLVER_LOCKFILE_PATH=other/Cargo.lock CARGO_LOG_PROFILE=true",
+        "CARGO_TARGET_DIR=elsewhere CARGO_BUILD_BUILD_DIR=built RUSTFLAGS=-Zself-profile",
+    ] {
+        let runs = cargo_runs();
+        scratch.sh(&format!(
+            "rm -rf $OVERLAY_LINT_CACHE; {unstable} {variables} cargo-overlay-lint -D warnings"
+        ));
+        assert!(cargo_runs() > runs);
+        assert_eq!(scratch.sh("git status --porcelain --ignored"), "");
+    }
 }

@@ -10,7 +10,6 @@ use overlay_model::tree::Tree;
 #[derive(Default)]
 pub(crate) struct Config {
     pub home: PathBuf,
-    pub target_dir: PathBuf,
     /// Those that take precedence come first.
     pub patches: Vec<Patch>,
     /// The files and variables that were read, for keys of the cache.
@@ -28,7 +27,6 @@ impl Config {
             home: home.unwrap_or_default(),
             ..Config::default()
         };
-        let mut target_dir = variable("CARGO_TARGET_DIR").or(variable("CARGO_BUILD_TARGET_DIR"));
         for (name, value) in env::vars_os() {
             let registry = name
                 .to_str()
@@ -71,14 +69,10 @@ impl Config {
                             .push((name.get_ref().to_string(), url.to_owned()));
                     }
                 }
-                if let (None, Some(build)) = (&target_dir, file.table("build")?) {
-                    target_dir = build.string("target-dir")?.map(|it| base.join(it));
-                }
                 Ok(())
             })?;
             config.inputs.push((path, text));
         }
-        config.target_dir = target_dir.unwrap_or_else(|| root.join("target"));
         Ok(config)
     }
 

@@ -1,6 +1,5 @@
 //! Packages from git and registries: which ones they are, and where their sources lie.
 
-mod cache;
 mod config;
 mod confirm;
 mod lock;
@@ -18,8 +17,8 @@ pub(super) use lock::Lock;
 
 use super::PackageId;
 use super::dependency::Patch;
-use cache::Cache;
 use lock::Origin;
+use overlay_model::store::{self, Cache};
 use stand_in::StandIn;
 
 pub(super) struct External {
@@ -35,7 +34,10 @@ pub(super) struct External {
 impl External {
     pub fn new(root: PathBuf, offline: bool, config: Config, patches: Vec<Patch>) -> External {
         External {
-            cache: Cache::new(&config.target_dir, (&config.home, &config.inputs)),
+            cache: Cache::new(
+                store::folder().map(|it| it.join("cargo")),
+                (&config.home, &config.inputs),
+            ),
             origins: FxHashMap::default(),
             root,
             offline,
@@ -49,6 +51,7 @@ impl External {
             manifest,
             seed,
             root: &self.root,
+            home: &self.config.home,
             offline: self.offline,
         }
     }

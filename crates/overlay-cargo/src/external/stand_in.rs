@@ -22,6 +22,7 @@ pub(super) struct StandIn<'a> {
     pub seed: &'a str,
     /// Cargo runs here, so that the workspace's configuration and toolchain apply.
     pub root: &'a Path,
+    pub home: &'a Path,
     pub offline: bool,
 }
 
@@ -121,7 +122,7 @@ impl StandIn<'_> {
         answer: impl FnOnce(&Path, &[u8]) -> io::Result<T>,
     ) -> Result<T, String> {
         let attempt = || {
-            let dir = tempfile::tempdir()?;
+            let dir = tempfile::tempdir_in(std::path::absolute(env::temp_dir())?)?;
             let path = dir.path().join(manifest::FILE_NAME);
             fs::write(&path, &self.manifest)?;
             fs::write(dir.path().join("lib.rs"), "")?;
@@ -141,6 +142,7 @@ impl StandIn<'_> {
                     cargo.env(name, value);
                 }
             }
+            confine(&mut cargo, dir.path(), self.home);
             let output = cargo.current_dir(self.root).stdin(Stdio::null()).output()?;
             if !output.status.success() {
                 return Ok(Err(cause(&String::from_utf8_lossy(&output.stderr))));
@@ -149,6 +151,32 @@ impl StandIn<'_> {
         };
         attempt().unwrap_or_else(|error| Err(format!("could not run Cargo: {error}")))
     }
+}
+
+/// Overrides every setting by which Cargo would write outside `dir` and its own home, or would
+/// run a program that could.
+fn confine(cargo: &mut Command, dir: &Path, home: &Path) {
+    // `--config` outranks both the environment and configuration files.
+    for (key, name) in [
+        ("resolver.lockfile-path", lock::FILE_NAME),
+        ("build.build-dir", "target"),
+    ] {
+        let path = Value::from(&*dir.join(name).to_string_lossy());
+        cargo.arg("--config").arg(format!("{key}={path}"));
+    }
+    // These variables outrank `--config`.
+    cargo.env("CARGO_TARGET_DIR", dir.join("target"));
+    for name in [
+        "RUSTC_WRAPPER",
+        "RUSTC_WORKSPACE_WRAPPER",
+        "CARGO_ENCODED_RUSTFLAGS",
+    ] {
+        cargo.env(name, "");
+    }
+    // It writes a trace to the current folder.
+    cargo.env_remove("CARGO_LOG_PROFILE");
+    // A relative home would be looked for, and made, in the folder that Cargo runs in.
+    cargo.env("CARGO_HOME", home);
 }
 
 /// The innermost of Cargo's causes. The outer ones speak of the made-up package.
