@@ -1,5 +1,6 @@
 //! What the switches of Julia builds mean, and how they bear on each other.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
@@ -29,6 +30,12 @@ type Threshold = (Version, bool);
 #[derive(Default)]
 pub struct Conditions {
     pub builds: Builds,
+    /// Behind a cell, like `builds`, so that every part of evaluation can make conditions.
+    switches: RefCell<Switches>,
+}
+
+#[derive(Default)]
+struct Switches {
     meanings: FxHashMap<Switch, Meaning>,
     named: FxHashMap<(u32, SmolStr), Switch>,
     thresholds: FxHashMap<SmolStr, BTreeMap<Threshold, Switch>>,
@@ -38,24 +45,24 @@ pub struct Conditions {
 }
 
 impl Conditions {
-    fn switch(&mut self, meaning: Meaning) -> Switch {
+    fn switch(&self, meaning: Meaning) -> Switch {
         let switch = self.builds.new_switch();
-        self.meanings.insert(switch, meaning);
+        self.switches.borrow_mut().meanings.insert(switch, meaning);
         switch
     }
 
     /// Tests with equal keys have equal outcomes.
-    fn named(&mut self, key: (u32, SmolStr), meaning: Meaning) -> (Cond, bool) {
-        if let Some(switch) = self.named.get(&key) {
+    fn named(&self, key: (u32, SmolStr), meaning: Meaning) -> (Cond, bool) {
+        if let Some(switch) = self.switches.borrow().named.get(&key) {
             return (switch.on(), false);
         }
         let switch = self.switch(meaning);
-        self.named.insert(key, switch);
+        self.switches.borrow_mut().named.insert(key, switch);
         (switch.on(), true)
     }
 
     /// A package's bounds on Julia hold only in the builds that have the package.
-    pub fn package(&mut self, julia_compat: Option<&str>) -> Cond {
+    pub fn package(&self, julia_compat: Option<&str>) -> Cond {
         let present = self.switch(Meaning::Package).on();
         if let Some(ranges) = julia_compat.and_then(version::compat) {
             let mut allowed = vec![!present];
@@ -69,7 +76,7 @@ impl Conditions {
         present
     }
 
-    pub fn trigger(&mut self, package: &str) -> Cond {
+    pub fn trigger(&self, package: &str) -> Cond {
         self.named(
             (0, format!("using {package}").into()),
             Meaning::Trigger(package.into()),
@@ -78,31 +85,34 @@ impl Conditions {
     }
 
     /// A test with nothing to relate it to any other.
-    pub fn unrelated(&mut self, text: &str) -> Cond {
+    pub fn unrelated(&self, text: &str) -> Cond {
         self.switch(opaque(text)).on()
     }
 
     /// A test that means the same wherever it is written within `scope`.
     /// Also tells whether it is new.
-    pub fn flag(&mut self, scope: u32, text: &str) -> (Cond, bool) {
+    pub fn flag(&self, scope: u32, text: &str) -> (Cond, bool) {
         self.named((scope, text.into()), opaque(text))
     }
 
     /// Whether Base or a standard library has the name `path`.
-    pub fn defined(&mut self, path: &SmolStr) -> Cond {
-        if !self.defined.contains_key(path) {
+    pub fn defined(&self, path: &SmolStr) -> Cond {
+        if !self.switches.borrow().defined.contains_key(path) {
             let meaning = Meaning::Known(format!("`{path}` defined"), format!("no `{path}`"));
             let switch = self.switch(meaning);
-            self.defined.insert(path.clone(), switch);
+            self.switches
+                .borrow_mut()
+                .defined
+                .insert(path.clone(), switch);
         }
-        self.defined[path].on()
+        self.switches.borrow().defined[path].on()
     }
 
-    pub fn names_tested(&self) -> impl Iterator<Item = &SmolStr> {
-        self.defined.keys()
+    pub fn names_tested(&self) -> Vec<SmolStr> {
+        self.switches.borrow().defined.keys().cloned().collect()
     }
 
-    pub fn equals(&mut self, quantity: &str, value: &str) -> Cond {
+    pub fn equals(&self, quantity: &str, value: &str) -> Cond {
         let shown = quantity.trim_start_matches("Base.");
         let meaning = meaning_for(
             quantity,
@@ -111,7 +121,8 @@ impl Conditions {
         );
         let (cond, is_new) = self.named((0, format!("{quantity} == {value}").into()), meaning);
         if is_new {
-            let taken = self.taken.entry(quantity.into()).or_insert(Cond::NEVER);
+            let mut switches = self.switches.borrow_mut();
+            let taken = switches.taken.entry(quantity.into()).or_insert(Cond::NEVER);
             self.builds.require_any(&[!*taken, !cond]);
             *taken = self.builds.or(*taken, cond);
         }
@@ -119,9 +130,11 @@ impl Conditions {
     }
 
     /// Whether `quantity >= version`, or `>` if `strictly`. A number counts as a major version.
-    pub fn at_least(&mut self, quantity: &str, version: Version, strictly: bool) -> Cond {
+    pub fn at_least(&self, quantity: &str, version: Version, strictly: bool) -> Cond {
         let point = (version, strictly);
-        if let Some(switch) = self.thresholds.get(quantity).and_then(|it| it.get(&point)) {
+        if let Some(known) = self.switches.borrow().thresholds.get(quantity)
+            && let Some(switch) = known.get(&point)
+        {
             return switch.on();
         }
         let shown = if quantity == JULIA {
@@ -132,7 +145,8 @@ impl Conditions {
         let (on, off) = if strictly { (">", "<=") } else { (">=", "<") };
         let words = |operator| format!("{shown} {operator} {}", version::show(&point.0));
         let switch = self.switch(meaning_for(quantity, words(on), words(off)));
-        let known = self.thresholds.entry(quantity.into()).or_default();
+        let mut switches = self.switches.borrow_mut();
+        let known = switches.thresholds.entry(quantity.into()).or_default();
         if let Some((_, lower)) = known.range(..&point).next_back() {
             self.builds.require_implication(switch.on(), lower.on());
         }
@@ -144,12 +158,13 @@ impl Conditions {
     }
 
     /// The builds on the installed Julia, which `has` some names and not others. Call it last.
-    pub fn installed(&mut self, julia: &Version, has: impl Fn(&str) -> Option<bool>) -> Cond {
+    pub fn installed(&self, julia: &Version, has: impl Fn(&str) -> Option<bool>) -> Cond {
         let meaning = Meaning::Known(
             format!("Julia {julia}"),
             format!("Julia other than {julia}"),
         );
         let installed = self.switch(meaning).on();
+        let switches = self.switches.borrow();
         let require = |switch: &Switch, holds: bool| {
             self.builds
                 .require_implication(installed, if holds { switch.on() } else { !switch.on() });
@@ -162,7 +177,7 @@ impl Conditions {
         ];
         for (quantity, actual) in parts.into_iter().chain([(JULIA.to_owned(), julia.clone())]) {
             for ((version, strictly), switch) in
-                self.thresholds.get(&*quantity).into_iter().flatten()
+                switches.thresholds.get(&*quantity).into_iter().flatten()
             {
                 require(
                     switch,
@@ -170,7 +185,7 @@ impl Conditions {
                 );
             }
         }
-        for (path, switch) in &self.defined {
+        for (path, switch) in &switches.defined {
             if let Some(holds) = has(path) {
                 require(switch, holds);
             }
@@ -180,19 +195,13 @@ impl Conditions {
 
     /// Whether `cond` hangs on a test that could not be evaluated.
     pub fn is_opaque(&self, cond: Cond) -> bool {
-        let switches = self.builds.switches(cond);
-        switches
-            .iter()
-            .any(|it| matches!(self.meanings[it], Meaning::Opaque(..)))
+        let meanings = &self.switches.borrow().meanings;
+        (self.builds.switches(cond).iter()).any(|it| matches!(meanings[it], Meaning::Opaque(..)))
     }
 
     pub fn finish(self) -> (Builds, Box<dyn BuildNamer>) {
-        (
-            self.builds,
-            Box::new(Namer {
-                meanings: self.meanings,
-            }),
-        )
+        let meanings = self.switches.into_inner().meanings;
+        (self.builds, Box::new(Namer { meanings }))
     }
 }
 

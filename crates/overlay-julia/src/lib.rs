@@ -90,7 +90,7 @@ pub fn load(
     let mut sources = Sources::new(tree)?;
     let model = stacker::grow(STACK_BYTES, || {
         let (mut conditions, mut library) = (Conditions::default(), Library::built_in());
-        let found = eval::evaluate(&packages, &mut sources, &mut conditions, &mut library);
+        let found = eval::evaluate(&packages, &mut sources, &conditions, &mut library);
         let installed =
             assemble::consult(&found, julia, installation, &mut conditions, &mut library);
         assemble::model(&packages, sources, &found, conditions, &library, installed)

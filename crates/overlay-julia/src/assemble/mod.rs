@@ -41,6 +41,7 @@ pub fn consult(
     let mut questions = Questions::default();
     conditions
         .names_tested()
+        .iter()
         .for_each(|path| questions.name(path));
     for overlay in &found.overlays {
         questions.signature(&overlay.definition.signature);

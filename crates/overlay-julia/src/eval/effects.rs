@@ -1,10 +1,11 @@
 //! Tells the functions and macros that can define overlays from those that only compute.
 
 use rustc_hash::FxHashSet;
+use smol_str::SmolStr;
 
-use super::Evaluator;
-use super::definitions::FunctionId;
-use super::value::Value;
+use super::budget::Budget;
+use super::modules::Modules;
+use super::value::{Function, Value};
 use crate::syntax::Expr;
 use crate::term::last_name;
 
@@ -20,65 +21,97 @@ pub enum Effect {
     Overlays,
 }
 
-impl Evaluator<'_, '_> {
-    /// Call it when the function is called.
-    pub(super) fn effect(&mut self, id: FunctionId) -> Effect {
-        let effect = self.functions[id]
-            .effect
-            .unwrap_or_else(|| self.find_effect(id));
-        self.statement.matters |= effect == Effect::Overlays;
-        effect
+/// The macros and functions that lead to an overlay or a table, by name.
+#[derive(Default)]
+pub struct Wrappers(FxHashSet<SmolStr>);
+
+impl Wrappers {
+    /// Parts of the names that such macros go by, for those whose definition is not at hand.
+    const USUAL: [&str; 4] = ["overlay", "_override", "device_function", "@MethodTable"];
+
+    pub fn insert(&mut self, name: &SmolStr) {
+        self.0.insert(name.clone());
     }
 
-    fn find_effect(&mut self, id: FunctionId) -> Effect {
-        let function = &self.functions[id];
-        let evaluates = |name: &str| matches!(name, "eval" | "@eval" | "include");
-        let mut seen = FxHashSet::default();
-        let effect = if self.leads_to_overlay(id, MAX_CALLS, &mut seen) {
-            self.found
-                .wrappers
-                .insert(&last_name(&function.path).into());
-            Effect::Overlays
-        } else if function
-            .methods
-            .iter()
-            .any(|it| it.body.mentions(evaluates))
-        {
-            Effect::Evaluates
-        } else {
-            Effect::None
-        };
-        self.steps += 10 * seen.len() as u64;
-        self.functions[id].effect = Some(effect);
-        effect
+    pub fn contains(&self, name: &str) -> bool {
+        self.0.contains(name)
+            || (name.starts_with('@') && Self::USUAL.iter().any(|it| name.contains(it)))
     }
 
-    fn leads_to_overlay(
-        &self,
-        id: FunctionId,
-        calls_left: u32,
-        seen: &mut FxHashSet<FunctionId>,
-    ) -> bool {
-        if calls_left == 0 || !seen.insert(id) {
-            return false;
-        }
-        self.functions[id].methods.iter().any(|method| {
-            let mut calls_one = |expr: &Expr| {
-                let ("call" | "macrocall", [callee, ..]) = expr.parts() else { return false };
-                let callee = callee.last_name().and_then(|it| self.own_binding(method.context.module, it));
-                matches!(callee, Some(Value::Function(it)) if self.leads_to_overlay(it, calls_left - 1, seen))
-            };
-            self.mentions_wrapper(&method.body) || method.body.contains(&mut calls_one)
+    /// Whether `text` may call one of the macros.
+    pub fn may_be_in(&self, text: &str) -> bool {
+        memchr::memchr_iter(b'@', text.as_bytes()).any(|at| {
+            let is_end = |c: char| !(c.is_alphanumeric() || matches!(c, '_' | '!' | '.'));
+            let path = text[at + 1..].split(is_end).next().unwrap_or_default();
+            self.contains(&smol_str::format_smolstr!(
+                "@{}",
+                crate::term::last_name(path)
+            ))
         })
     }
 
-    pub(super) fn mentions_wrapper(&self, code: &Expr) -> bool {
+    pub fn are_in(&self, code: &Expr) -> bool {
         code.contains(&mut |it| match it {
-            Expr::Symbol(word) => self.found.wrappers.contains(word),
-            Expr::Text(word) => {
-                word.starts_with('@') && !word.contains(' ') && self.found.wrappers.contains(word)
-            }
+            Expr::Symbol(word) => self.contains(word),
+            Expr::Text(word) => word.starts_with('@') && !word.contains(' ') && self.contains(word),
             _ => false,
+        })
+    }
+
+    /// The method under macros such as `@inline`, which are taken to leave its signature alone.
+    pub fn method_in<'e>(&self, expr: &'e Expr) -> Option<&'e Expr> {
+        let ("macrocall", [name, _, .., inner]) = expr.parts() else {
+            return expr.as_method().map(|_| expr);
+        };
+        let name = name.last_name()?;
+        self.method_in(inner)
+            .filter(|_| name != "@eval" && !self.contains(name))
+    }
+
+    /// What calling `function` can do. It is worked out at the first call.
+    pub fn effect(&mut self, function: &Function, modules: &Modules, budget: &Budget) -> Effect {
+        let effect = function.effect.get().unwrap_or_else(|| {
+            let evaluates = |name: &str| matches!(name, "eval" | "@eval" | "include");
+            let (mut seen, methods) = (FxHashSet::default(), function.methods.borrow());
+            let is_wrapper = self.lead_from(function, modules, MAX_CALLS, &mut seen);
+            budget.charge(10 * seen.len());
+            if is_wrapper {
+                self.insert(&last_name(&function.path).into());
+                Effect::Overlays
+            } else if methods.iter().any(|it| it.body.mentions(evaluates)) {
+                Effect::Evaluates
+            } else {
+                Effect::None
+            }
+        });
+        function.effect.set(Some(effect));
+        (budget.statement_matters).update(|it| it || effect == Effect::Overlays);
+        effect
+    }
+
+    /// A depth-first search of the call graph for a mention of a wrapper.
+    fn lead_from(
+        &self,
+        function: &Function,
+        modules: &Modules,
+        calls_left: u32,
+        seen: &mut FxHashSet<SmolStr>,
+    ) -> bool {
+        if calls_left == 0 || !seen.insert(function.path.clone()) {
+            return false;
+        }
+        function.methods.borrow().iter().any(|method| {
+            let mut calls_one = |expr: &Expr| {
+                let ("call" | "macrocall", [callee, ..]) = expr.parts() else {
+                    return false;
+                };
+                let own = |name: &SmolStr| modules.own_binding(method.context.module, name);
+                let Some(Value::Function(callee)) = callee.last_name().and_then(own) else {
+                    return false;
+                };
+                self.lead_from(&callee, modules, calls_left - 1, seen)
+            };
+            self.are_in(&method.body) || method.body.contains(&mut calls_one)
         })
     }
 }

@@ -1,18 +1,20 @@
 //! What evaluation finds.
 
 use la_arena::{Arena, Idx};
+use overlay_model::{Cond, FileId, Place};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
+use super::effects::Wrappers;
 use crate::packages::PackageId;
 use crate::term::Term;
-use overlay_model::{Cond, FileId, Place};
 
 pub type TableId = Idx<Table>;
 
 #[derive(Default)]
 pub struct Found {
     pub tables: Arena<Table>,
+    tables_by_path: FxHashMap<SmolStr, TableId>,
     pub overlays: Vec<Overlay>,
     /// The ordinary methods of functions that have the name of an overridden one.
     pub methods: Vec<Definition>,
@@ -27,6 +29,20 @@ pub struct Found {
     /// The macro calls and `include`s that were evaluated, and the code that was ruled out.
     pub reached: FxHashSet<Place>,
     pub ruled_out: FxHashSet<Place>,
+}
+
+impl Found {
+    /// The table at `path`, which is added if it is new.
+    pub fn table(&mut self, path: SmolStr, origin: Origin, source: TableSource) -> TableId {
+        let entry = self.tables_by_path.entry(path.clone());
+        *entry.or_insert_with(|| {
+            self.tables.alloc(Table {
+                path,
+                origin,
+                source,
+            })
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -106,34 +122,4 @@ pub struct Coverage {
     pub has_gaps: bool,
     /// Names given to macros that were not expanded.
     pub mentioned: FxHashSet<SmolStr>,
-}
-
-/// The macros and functions that lead to an overlay or a table, by name.
-#[derive(Default)]
-pub struct Wrappers(FxHashSet<SmolStr>);
-
-impl Wrappers {
-    /// Parts of the names that such macros go by, for those whose definition is not at hand.
-    const USUAL: [&str; 4] = ["overlay", "_override", "device_function", "@MethodTable"];
-
-    pub fn insert(&mut self, name: &SmolStr) {
-        self.0.insert(name.clone());
-    }
-
-    pub fn contains(&self, name: &str) -> bool {
-        self.0.contains(name)
-            || (name.starts_with('@') && Self::USUAL.iter().any(|it| name.contains(it)))
-    }
-
-    /// Whether `text` may call one of the macros.
-    pub fn may_be_in(&self, text: &str) -> bool {
-        memchr::memchr_iter(b'@', text.as_bytes()).any(|at| {
-            let is_end = |c: char| !(c.is_alphanumeric() || matches!(c, '_' | '!' | '.'));
-            let path = text[at + 1..].split(is_end).next().unwrap_or_default();
-            self.contains(&smol_str::format_smolstr!(
-                "@{}",
-                crate::term::last_name(path)
-            ))
-        })
-    }
 }

@@ -1,17 +1,17 @@
 //! Modules, and what a global name means in each.
 
-use la_arena::Idx;
+use std::ops::{Index, IndexMut};
+
+use la_arena::{Arena, ArenaMap, Idx};
+use overlay_model::Cond;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::{SmolStr, format_smolstr};
 
 use super::found::Coverage;
-use super::scope::Context;
 use super::value::Value;
-use super::{Evaluator, Result};
+use crate::library::Library;
 use crate::packages::PackageId;
-use crate::syntax::Expr;
 use crate::term::Outside;
-use overlay_model::Cond;
 
 /// Imports that one lookup may pass through.
 const MAX_HOPS: usize = 256;
@@ -41,29 +41,42 @@ pub enum Global {
     Forwarded(ModuleId, SmolStr),
 }
 
-/// One lookup.
+/// The state of one search through `using`s.
 #[derive(Default)]
-struct Search {
+struct ExportSearch {
     hops: usize,
     /// The paths that the name would have in the modules that are used but not at hand.
     elsewhere: Vec<SmolStr>,
 }
 
-impl Evaluator<'_, '_> {
-    pub(super) fn new_root(&mut self, package: PackageId) -> ModuleId {
-        self.new_module("".into(), None, package)
-    }
+#[derive(Default)]
+pub struct Modules {
+    all: Arena<Module>,
+    /// The scope in which each loaded package's own module is defined.
+    pub roots: ArenaMap<PackageId, ModuleId>,
+}
 
-    fn new_module(
-        &mut self,
-        path: SmolStr,
-        parent: Option<ModuleId>,
-        package: PackageId,
-    ) -> ModuleId {
-        self.modules.alloc(Module {
-            path,
-            parent,
-            born: self.flow.live,
+impl Index<ModuleId> for Modules {
+    type Output = Module;
+
+    fn index(&self, id: ModuleId) -> &Module {
+        &self.all[id]
+    }
+}
+
+impl IndexMut<ModuleId> for Modules {
+    fn index_mut(&mut self, id: ModuleId) -> &mut Module {
+        &mut self.all[id]
+    }
+}
+
+impl Modules {
+    /// A nameless module, in which a package's or an extension's entry file is evaluated.
+    pub fn add_root(&mut self, package: PackageId, born: Cond) -> ModuleId {
+        self.all.alloc(Module {
+            path: "".into(),
+            parent: None,
+            born,
             globals: FxHashMap::default(),
             usings: Vec::new(),
             reexports: Vec::new(),
@@ -78,62 +91,55 @@ impl Evaluator<'_, '_> {
         })
     }
 
-    pub(super) fn path_in(&self, module: ModuleId, name: &str) -> SmolStr {
-        match self.modules[module].path.as_str() {
+    pub fn add(
+        &mut self,
+        name: &str,
+        parent: ModuleId,
+        package: PackageId,
+        born: Cond,
+    ) -> ModuleId {
+        let id = self.add_root(package, born);
+        (self[id].path, self[id].parent) = (self.path_in(parent, name), Some(parent));
+        id
+    }
+
+    pub fn into_coverage(self) -> FxHashMap<SmolStr, Coverage> {
+        let modules = self.all.into_iter();
+        modules.map(|(_, it)| (it.path, it.coverage)).collect()
+    }
+
+    pub fn path_in(&self, module: ModuleId, name: &str) -> SmolStr {
+        match self[module].path.as_str() {
             "" => name.into(),
             path => format_smolstr!("{path}.{name}"),
         }
     }
 
-    pub(super) fn module(&mut self, name: &Expr, body: &Expr, context: &Context) -> Result {
-        let Some(name) = context.unescape(name).0.as_symbol() else {
-            return Ok(Value::Unknown);
-        };
-        let parent = context.target;
-        let id = self.new_module(self.path_in(parent, name), Some(parent), self.flow.package);
-        self.set_global(parent, name, Value::Module(id));
-        self.set_global(id, name, Value::Module(id));
-        self.modules[id].exported.insert(name.clone());
-        self.statements(body.parts().1, id);
-        Ok(Value::Module(id))
-    }
-
-    pub(super) fn own_binding(&self, module: ModuleId, name: &str) -> Option<Value> {
-        match self.modules[module].globals.get(name)? {
+    pub fn own_binding(&self, module: ModuleId, name: &str) -> Option<Value> {
+        match self[module].globals.get(name)? {
             Global::Own(value, _) => Some(value.clone()),
             _ => None,
         }
     }
 
-    pub(super) fn set_global(&mut self, module: ModuleId, name: &SmolStr, value: Value) {
-        let (old, defined) = match self.modules[module].globals.get(name) {
-            Some(Global::Own(old, defined)) => (Some(old.clone()), *defined),
-            Some(_) => (Some(self.global(module, name)), Cond::ALWAYS),
-            None => (None, Cond::NEVER),
-        };
-        let value = self.updated(old, value, self.modules[module].born);
-        let defined = self.conditions.builds.or(defined, self.flow.live);
-        self.modules[module]
-            .globals
-            .insert(name.clone(), Global::Own(value, defined));
+    pub fn global(&self, module: ModuleId, name: &SmolStr, library: &Library) -> Value {
+        self.look_up(module, name, library, &mut 0)
     }
 
-    pub(super) fn global(&self, module: ModuleId, name: &SmolStr) -> Value {
-        self.look_up(module, name, &mut 0)
-    }
-
-    fn look_up(&self, id: ModuleId, name: &SmolStr, hops: &mut usize) -> Value {
+    /// Julia's order: the module's own names and imports, its `using`s, then Base. A name that is
+    /// not found keeps the paths that it would have in the modules that are not at hand.
+    fn look_up(&self, id: ModuleId, name: &SmolStr, library: &Library, hops: &mut usize) -> Value {
         *hops += 1;
-        let module = &self.modules[id];
+        let module = &self[id];
         match module.globals.get(name) {
             _ if *hops > MAX_HOPS => return Value::Unknown,
             Some(Global::Own(value, _) | Global::Imported(value)) => return value.clone(),
-            Some(Global::Forwarded(from, name)) => return self.look_up(*from, name, hops),
+            Some(Global::Forwarded(from, name)) => return self.look_up(*from, name, library, hops),
             None => {}
         }
-        let mut search = Search::default();
+        let mut search = ExportSearch::default();
         if let Some(exporter) = self.exporter(&module.usings, id, name, &mut search) {
-            return self.look_up(exporter, name, hops);
+            return self.look_up(exporter, name, library, hops);
         }
         match name.as_str() {
             "nothing" => return Value::Nothing,
@@ -146,7 +152,7 @@ impl Evaluator<'_, '_> {
             by_using: true,
             sought_in: None,
         };
-        if self.library.meaning(&outside).is_none() {
+        if library.meaning(&outside).is_none() {
             let imported = module
                 .unexpanded
                 .iter()
@@ -168,11 +174,11 @@ impl Evaluator<'_, '_> {
         used: &[Value],
         user: ModuleId,
         name: &str,
-        search: &mut Search,
+        search: &mut ExportSearch,
     ) -> Option<ModuleId> {
         used.iter().find_map(|used| match used {
             Value::Module(id) if *id != user => {
-                let module = &self.modules[*id];
+                let module = &self[*id];
                 // A module can export a name that it has only through `using` the user.
                 let is_circular = !module.globals.contains_key(name)
                     && module
@@ -202,8 +208,8 @@ impl Evaluator<'_, '_> {
     }
 
     /// What `names(module; all)` returns.
-    pub(super) fn names(&self, id: ModuleId, all: bool) -> Vec<SmolStr> {
-        let module = &self.modules[id];
+    pub fn names(&self, id: ModuleId, all: bool) -> Vec<SmolStr> {
+        let module = &self[id];
         let own = module
             .globals
             .iter()

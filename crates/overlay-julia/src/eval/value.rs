@@ -1,16 +1,18 @@
 //! What an expression is known to evaluate to.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use semver::Version;
-use smol_str::SmolStr;
-
-use super::definitions::{FunctionId, Method};
-use super::found::TableId;
-use super::modules::ModuleId;
-use crate::term::{Outside, Term};
 use overlay_model::{Cond, Place};
+use semver::Version;
+use smol_str::{SmolStr, format_smolstr};
+
+use super::effects::Effect;
+use super::found::{Origin, TableId};
+use super::modules::ModuleId;
+use super::scope::Context;
+use crate::syntax::Expr;
+use crate::term::{Outside, Term};
 
 #[derive(Clone)]
 pub enum Value {
@@ -34,7 +36,7 @@ pub enum Value {
     Dict(Rc<List>),
     Code(Rc<Code>),
     Module(ModuleId),
-    Function(FunctionId),
+    Function(Rc<Function>),
     Closure(Rc<Method>),
     /// `!f`
     Negated(Rc<Value>),
@@ -63,7 +65,55 @@ pub struct Code {
     pub place: Place,
 }
 
+pub struct Function {
+    pub path: SmolStr,
+    pub methods: RefCell<Vec<Rc<Method>>>,
+    /// Worked out when it is first called.
+    pub effect: Cell<Option<Effect>>,
+}
+
+pub struct Method {
+    pub signature: Expr,
+    pub body: Expr,
+    pub context: Context,
+    pub origin: Origin,
+}
+
+impl Method {
+    pub fn new(signature: &Expr, body: &Expr, context: &Context, origin: Origin) -> Method {
+        Method {
+            signature: signature.clone(),
+            body: body.clone(),
+            context: context.clone(),
+            origin,
+        }
+    }
+}
+
 impl Value {
+    /// A value as a type or as a type's parameter.
+    pub fn term(&self) -> Option<Term> {
+        let literal = |value: &Value| match value {
+            Value::Int(number) => Some(format_smolstr!("{number}")),
+            Value::Symbol(name) => Some(format_smolstr!(":{name}")),
+            Value::Literal(text) => Some(text.clone()),
+            Value::Nothing => Some("nothing".into()),
+            other => other.as_bool().map(|it| format_smolstr!("{it}")),
+        };
+        Some(match self {
+            Value::Type(term) => (**term).clone(),
+            Value::Outside(name) if name.in_base() == Some("Vararg") => Term::Vararg(Vec::new()),
+            Value::Outside(name) if name.in_base() == Some("Any") => Term::Any,
+            Value::Outside(name) => Term::Outside((**name).clone()),
+            Value::Function(function) => Term::Function(function.path.clone()),
+            Value::Tuple(values) => {
+                let values: Vec<SmolStr> = values.iter().map(literal).collect::<Option<_>>()?;
+                Term::Literal(format_smolstr!("({},)", values.join(", ")))
+            }
+            other => Term::Literal(literal(other)?),
+        })
+    }
+
     pub fn bool(value: bool) -> Value {
         Value::Truth(if value { Cond::ALWAYS } else { Cond::NEVER })
     }
@@ -104,7 +154,7 @@ impl Value {
         matches!(self, Value::Unknown | Value::Symbolic(_))
     }
 
-    /// Whether both are certainly one value, as far as a glance can tell.
+    /// Whether both are certainly one value, without looking inside containers.
     pub fn is_identical(&self, other: &Value) -> bool {
         match (self, other) {
             (Value::Nothing, Value::Nothing) => true,
@@ -119,7 +169,7 @@ impl Value {
             (Value::List(a), Value::List(b)) | (Value::Dict(a), Value::Dict(b)) => Rc::ptr_eq(a, b),
             (Value::Code(a), Value::Code(b)) => Rc::ptr_eq(a, b),
             (Value::Module(a), Value::Module(b)) => a == b,
-            (Value::Function(a), Value::Function(b)) => a == b,
+            (Value::Function(a), Value::Function(b)) => Rc::ptr_eq(a, b),
             (Value::Table(a), Value::Table(b)) => a == b,
             (Value::Type(a), Value::Type(b)) | (Value::Singleton(a), Value::Singleton(b)) => a == b,
             (Value::Outside(a), Value::Outside(b)) => a.paths == b.paths,

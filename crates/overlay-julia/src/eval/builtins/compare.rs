@@ -1,0 +1,187 @@
+//! Equality and order, and the tests that tell builds apart.
+
+use std::mem::discriminant;
+
+use overlay_model::Cond;
+use semver::Version;
+use smol_str::SmolStr;
+
+use super::lists::{elements_of, values_of};
+use super::types::{isa, model_type};
+use crate::eval::{Call, Result, Runtime, Value};
+use crate::term::Term;
+
+pub fn comparison(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> {
+    let not = |cond: Option<Cond>| cond.map(|it| !it);
+    let constant =
+        |answer: Option<bool>| answer.map(|it| if it { Cond::ALWAYS } else { Cond::NEVER });
+    let kernel = |name| Some(rt.flow.conditions.equals("Base.Sys.KERNEL", name));
+    let holds = match (name, call.args) {
+        ("Sys.islinux", []) => kernel(":Linux"),
+        ("Sys.isapple", []) => kernel(":Darwin"),
+        ("Sys.isfreebsd", []) => kernel(":FreeBSD"),
+        ("Sys.iswindows", []) => kernel(":NT"),
+        ("Sys.isunix", []) => not(kernel(":NT")),
+        ("==" | "===" | "≡" | "isequal", [left, right]) => equality(rt, left, right)?,
+        ("!=" | "!==" | "≠" | "≢", [left, right]) => not(equality(rt, left, right)?),
+        ("isnothing", [value]) => equality(rt, value, &Value::Nothing)?,
+        (">=" | "≥", [high, low]) | ("<=" | "≤", [low, high]) => at_least(rt, high, low),
+        ("<", [low, high]) | (">", [high, low]) => not(at_least(rt, low, high)),
+        ("in" | "∈", [value, among]) => membership(rt, value, among)?,
+        ("∉", [value, among]) => not(membership(rt, value, among)?),
+        ("isa", [value, of]) => constant(isa(rt, value, of)),
+        ("<:", [narrow, wide]) | (">:", [wide, narrow]) => constant(is_subtype(rt, narrow, wide)),
+        _ => return Ok(None),
+    };
+    Ok(Some(holds.map_or(Value::Unknown, Value::Truth)))
+}
+
+fn is_subtype(rt: Runtime, narrow: &Value, wide: &Value) -> Option<bool> {
+    let (narrow, wide) = (model_type(rt, narrow)?, model_type(rt, wide)?);
+    let is_within = narrow.is_within(&wide);
+    (is_within || narrow.is_disjoint(&wide)).then_some(is_within)
+}
+
+/// The name of something that differs between builds.
+fn quantity_of(rt: Runtime, value: &Value) -> Option<SmolStr> {
+    match value {
+        Value::Symbolic(text) => Some(text.clone()),
+        Value::Outside(name) if rt.library.meaning(name).is_none() => Some(name.paths[0].clone()),
+        _ => None,
+    }
+}
+
+/// Whether `left >= right`.
+fn at_least(rt: Runtime, left: &Value, right: &Value) -> Option<Cond> {
+    let point = |value: &Value, after: bool| match value {
+        Value::Version(version) => Some(((**version).clone(), after)),
+        Value::Int(number) => Some((
+            Version::new(u64::try_from(*number).ok()? + u64::from(after), 0, 0),
+            false,
+        )),
+        _ => None,
+    };
+    let holds = match (left, right) {
+        (Value::Int(left), Value::Int(right)) => left >= right,
+        (Value::Version(left), Value::Version(right)) => left >= right,
+        _ => {
+            let (quantity, limit, is_reversed) = match quantity_of(rt, left) {
+                Some(quantity) => (quantity, right, false),
+                None => (quantity_of(rt, right)?, left, true),
+            };
+            let (version, strictly) = point(limit, is_reversed)?;
+            rt.budget.charge(100);
+            let cond = rt.flow.conditions.at_least(&quantity, version, strictly);
+            return Some(if is_reversed { !cond } else { cond });
+        }
+    };
+    Some(if holds { Cond::ALWAYS } else { Cond::NEVER })
+}
+
+fn equality(rt: Runtime, left: &Value, right: &Value) -> Result<Option<Cond>> {
+    for (one, other) in [(left, right), (right, left)] {
+        match (quantity_of(rt, one), other) {
+            (Some(_), Value::Int(_) | Value::Version(_)) => {
+                let both = at_least(rt, one, other).zip(at_least(rt, other, one));
+                return Ok(both.map(|(from, to)| rt.flow.and(from, to)));
+            }
+            (Some(quantity), Value::Symbol(name)) => {
+                return Ok(Some(
+                    rt.flow.conditions.equals(&quantity, &format!(":{name}")),
+                ));
+            }
+            (Some(quantity), Value::Text(text)) => {
+                return Ok(Some(
+                    rt.flow.conditions.equals(&quantity, &format!("{text:?}")),
+                ));
+            }
+            _ => {}
+        }
+    }
+    Ok(are_equal(rt, left, right)?.map(|it| if it { Cond::ALWAYS } else { Cond::NEVER }))
+}
+
+pub fn are_equal(rt: Runtime, left: &Value, right: &Value) -> Result<Option<bool>> {
+    let _level = rt.budget.descend()?;
+    // A name from outside may be a constant of these kinds.
+    let is_constant = |it: &Value| {
+        use Value::{Int, Literal, Truth, Tuple, Version};
+        matches!(it, Int(_) | Version(_) | Truth(_) | Literal(_) | Tuple(_))
+    };
+    let is_vague =
+        |it: &Value| matches!(it, Value::Unknown | Value::Symbolic(_) | Value::Choice(_));
+    Ok(match (left, right) {
+        _ if left.is_identical(right) => Some(true),
+        _ if is_vague(left) || is_vague(right) => None,
+        (Value::Type(_) | Value::Outside(_), Value::Type(_) | Value::Outside(_)) => {
+            are_one_type(rt, left, right)
+        }
+        (Value::Outside(_), other) | (other, Value::Outside(_)) if is_constant(other) => None,
+        (Value::Literal(_), Value::Int(_)) | (Value::Int(_), Value::Literal(_)) => None,
+        (Value::Truth(_), Value::Truth(_)) => left.as_bool().and(right.as_bool()).map(|_| false),
+        (Value::Code(a), Value::Code(b)) if a.head != b.head => Some(false),
+        (Value::Code(a), Value::Code(b)) => are_equal(
+            rt,
+            &Value::List(a.args.clone()),
+            &Value::List(b.args.clone()),
+        )?,
+        (Value::Tuple(_) | Value::List(_), Value::Tuple(_) | Value::List(_)) => {
+            have_equal_elements(rt, left, right)?
+        }
+        (Value::Record(_) | Value::Dict(_) | Value::Singleton(_), _)
+            if discriminant(left) == discriminant(right) =>
+        {
+            None
+        }
+        _ => Some(false),
+    })
+}
+
+fn have_equal_elements(rt: Runtime, left: &Value, right: &Value) -> Result<Option<bool>> {
+    let (Some(left), Some(right)) = (values_of(rt, left)?, values_of(rt, right)?) else {
+        return Ok(None);
+    };
+    let mut answer = Some(left.len() == right.len());
+    for (left, right) in left.iter().zip(&right) {
+        match are_equal(rt, left, right)? {
+            Some(false) => return Ok(Some(false)),
+            Some(true) => {}
+            None => answer = answer.filter(|equal| !equal),
+        }
+    }
+    Ok(answer)
+}
+
+/// Types that are not at hand are taken to differ if their names do.
+fn are_one_type(rt: Runtime, left: &Value, right: &Value) -> Option<bool> {
+    let resolved = |value: &Value| {
+        rt.budget.charge(5);
+        rt.library.resolve(&value.term()?)
+    };
+    match (resolved(left)?, resolved(right)?) {
+        (Term::Unseen(a, _), Term::Unseen(b, _))
+            if crate::term::last_name(&a) == crate::term::last_name(&b) =>
+        {
+            None
+        }
+        (Term::Declared(a, _), Term::Declared(b, _)) if a != b => Some(false),
+        _ => Some(model_type(rt, left)? == model_type(rt, right)?),
+    }
+}
+
+fn membership(rt: Runtime, value: &Value, among: &Value) -> Result<Option<Cond>> {
+    let Some(elements) = elements_of(rt, among)? else {
+        return Ok(None);
+    };
+    let mut holds = Some(Cond::NEVER);
+    for (present, element) in &elements {
+        let equal = equality(rt, value, element)?.map(|it| rt.flow.and(*present, it));
+        if equal == Some(Cond::ALWAYS) {
+            return Ok(equal);
+        }
+        holds = holds
+            .zip(equal)
+            .map(|(earlier, equal)| rt.flow.or(earlier, equal));
+    }
+    Ok(holds)
+}

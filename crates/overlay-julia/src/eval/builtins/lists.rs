@@ -1,0 +1,261 @@
+//! Tuples, vectors and ranges.
+
+use std::rc::Rc;
+
+use overlay_model::Cond;
+
+use super::compare::are_equal;
+use super::dictionaries::{dictionary_function, position_of};
+use crate::eval::value::Elements;
+use crate::eval::value::Value::{Dict, Int, Record, Symbol, Text, Tuple, Unknown};
+use crate::eval::{Call, List, Result, Runtime, Value, always};
+
+/// Longer ranges are unknown.
+const MAX_RANGE: i64 = 20_000;
+
+/// What iterating over `value` gives.
+pub fn elements_of(rt: Runtime, value: &Value) -> Result<Option<Elements>> {
+    let elements = match value {
+        Tuple(values) => always(values.iter().cloned()),
+        Record(fields) => always(fields.iter().map(|it| it.1.clone())),
+        Value::List(list) | Dict(list) => list.elements.borrow().clone(),
+        Value::Outside(name) => match rt.library.meaning(name).and_then(|it| it.members.as_ref()) {
+            Some(members) => always(members.iter().map(|it| Value::Type(Rc::new(it.clone())))),
+            None => return Ok(None),
+        },
+        Value::Choice(alternatives) => {
+            let mut all = Vec::new();
+            for (cond, value) in alternatives.iter() {
+                let Some(more) = elements_of(rt, value)? else {
+                    return Ok(None);
+                };
+                all.extend(
+                    more.into_iter()
+                        .map(|(present, it)| (rt.flow.and(*cond, present), it)),
+                );
+            }
+            all
+        }
+        _ => return Ok(None),
+    };
+    rt.budget.spend(elements.len())?;
+    Ok(Some(elements))
+}
+
+pub fn values_of(rt: Runtime, value: &Value) -> Result<Option<Vec<Value>>> {
+    Ok(elements_of(rt, value)?.and_then(|it| rt.flow.certain(it)))
+}
+
+pub fn length_of(rt: Runtime, value: &Value) -> Option<usize> {
+    match value {
+        Text(text) => Some(text.chars().count()),
+        Tuple(values) => Some(values.len()),
+        _ => Some(values_of(rt, value).ok()??.len()),
+    }
+}
+
+/// After a call that could not be followed, a list that it may have changed may hold anything.
+pub fn forget_contents(rt: Runtime, function: &str, args: &[Value]) {
+    if let (true, Some(Value::List(list) | Dict(list))) = (function.ends_with('!'), args.first()) {
+        let present = rt.flow.conditions.unrelated(function);
+        rt.flow.push(list, present, Unknown);
+    }
+}
+
+pub fn element_at(rt: Runtime, of: &Value, key: &Value) -> Result {
+    let index = |at: i64| usize::try_from(at.checked_sub(1)?).ok();
+    let value = match (of, key) {
+        (Record(fields), Symbol(name)) => {
+            (fields.iter()).find_map(|it| (it.0 == *name).then(|| it.1.clone()))
+        }
+        (Dict(dict), _) => match position_of(rt, dict, key)?.flatten() {
+            Some(at) => Some(element_at(
+                rt,
+                &dict.elements.borrow()[at].1.clone(),
+                &Int(2),
+            )?),
+            None => None,
+        },
+        (Text(text), Int(at)) if text.is_ascii() => index(*at)
+            .and_then(|at| text.get(at..=at))
+            .map(|it| Value::Literal(format!("'{it}'").into())),
+        (_, Int(at)) => values_of(rt, of)?.and_then(|all| all.get(index(*at)?).cloned()),
+        (_, Value::List(_)) => {
+            let picks = values_of(rt, key)?.unwrap_or_else(|| vec![Unknown]);
+            let picks: Option<Vec<usize>> = picks
+                .iter()
+                .map(|it| if let Int(at) = it { index(*at) } else { None })
+                .collect();
+            match (of, values_of(rt, of)?, picks) {
+                (Text(text), _, Some(picks)) if text.is_ascii() => picks
+                    .iter()
+                    .map(|&at| text.get(at..=at))
+                    .collect::<Option<_>>()
+                    .map(Text),
+                (_, Some(all), Some(picks)) => {
+                    let picked: Option<Vec<Value>> =
+                        picks.iter().map(|&at| all.get(at).cloned()).collect();
+                    picked.map(|it| rt.flow.list(always(it)))
+                }
+                _ => None,
+            }
+        }
+        _ => None,
+    };
+    Ok(rt.flow.narrow(value.unwrap_or(Unknown)))
+}
+
+pub fn set_element(rt: Runtime, of: &Value, key: Value, value: Value) -> Result<()> {
+    let (Value::List(list) | Dict(list)) = of else {
+        return Ok(());
+    };
+    let old = element_at(rt, of, &key)?;
+    let updated = rt.flow.updated(Some(old), value.clone(), list.born);
+    let (at, element) = match (of, &key) {
+        (Dict(_), _) => match position_of(rt, list, &key)?.flatten() {
+            Some(at) => (Some(at), Value::tuple([key, updated])),
+            None => (None, Value::tuple([key, value])),
+        },
+        (_, Int(at)) => (usize::try_from(at.wrapping_sub(1)).ok(), updated),
+        _ => (None, Unknown),
+    };
+    match at.filter(|&at| at < list.elements.borrow().len()) {
+        Some(at) => list.elements.borrow_mut()[at].1 = element,
+        None => rt.flow.push(list, Cond::ALWAYS, element),
+    }
+    Ok(())
+}
+
+/// `[a; b]`: vectors are spread, and anything else is one element.
+pub fn concatenate(rt: Runtime, parts: &[Value]) -> Result {
+    let mut all = Vec::new();
+    for part in parts {
+        match part {
+            Value::List(_) => all.extend(elements_of(rt, part)?.into_iter().flatten()),
+            _ if part.is_unknown() => return Ok(Unknown),
+            _ => all.push((Cond::ALWAYS, part.clone())),
+        }
+    }
+    Ok(rt.flow.list(all))
+}
+
+pub fn list_function(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> {
+    let args = call.args;
+    Ok(match (name.trim_start_matches("Iterators."), args) {
+        ("=>" | "Pair", [_, _]) | ("tuple", _) => Some(Tuple(args.into())),
+        (":", [Int(first), Int(last)]) => range_of(rt, *first, 1, *last)?,
+        (":", [Int(first), Int(step), Int(last)]) => range_of(rt, *first, *step, *last)?,
+        ("vcat", _) => Some(concatenate(rt, args)?),
+        ("getindex", [of, key]) => Some(element_at(rt, of, key)?),
+        ("length", [of]) => length_of(rt, of).map(|it| Int(it as i64)),
+        ("isempty", [of]) => length_of(rt, of).map(|it| Value::bool(it == 0)),
+        ("first", [of]) => Some(element_at(rt, of, &Int(1))?),
+        ("last", [of]) => values_of(rt, of)?.and_then(|mut it| it.pop()),
+        ("eachindex", [of]) => {
+            length_of(rt, of).map_or(Ok(None), |it| range_of(rt, 1, 1, it as i64))?
+        }
+        ("Set" | "Vector", []) => Some(rt.flow.list(Vec::new())),
+        ("copy", [Dict(dict)]) => {
+            Some(Dict(List::of(dict.elements.borrow().clone(), rt.flow.live)))
+        }
+        ("collect" | "copy" | "Tuple" | "Vector", [of]) => {
+            elements_of(rt, of)?.map(|it| rt.flow.list(it))
+        }
+        ("reverse", [of]) => {
+            elements_of(rt, of)?.map(|it| rt.flow.list(it.into_iter().rev().collect()))
+        }
+        ("Set" | "unique" | "union", _) => distinct(rt, args, &[])?,
+        ("setdiff", [of, others @ ..]) => distinct(rt, std::slice::from_ref(of), others)?,
+        ("push!", [Value::List(list), more @ ..]) => {
+            more.iter()
+                .for_each(|it| rt.flow.push(list, Cond::ALWAYS, it.clone()));
+            Some(args[0].clone())
+        }
+        ("append!", [Value::List(list), more]) => elements_of(rt, more)?.map(|more| {
+            more.into_iter()
+                .for_each(|(present, it)| rt.flow.push(list, present, it));
+            args[0].clone()
+        }),
+        ("pushfirst!", [Value::List(list), first]) => {
+            rt.budget.spend(list.elements.borrow().len() / 16)?;
+            rt.flow.push(list, Cond::ALWAYS, first.clone());
+            list.elements.borrow_mut().rotate_right(1);
+            Some(args[0].clone())
+        }
+        ("enumerate", [of]) => values_of(rt, of)?.map(|all| {
+            rt.flow.list(always(
+                (1..).zip(all).map(|(at, it)| Value::tuple([Int(at), it])),
+            ))
+        }),
+        (name @ ("zip" | "product"), _) => combine(rt, name == "zip", args)?,
+        _ => dictionary_function(rt, name, args)?,
+    })
+}
+
+pub fn range_of(rt: Runtime, first: i64, step: i64, last: i64) -> Result<Option<Value>> {
+    let steps = last
+        .checked_sub(first)
+        .and_then(|span| span.checked_div(step).map(|it| (span, it)));
+    let Some((span, steps)) = steps.filter(|it| it.1 < MAX_RANGE) else {
+        return Ok(None);
+    };
+    let count = if span != 0 && span.signum() != step.signum() {
+        0
+    } else {
+        steps + 1
+    };
+    rt.budget.spend(count as usize)?;
+    Ok(Some(
+        rt.flow
+            .list(always((0..count).map(|at| Int(first + at * step)))),
+    ))
+}
+
+/// The elements of `lists`, once each, without those of `except`.
+fn distinct(rt: Runtime, lists: &[Value], except: &[Value]) -> Result<Option<Value>> {
+    let (mut seen, mut kept): (Vec<Value>, _) = (Vec::new(), Vec::new());
+    for (at, list) in except.iter().chain(lists).enumerate() {
+        let Some(values) = values_of(rt, list)? else {
+            return Ok(None);
+        };
+        for value in values {
+            let mut is_new = true;
+            for earlier in &seen {
+                let Some(is_equal) = are_equal(rt, earlier, &value)? else {
+                    return Ok(None);
+                };
+                is_new &= !is_equal;
+            }
+            kept.extend((is_new && at >= except.len()).then(|| value.clone()));
+            seen.push(value);
+        }
+    }
+    Ok(Some(rt.flow.list(always(kept))))
+}
+
+/// Tuples with one element of each list: those side by side, or all.
+fn combine(rt: Runtime, side_by_side: bool, lists: &[Value]) -> Result<Option<Value>> {
+    let mut rows: Vec<Vec<Value>> = vec![Vec::new()];
+    for (at, list) in lists.iter().enumerate() {
+        let Some(values) = values_of(rt, list)? else {
+            return Ok(None);
+        };
+        let longer =
+            |row: &Vec<Value>, value: &Value| [&row[..], std::slice::from_ref(value)].concat();
+        rows = if side_by_side && at > 0 {
+            rows.iter()
+                .zip(&values)
+                .map(|(row, value)| longer(row, value))
+                .collect()
+        } else {
+            rt.budget.spend(rows.len() * values.len() * (at + 1))?;
+            values
+                .iter()
+                .flat_map(|value| rows.iter().map(move |row| longer(row, value)))
+                .collect()
+        };
+    }
+    Ok(Some(
+        rt.flow.list(always(rows.into_iter().map(Value::tuple))),
+    ))
+}

@@ -1,0 +1,100 @@
+//! Tests, branches and blocks.
+
+use overlay_model::Cond;
+
+use crate::eval::{Context, Interpreter, Result, Value};
+use crate::syntax::Expr;
+
+/// The builds in which `expr` is true.
+pub fn condition_of(vm: &mut Interpreter, expr: &Expr, context: &Context) -> Result<Cond> {
+    vm.deeper(|vm| match expr.parts() {
+        ("call", [Expr::Symbol(not), inner]) if not == "!" => {
+            Ok(!condition_of(vm, inner, context)?)
+        }
+        (operator @ ("&&" | "||"), [left, right]) => {
+            let signed = |cond: Cond| if operator == "&&" { cond } else { !cond };
+            let (goes_on, mut second) = (signed(condition_of(vm, left, context)?), Cond::NEVER);
+            vm.when(goes_on, &mut |vm| {
+                second = signed(condition_of(vm, right, context)?);
+                Ok(Value::Nothing)
+            })?;
+            Ok(signed(vm.flow.and(goes_on, second)))
+        }
+        _ => match vm.eval(expr, context)? {
+            Value::Unknown if !vm.budget.is_guessing() => Ok(undecided(vm, expr, context)),
+            value => vm.flow.truth(&value),
+        },
+    })
+}
+
+fn undecided(vm: &mut Interpreter, expr: &Expr, context: &Context) -> Cond {
+    let text = vm.splices.print(expr);
+    let varies = &mut |it: &Expr| match it {
+        Expr::Symbol(name) => context.local(name).is_some(),
+        other => matches!(other, Expr::Value(_)),
+    };
+    if expr.contains(varies) {
+        return vm.flow.conditions.unrelated(&text);
+    }
+    vm.flow
+        .flag(context.module.into_raw().into_u32() + 1, &text)
+}
+
+/// `arms` are for true and for false. One that is missing gives `otherwise`.
+pub fn branch(
+    vm: &mut Interpreter,
+    test: &Expr,
+    arms: [Option<&Expr>; 2],
+    otherwise: Value,
+    context: &Context,
+) -> Result {
+    let holds = condition_of(vm, test, context)?;
+    let conds = [holds, !holds];
+    for (arm, _) in arms
+        .iter()
+        .zip(conds)
+        .filter(|(_, cond)| *cond == Cond::NEVER)
+    {
+        rule_out(vm, arm.iter().copied());
+    }
+    vm.fork(&conds, &mut |vm, at| {
+        arms[at].map_or(Ok(otherwise.clone()), |it| vm.eval(it, context))
+    })
+}
+
+pub fn rule_out<'e>(vm: &mut Interpreter, exprs: impl IntoIterator<Item = &'e Expr>) {
+    if !vm.budget.is_guessing() {
+        vm.found
+            .ruled_out
+            .extend(exprs.into_iter().filter_map(Expr::place));
+    }
+}
+
+pub fn eval_block(vm: &mut Interpreter, statements: &[Expr], context: &Context) -> Result {
+    let mut value = Value::Nothing;
+    for (at, statement) in statements.iter().enumerate() {
+        if vm.flow.live == Cond::NEVER {
+            vm.budget.spend(statements.len() - at)?;
+            rule_out(vm, &statements[at..]);
+            break;
+        }
+        value = vm.eval(statement, context)?;
+    }
+    Ok(value)
+}
+
+pub fn jump(
+    vm: &mut Interpreter,
+    keyword: &str,
+    value: Option<&Expr>,
+    context: &Context,
+) -> Result {
+    let value = value.map_or(Ok(Value::Nothing), |it| vm.eval(it, context))?;
+    let live = std::mem::replace(&mut vm.flow.live, Cond::NEVER);
+    match keyword {
+        "continue" => vm.flow.jumps.continued = vm.flow.or(vm.flow.jumps.continued, live),
+        "break" => vm.flow.jumps.broken = vm.flow.or(vm.flow.jumps.broken, live),
+        _ => vm.flow.jumps.returned.push((live, value)),
+    }
+    Ok(Value::error())
+}

@@ -1,0 +1,115 @@
+//! Base's functions that run code: `eval`, `include`, and those that take a function.
+
+use overlay_model::Cond;
+
+use super::calls::apply_to;
+use super::expr::field_of;
+use super::loading::include_file;
+use super::loops::for_each;
+use super::macros::macroexpand;
+use crate::eval::builtins::code::freeze;
+use crate::eval::builtins::lists::{elements_of, range_of};
+use crate::eval::value::Value::{Int, Module, Symbol, Unknown};
+use crate::eval::{Call, Context, Interpreter, List, Result, Value};
+use crate::syntax::Expr;
+
+pub fn call_back(vm: &mut Interpreter, name: &str, call: Call) -> Result<Option<Value>> {
+    let (context, Some(place)) = (call.context, call.expr.place()) else {
+        return Ok(None);
+    };
+    Ok(match (name.trim_start_matches("Iterators."), call.args) {
+        ("macroexpand", [module, code]) => {
+            let context = match module {
+                Module(id) => &Context::top(*id),
+                _ => context,
+            };
+            Some(macroexpand(vm, &freeze(vm.rt(), code)?, context)?)
+        }
+        ("eval", [module @ .., code]) => {
+            let module = module.first().cloned().unwrap_or(Module(context.module));
+            let code = freeze(vm.rt(), code)?;
+            Some(eval_in(vm, &module, &code, context)?)
+        }
+        ("include", [Module(module), path]) => Some(include_file(vm, path, *module, place)?),
+        ("include", [path]) => Some(include_file(vm, path, context.module, place)?),
+        ("include", _) => Some(include_file(vm, &Unknown, context.module, place)?),
+        ("GlobalRef" | "getfield" | "getproperty" | "getglobal", [of, Symbol(name)]) => {
+            Some(field_of(vm, of.clone(), name)?)
+        }
+        ("map" | "foreach", [function, values]) => {
+            Some(map_elements(vm, function, values.clone(), call)?)
+        }
+        ("ntuple", [function, Int(count)]) => match range_of(vm.rt(), 1, 1, *count)? {
+            Some(indices) => Some(map_elements(vm, function, indices, call)?),
+            None => None,
+        },
+        ("filter", [test, values]) => test_elements(vm, test, values, call)?.map(|all| {
+            let kept = all
+                .into_iter()
+                .map(|(present, passes, it)| (vm.flow.and(present, passes), it));
+            vm.flow
+                .list(kept.filter(|it| it.0 != Cond::NEVER).collect())
+        }),
+        (name @ ("any" | "all"), [test, values]) => {
+            test_elements(vm, test, values, call)?.map(|all| {
+                let signed = |cond: Cond| if name == "any" { cond } else { !cond };
+                let found = all
+                    .iter()
+                    .map(|(present, passes, _)| vm.flow.and(*present, signed(*passes)));
+                Value::Truth(signed(vm.flow.conditions.builds.any(found)))
+            })
+        }
+        _ => None,
+    })
+}
+
+/// Evaluates `code` at the top of `module`.
+pub fn eval_in(vm: &mut Interpreter, module: &Value, code: &Expr, context: &Context) -> Result {
+    let module = match module {
+        Module(id) => *id,
+        Value::Outside(name) => {
+            // Only what the code adds to other modules can matter, so an empty one will do.
+            let stand_in = vm.modules.add_root(vm.frame.package, vm.flow.live);
+            vm.modules[stand_in]
+                .usings
+                .push(Value::Outside(name.clone()));
+            stand_in
+        }
+        _ => context.target,
+    };
+    if vm.splices.is_hole(code) {
+        vm.modules[module].coverage.has_gaps = true;
+    }
+    let type_variables = std::mem::take(&mut vm.frame.type_variables);
+    let value = vm.eval(code, &Context::top(module))?;
+    vm.frame.type_variables = type_variables;
+    Ok(value)
+}
+
+pub fn map_elements(vm: &mut Interpreter, function: &Value, values: Value, call: Call) -> Result {
+    let mapped = List::of(Vec::new(), vm.flow.live);
+    for_each(vm, values, call.expr, &mut |vm, value| {
+        let value = apply_to(vm, function, &[value], call)?;
+        vm.flow.push(&mapped, Cond::ALWAYS, value);
+        Ok(Value::Nothing)
+    })?;
+    Ok(Value::List(mapped))
+}
+
+/// The elements of `values`, each in the builds in which `test` holds for it.
+fn test_elements(
+    vm: &mut Interpreter,
+    test: &Value,
+    values: &Value,
+    call: Call,
+) -> Result<Option<Vec<(Cond, Cond, Value)>>> {
+    let Some(elements) = elements_of(vm.rt(), values)? else {
+        return Ok(None);
+    };
+    let mut passing = Vec::new();
+    for (present, value) in elements {
+        let answer = apply_to(vm, test, std::slice::from_ref(&value), call)?;
+        passing.push((present, vm.flow.truth(&answer)?, value));
+    }
+    Ok(Some(passing))
+}

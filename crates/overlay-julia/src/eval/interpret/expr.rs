@@ -1,0 +1,249 @@
+//! Evaluates each form of expression, or hands it to the part that does.
+
+use std::rc::Rc;
+
+use overlay_model::Cond;
+use smol_str::format_smolstr;
+
+use super::branches::{branch, eval_block, jump};
+use super::callbacks::map_elements;
+use super::calls::{eval_call, named_values};
+use super::loading::{Import, eval_import, eval_module, export_names};
+use super::loops::{eval_generator, for_loop, while_loop};
+use super::macros::macro_call;
+use super::quoting::{each_meaning, interpolate};
+use super::types::{applied_type, where_type};
+use super::variables::{assign, assignment, eval_declaration, let_block, variable_value};
+use crate::eval::builtins::code::thaw;
+use crate::eval::builtins::lists::{concatenate, element_at, elements_of, length_of};
+use crate::eval::builtins::scalars::join_shown;
+use crate::eval::builtins::types::is_known_type;
+use crate::eval::record::methods::{define_macro, define_method, defined_function};
+use crate::eval::record::structs::{Form, declare_type};
+use crate::eval::{Binding, Call, Context, Interpreter, List, Method, Result, Value, always};
+use crate::syntax::{Expr, Node};
+
+pub fn eval_form(vm: &mut Interpreter, expr: &Expr, context: &Context) -> Result {
+    match expr {
+        Expr::Symbol(name) => Ok(variable_value(vm, name, context)),
+        Expr::Node(_) if expr.as_method().is_some() => {
+            define_method(vm, expr, context, Binding::Nearest)
+        }
+        Expr::Node(node) => compound(vm, expr, node, context),
+        Expr::Value(_) => each_meaning(vm, expr, &mut |vm, expr| match expr {
+            Expr::Value(_) => thaw(vm.rt(), expr),
+            code => vm.eval(code, context),
+        }),
+        literal => thaw(vm.rt(), literal),
+    }
+}
+
+/// One arm for each head of Julia's `Expr`.
+fn compound(vm: &mut Interpreter, expr: &Expr, node: &Node, context: &Context) -> Result {
+    let module = context.target;
+    let call_of = |operator: &Expr, left: &Expr, right: &Expr| {
+        let args = vec![operator.clone(), left.clone(), right.clone()];
+        Expr::node("call", args, node.place)
+    };
+    match (node.head.as_str(), &node.args[..]) {
+        ("block" | "toplevel", statements) => eval_block(vm, statements, context),
+        ("call", [callee, args @ ..]) => eval_call(vm, expr, callee, args, None, context),
+        ("do", [call, function]) => match call.parts() {
+            ("call", [callee, args @ ..]) => {
+                eval_call(vm, call, callee, args, Some(function), context)
+            }
+            _ => Ok(Value::Unknown),
+        },
+        ("broadcast", [_, _]) => match &vm.eval_all(&node.args, context)?[..] {
+            [_, Value::Text(_)] => Ok(Value::Unknown),
+            args => {
+                let call = Call {
+                    args,
+                    keywords: &[],
+                    expr,
+                    context,
+                };
+                map_elements(vm, &args[0], args[1].clone(), call)
+            }
+        },
+        ("macrocall", _) => macro_call(vm, node, context),
+        ("escape", [inner]) => vm.eval(inner, context.escaped()),
+        ("quote", [inner]) => {
+            let code = interpolate(vm, inner, context)?;
+            thaw(vm.rt(), &code)
+        }
+        ("=", [pattern, value]) => assignment(vm, pattern, value, context, Binding::Nearest),
+        ("const" | "global" | "local", [inner]) => eval_declaration(vm, &node.head, inner, context),
+        ("+=" | "-=" | "*=" | "|=", [pattern, change]) => {
+            let changed = call_of(&Expr::symbol(&node.head[..1]), pattern, change);
+            assignment(vm, pattern, &changed, context, Binding::Nearest)
+        }
+        (".", [of, field]) => {
+            let of = vm.eval(of, context)?;
+            let field = vm.eval(field, context)?;
+            vm.split(field, &mut |vm, field| match field {
+                Value::Symbol(name) => field_of(vm, of.clone(), &name),
+                _ => Ok(Value::Unknown),
+            })
+        }
+        ("ref", [of, keys @ ..]) => indexing(vm, of, keys, context),
+        ("tuple", items) => tuple_literal(vm, items, context),
+        ("vect", items) => vector_literal(vm, items, context),
+        ("vcat", items) => {
+            let parts = vm.eval_all(items, context)?;
+            vm.split_all(&parts, &mut |vm, parts| concatenate(vm.rt(), parts))
+        }
+        ("comprehension", [generator]) => vm.eval(generator, context),
+        ("generator", [element, ranges @ ..]) => eval_generator(vm, element, ranges, context),
+        ("string", parts) => {
+            let parts = vm.eval_all(parts, context)?;
+            vm.split_all(&parts, &mut |vm, parts| {
+                Ok(join_shown(vm.rt(), parts, "")?.map_or(Value::Unknown, Value::Text))
+            })
+        }
+        ("if" | "elseif", [test, then, otherwise @ ..]) => {
+            let arms = [Some(then), otherwise.first()];
+            branch(vm, test, arms, Value::Nothing, context)
+        }
+        ("&&", [test, then]) => branch(vm, test, [Some(then), None], Value::bool(false), context),
+        ("||", [test, other]) => branch(vm, test, [None, Some(other)], Value::bool(true), context),
+        ("comparison", [left, operator, right]) => {
+            vm.eval(&call_of(operator, left, right), context)
+        }
+        ("comparison", [left, operator, right, ..]) => {
+            let later = Expr::node("comparison", node.args[2..].to_vec(), node.place);
+            let both = vec![call_of(operator, left, right), later];
+            vm.eval(&Expr::node("&&", both, node.place), context)
+        }
+        (head @ ("<:" | ">:"), [left, right]) => {
+            vm.eval(&call_of(&Expr::symbol(head), left, right), context)
+        }
+        ("for", [ranges, body]) => match ranges.parts() {
+            ("block", ranges) => for_loop(vm, ranges, body, context),
+            _ => for_loop(vm, std::slice::from_ref(ranges), body, context),
+        },
+        ("while", [test, body]) => while_loop(vm, test, body, context),
+        ("continue" | "break" | "return", value) => jump(vm, &node.head, value.first(), context),
+        ("let", [bindings, body]) => let_block(vm, bindings, body, context),
+        ("try", [body, ..]) => vm.eval(body, &context.nested(vm.flow.live)),
+        ("::", [value, _]) => vm.eval(value, context),
+        ("curly", [head, args @ ..]) => applied_type(vm, head, args, context),
+        ("where", [body, variables @ ..]) => where_type(vm, body, variables, context),
+        ("->" | "function", [signature, body]) => {
+            let method = Method::new(signature, body, context, vm.origin(node.place));
+            Ok(Value::Closure(Rc::new(method)))
+        }
+        ("function", [name]) => defined_function(vm, name, context, Binding::Nearest),
+        ("macro", [signature, body]) => define_macro(vm, signature, body, node.place, context),
+        ("struct", [Expr::Bool(true), header, ..]) => {
+            declare_type(vm, header, Form::Mutable, context)
+        }
+        ("struct", [_, header, ..]) | ("primitive", [header, ..]) => {
+            declare_type(vm, header, Form::Plain, context)
+        }
+        ("abstract", [header]) => declare_type(vm, header, Form::Abstract, context),
+        ("module", [_, name, body]) => eval_module(vm, name, body, context),
+        ("using", items) => eval_import(vm, Import::Using, items, module),
+        ("import", items) => eval_import(vm, Import::Names, items, module),
+        (head @ ("export" | "public"), names) => export_names(vm, head, names, context),
+        ("error", _) => {
+            vm.modules[module].coverage.has_gaps = true;
+            Ok(Value::Unknown)
+        }
+        (head, [pattern, _]) if head.ends_with('=') => {
+            assign(vm, pattern, Value::Unknown, context, Binding::Nearest)?;
+            Ok(Value::Unknown)
+        }
+        _ => Ok(Value::Unknown),
+    }
+}
+
+fn vector_literal(vm: &mut Interpreter, items: &[Expr], context: &Context) -> Result {
+    let elements = spread(vm, items, context)?;
+    Ok(elements.map_or(Value::Unknown, |it| Value::List(List::of(it, vm.flow.live))))
+}
+
+fn tuple_literal(vm: &mut Interpreter, items: &[Expr], context: &Context) -> Result {
+    let fields = match items {
+        [only] if only.parts().0 == "parameters" => only.parts().1,
+        [first, ..] if matches!(first.parts().0, "=" | "kw") => items,
+        _ => {
+            return Ok(match spread(vm, items, context)? {
+                Some(all) if all.iter().all(|it| it.0 == Cond::ALWAYS) => {
+                    Value::tuple(all.into_iter().map(|it| it.1))
+                }
+                Some(some) => Value::List(List::of(some, vm.flow.live)),
+                None => Value::Unknown,
+            });
+        }
+    };
+    Ok(named_values(vm, fields, context)?.map_or(Value::Unknown, |it| Value::Record(it.into())))
+}
+
+/// The values of `items`, with those that end in `...` spread out.
+pub fn spread(
+    vm: &mut Interpreter,
+    items: &[Expr],
+    context: &Context,
+) -> Result<Option<Vec<(Cond, Value)>>> {
+    let mut elements = Vec::new();
+    for item in items {
+        let more = match item.parts() {
+            ("...", [inner]) => {
+                let inner = vm.eval(inner, context)?;
+                elements_of(vm.rt(), &inner)?
+            }
+            _ => Some(always([vm.eval(item, context)?])),
+        };
+        let Some(more) = more else { return Ok(None) };
+        elements.extend(more);
+    }
+    Ok(Some(elements))
+}
+
+fn indexing(vm: &mut Interpreter, of: &Expr, keys: &[Expr], context: &Context) -> Result {
+    let of = vm.eval(of, context)?;
+    if matches!(of, Value::Type(_)) || is_known_type(vm.rt(), &of) {
+        return vector_literal(vm, keys, context);
+    }
+    vm.split(of, &mut |vm, of| {
+        let inner = context.nested(vm.flow.live);
+        inner.declare(&"begin".into(), Value::Int(1));
+        inner.declare(
+            &"end".into(),
+            length_of(vm.rt(), &of).map_or(Value::Unknown, |it| Value::Int(it as i64)),
+        );
+        match &vm.eval_all(keys, &inner)?[..] {
+            [key] => vm.split(key.clone(), &mut |vm, key| element_at(vm.rt(), &of, &key)),
+            _ => Ok(Value::Unknown),
+        }
+    })
+}
+
+pub fn field_of(vm: &mut Interpreter, of: Value, name: &smol_str::SmolStr) -> Result {
+    vm.split(of, &mut |vm, of| {
+        let value = match (&of, name.as_str()) {
+            (Value::Module(module), _) => Some(vm.modules.global(*module, name, vm.library)),
+            (Value::Outside(outer), _) => Some(Value::outside(outer.member(name))),
+            (Value::Symbolic(text), _) if text.len() < 200 => {
+                Some(Value::Symbolic(format_smolstr!("{text}.{name}")))
+            }
+            (Value::Record(fields), _) => fields
+                .iter()
+                .find(|it| it.0 == *name)
+                .map(|it| it.1.clone()),
+            (Value::Tuple(pair), "first") => pair.first().cloned(),
+            (Value::Tuple(pair), "second") => pair.get(1).cloned(),
+            (Value::Code(code), "head") => Some(Value::Symbol(code.head.clone())),
+            (Value::Code(code), "args") => Some(Value::List(code.args.clone())),
+            (Value::Code(code), "value") => {
+                code.args.elements.borrow().first().map(|it| it.1.clone())
+            }
+            (Value::Version(version), "major") => Some(Value::Int(version.major as i64)),
+            (Value::Version(version), "minor") => Some(Value::Int(version.minor as i64)),
+            (Value::Version(version), "patch") => Some(Value::Int(version.patch as i64)),
+            _ => None,
+        };
+        Ok(vm.flow.narrow(value.unwrap_or(Value::Unknown)))
+    })
+}

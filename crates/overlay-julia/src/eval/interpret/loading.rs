@@ -1,0 +1,245 @@
+//! Packages, files and modules: `using`, `import`, `include` and `module`.
+
+use std::path::Path;
+
+use overlay_model::{Cond, FileId, Place};
+use smol_str::SmolStr;
+
+use super::variables::{forget_changes, set_global};
+use crate::eval::found::DoubtKind;
+use crate::eval::modules::{Global, Module, ModuleId};
+use crate::eval::{Context, Interpreter, Result, Stop, Value};
+use crate::packages::PackageId;
+use crate::sources::beside;
+use crate::syntax::Expr;
+use crate::term::Outside;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Import {
+    /// `import`
+    Names,
+    Using,
+    /// `@reexport using`
+    Reexport,
+}
+
+/// The module of a package, evaluated first if need be.
+pub fn load_package(vm: &mut Interpreter, id: PackageId) -> Option<Value> {
+    let package = &vm.packages[id];
+    let entry = package.entry.as_ref().filter(|_| package.is_read)?;
+    if !vm.modules.roots.contains_idx(id) {
+        let root = vm.modules.add_root(id, vm.flow.live);
+        vm.modules.roots.insert(id, root);
+        load_entry(vm, entry, root, Cond::ALWAYS);
+    }
+    vm.modules.own_binding(vm.modules.roots[id], &package.name)
+}
+
+pub fn load_entry(vm: &mut Interpreter, path: &Path, root: ModuleId, live: Cond) {
+    let (file, package) = (vm.sources.open(path), vm.modules[root].coverage.package);
+    vm.at_top_level(package, live, |vm| eval_file(vm, file, root));
+}
+
+fn eval_file(vm: &mut Interpreter, file: FileId, module: ModuleId) {
+    let parsed = vm.sources.parsed(file);
+    vm.found.files.push((file, vm.frame.package));
+    vm.modules[module].coverage.has_gaps |= parsed.error.is_some();
+    vm.including.push(file);
+    let site = vm.frame.site.take();
+    eval_statements(vm, &parsed.statements, module);
+    vm.frame.site = site;
+    vm.including.pop();
+}
+
+/// Evaluates top-level statements. One that is given up does not stop the next.
+fn eval_statements(vm: &mut Interpreter, statements: &[Expr], module: ModuleId) {
+    let (context, budget) = (Context::top(module), vm.budget);
+    for statement in statements {
+        let live = vm.flow.live;
+        let may_define = statement.as_method().is_none()
+            && (vm.found.wrappers.are_in(statement) || statement.mentions(|it| it == "include"));
+        let work = || vm.attempt(|vm| vm.eval(statement, &context));
+        let (outcome, matters) = budget.statement(may_define, work);
+        vm.flow.live = live;
+        if let (Err(Stop::Limit(limit)), Some(place)) = (outcome, statement.place()) {
+            vm.modules[module].coverage.has_gaps = true;
+            forget_changes(vm, statement, &context);
+            if matters {
+                vm.doubt(place, DoubtKind::Limit(limit));
+            }
+        }
+    }
+}
+
+pub fn eval_module(vm: &mut Interpreter, name: &Expr, body: &Expr, context: &Context) -> Result {
+    let Some(name) = context.unescape(name).0.as_symbol() else {
+        return Ok(Value::Unknown);
+    };
+    let parent = context.target;
+    let id = vm.modules.add(name, parent, vm.frame.package, vm.flow.live);
+    set_global(vm, parent, name, Value::Module(id));
+    set_global(vm, id, name, Value::Module(id));
+    vm.modules[id].exported.insert(name.clone());
+    eval_statements(vm, body.parts().1, id);
+    Ok(Value::Module(id))
+}
+
+pub fn eval_import(vm: &mut Interpreter, kind: Import, items: &[Expr], into: ModuleId) -> Result {
+    vm.budget.spend(items.len())?;
+    for item in items {
+        let imported = match item.parts() {
+            (":", [from, names @ ..]) => {
+                let from = import_path(vm, from, None, into).map(|(_, it)| imported_value(vm, &it));
+                names
+                    .iter()
+                    .map(|name| import_path(vm, name, Some(from.clone()?), into))
+                    .collect()
+            }
+            _ => vec![import_path(vm, item, None, into)],
+        };
+        for import in imported {
+            let Some((name, global)) = import else {
+                vm.modules[into].coverage.has_gaps = true;
+                continue;
+            };
+            let is_whole_module = kind != Import::Names && item.parts().0 != ":";
+            let used = is_whole_module.then(|| imported_value(vm, &global));
+            let module = &mut vm.modules[into];
+            if kind == Import::Reexport {
+                module.exported.insert(name.clone());
+                module.reexports.extend(used.clone());
+            }
+            module.usings.extend(used);
+            bind_import(vm, into, name, global);
+        }
+    }
+    Ok(Value::Nothing)
+}
+
+/// Each arm of a test may import the name from another place.
+fn bind_import(vm: &mut Interpreter, into: ModuleId, name: SmolStr, global: Global) {
+    let module = &vm.modules[into];
+    let global = match module.globals.get(&name) {
+        None => global,
+        Some(earlier) if vm.flow.live != module.born => {
+            let (old, new) = (imported_value(vm, earlier), imported_value(vm, &global));
+            if old.is_identical(&new) {
+                return;
+            }
+            Global::Imported(vm.flow.updated(Some(old), new, module.born))
+        }
+        Some(_) => return,
+    };
+    vm.modules[into].globals.insert(name, global);
+}
+
+fn imported_value(vm: &Interpreter, global: &Global) -> Value {
+    match global {
+        Global::Own(value, _) | Global::Imported(value) => value.clone(),
+        Global::Forwarded(module, name) => vm.modules.global(*module, name, vm.library),
+    }
+}
+
+/// The name that a path binds, and to what. `from` is the module before the colon.
+fn import_path(
+    vm: &mut Interpreter,
+    path: &Expr,
+    from: Option<Value>,
+    into: ModuleId,
+) -> Option<(SmolStr, Global)> {
+    if let ("as", [path, alias]) = path.parts() {
+        return Some((
+            alias.as_symbol()?.clone(),
+            import_path(vm, path, from, into)?.1,
+        ));
+    }
+    let parts: Vec<&SmolStr> = path
+        .parts()
+        .1
+        .iter()
+        .map(Expr::as_symbol)
+        .collect::<Option<_>>()?;
+    let dots = parts.iter().take_while(|it| **it == ".").count();
+    let mut names = parts[dots..].iter();
+    let start = match from {
+        Some(from) => from,
+        None if dots == 0 => package_named(vm, names.next()?),
+        None => {
+            let mut outward = std::iter::successors(Some(into), |&it| vm.modules[it].parent);
+            Value::Module(outward.nth(dots - 1)?)
+        }
+    };
+    let mut global = Global::Imported(start);
+    for &name in names {
+        global = match imported_value(vm, &global) {
+            // A module cannot forward a name to itself.
+            Value::Module(id) if id == into => {
+                Global::Imported(vm.modules.global(id, name, vm.library))
+            }
+            Value::Module(id) => Global::Forwarded(id, name.clone()),
+            Value::Outside(module) => Global::Imported(Value::outside(module.member(name))),
+            _ => Global::Imported(Value::Unknown),
+        };
+    }
+    Some(((*parts.last()?).clone(), global))
+}
+
+fn package_named(vm: &mut Interpreter, name: &SmolStr) -> Value {
+    let package = &vm.packages[vm.frame.package];
+    let id = match package.dependencies.get(name.as_str()) {
+        Some(&dependency) => dependency,
+        None => (package.name == name.as_str()).then_some(vm.frame.package),
+    };
+    id.and_then(|id| load_package(vm, id))
+        .unwrap_or_else(|| Value::outside(Outside::at(name.clone())))
+}
+
+pub fn include_file(vm: &mut Interpreter, path: &Value, module: ModuleId, place: Place) -> Result {
+    vm.found.reached.insert(place);
+    let path = match (path, vm.including.last()) {
+        (Value::Text(path), Some(&from)) => beside(&vm.sources.files[from].path, path),
+        _ => return Ok(skip_file(vm, module, place, DoubtKind::Include)),
+    };
+    if !vm.sources.tree.is_file(&path) {
+        let name = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        return Ok(skip_file(vm, module, place, DoubtKind::MissingFile(name)));
+    }
+    let file = vm.sources.open(&path);
+    if vm.including.contains(&file) {
+        return Ok(skip_file(vm, module, place, DoubtKind::IncludeCycle));
+    }
+    vm.budget.spend(vm.sources.parsed(file).statements.len())?;
+    let _paused = vm.budget.pause_guess();
+    eval_file(vm, file, module);
+    Ok(Value::Unknown)
+}
+
+fn skip_file(vm: &mut Interpreter, module: ModuleId, place: Place, why: DoubtKind) -> Value {
+    vm.modules[module].coverage.has_gaps = true;
+    vm.doubt(place, why);
+    Value::Unknown
+}
+
+pub fn export_names(
+    vm: &mut Interpreter,
+    keyword: &str,
+    names: &[Expr],
+    context: &Context,
+) -> Result {
+    vm.budget.spend(names.len())?;
+    let Module {
+        exported, public, ..
+    } = &mut vm.modules[context.target];
+    let set = if keyword == "export" {
+        exported
+    } else {
+        public
+    };
+    let names = names.iter().map(|it| context.unescape(it).0);
+    set.extend(names.filter_map(Expr::as_symbol).cloned());
+    Ok(Value::Nothing)
+}

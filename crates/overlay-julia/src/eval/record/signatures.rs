@@ -1,0 +1,107 @@
+//! Evaluates a method's signature, for overlays and ordinary methods alike.
+
+use std::rc::Rc;
+
+use overlay_model::Place;
+
+use crate::eval::found::Definition;
+use crate::eval::interpret::types::{under, with_type_variables};
+use crate::eval::{Context, Interpreter, Result, Value};
+use crate::syntax::{Parameter, Signature};
+use crate::term::Term;
+
+/// A signature's methods, one for each arity, or the part that could not be evaluated.
+pub type Reading = std::result::Result<Vec<Definition>, String>;
+
+/// Evaluates the types in a signature, and gives `take` what they are in each build.
+pub fn read_signature(
+    vm: &mut Interpreter,
+    signature: &Signature,
+    place: Place,
+    context: &Context,
+    take: &mut dyn FnMut(&mut Interpreter, Reading),
+) -> Result {
+    let Some(callee) = signature.callee else {
+        take(vm, Err("an anonymous function".to_owned()));
+        return Ok(Value::Nothing);
+    };
+    // `(f::Callable)(x)` is a method of the objects of a type.
+    let (is_object, first) = match callee.parts() {
+        ("::", [.., ty]) => (true, ty),
+        _ => (false, callee),
+    };
+    let declared = signature.variables.iter().copied();
+    with_type_variables(vm, declared, context, |vm, variables| {
+        let mut values = vec![vm.eval(first, context)?];
+        for parameter in &signature.parameters {
+            values.push(parameter_type(vm, parameter, context)?);
+        }
+        vm.split_all(&values, &mut |vm, values| {
+            let terms: Vec<Term> = values.iter().map_while(Value::term).collect();
+            if terms.len() < values.len() {
+                let parameter = signature.parameters.get(terms.len().wrapping_sub(1));
+                let part = parameter.and_then(|it| it.annotation.or(it.pattern));
+                take(vm, Err(vm.splices.print(part.unwrap_or(callee))));
+                return Ok(Value::Nothing);
+            }
+            vm.budget.spend(terms.len() * signature.arities().count())?;
+            let definition = |count: usize| {
+                let mut types = terms[..=count].to_vec();
+                if !is_object {
+                    types[0] = Term::TypeOf(Box::new(terms[0].clone()));
+                }
+                if count > 0 && signature.parameters[count - 1].is_rest {
+                    types[count] = Term::Vararg(vec![terms[count].clone()]);
+                }
+                Some(Definition {
+                    origin: vm.origin(place),
+                    signature: under(variables, Some(Term::Tuple(types)))?,
+                    callee: terms[0].clone(),
+                    text: signature_text(vm, signature, count),
+                })
+            };
+            let definitions: Option<Vec<_>> = signature.arities().map(definition).collect();
+            take(vm, definitions.ok_or_else(|| "where".to_owned()));
+            Ok(Value::Nothing)
+        })
+    })
+}
+
+fn parameter_type(vm: &mut Interpreter, parameter: &Parameter, context: &Context) -> Result {
+    match (
+        parameter.annotation,
+        parameter.pattern.map(|it| context.unescape(it)),
+    ) {
+        (Some(annotation), _) => vm.eval(annotation, context),
+        (None, Some((inner, context))) if matches!(inner.parts(), ("::", [.., _])) => {
+            vm.eval(&inner.parts().1[inner.parts().1.len() - 1], context)
+        }
+        (None, Some((pattern, _)))
+            if pattern.as_symbol().is_some() || pattern.parts().0 == "tuple" =>
+        {
+            Ok(Value::Type(Rc::new(Term::Any)))
+        }
+        _ => Ok(Value::Unknown),
+    }
+}
+
+fn signature_text(vm: &Interpreter, signature: &Signature, count: usize) -> String {
+    let parameters = signature.parameters[..count].iter().map(|it| {
+        let ty = it
+            .annotation
+            .map_or("Any".to_owned(), |it| vm.splices.print(it));
+        format!("::{ty}{}", if it.is_rest { "..." } else { "" })
+    });
+    let parameters = parameters.collect::<Vec<_>>().join(", ");
+    let is_bounded = signature.variables.iter().any(|it| it.as_node().is_some());
+    let variables: Vec<String> = signature
+        .variables
+        .iter()
+        .map(|it| vm.splices.print(it))
+        .collect();
+    match &variables[..] {
+        _ if !is_bounded => format!("({parameters})"),
+        [only] => format!("({parameters}) where {only}"),
+        all => format!("({parameters}) where {{{}}}", all.join(", ")),
+    }
+}
