@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::check::{self, Request};
 use crate::report::{self, Format, Report, Selector};
-use overlay_model::Level;
+use overlay_lints::Level;
 
 /// Checks the workspace that `path` is in, as `cargo overlay-lint -D warnings` does.
 ///

@@ -7,10 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::report::{Levels, Selector, text};
 use overlay_cargo::{CrateKind, Project, Setting};
-use overlay_lints::Finding;
+use overlay_lints::{Finding, Level};
 use overlay_model::tree::{Tree, normalize};
 use overlay_model::words;
-use overlay_model::{FileId, Level, Model};
+use overlay_model::{FileId, Model};
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {

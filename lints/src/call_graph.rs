@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::{Context, Ordered, words};
 use overlay_model::{
     BodyId, Call, Callee, Chain, Cond, Domain, FunctionId, InterfaceId, Override, Place, Relation,
-    StackId, Ty,
+    Serves, StackId, Ty,
 };
 pub(super) use overview::{Overview, Suspects};
 pub(super) use search::{Search, search_budget};
@@ -64,7 +64,7 @@ impl<'c, 'm> CallGraph<'c, 'm> {
         follow: impl Fn(&Call) -> bool,
     ) -> Self {
         let mut instances: FxHashMap<_, Ordered<_, _>> = FxHashMap::default();
-        for it in cx.model.stacks[stack].implements.iter().flatten() {
+        for it in cx.model.stacks[stack].implemented() {
             let of_interface = instances.entry(it.interface).or_default();
             let (_, cond) =
                 (of_interface.entry(it.instance.key())).or_insert((&it.instance, it.cond));
@@ -96,7 +96,10 @@ impl<'c, 'm> CallGraph<'c, 'm> {
 
     /// The stack's instances of a function that are within `domain`, and when it has each.
     fn served(&self, function: FunctionId, domain: Option<&'m Domain>) -> Vec<(&'m Domain, Cond)> {
-        if self.cx.model.stacks[self.stack].implements.is_none() {
+        if matches!(
+            self.cx.model.stacks[self.stack].serves,
+            Serves::EveryFunction
+        ) {
             return Vec::from_iter(domain.map(|domain| (domain, Cond::ALWAYS)));
         }
         let Some(instances) = self.instances(function) else {
@@ -221,7 +224,12 @@ impl<'c, 'm> CallGraph<'c, 'm> {
         written: &'m Domain,
         arguments: &[Ty],
     ) -> Option<&'m Domain> {
-        if written.is_exact() || self.cx.model.stacks[self.stack].implements.is_none() {
+        if written.is_exact()
+            || matches!(
+                self.cx.model.stacks[self.stack].serves,
+                Serves::EveryFunction
+            )
+        {
             return Some(written);
         }
         let instances = self.instances(function)?;

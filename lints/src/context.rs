@@ -3,11 +3,14 @@
 use std::cell::OnceCell;
 use std::ffi::OsStr;
 
+use rustc_hash::FxHashSet;
+
 use super::hiding::{self, Hiding};
 use super::scope::Scope;
 use super::{Finding, words};
+use crate::Lint;
 use overlay_model::{
-    Cond, Language, Lint, Lookup, Model, Override, Place, StackId, TableId, Unit, UnitId, WaiverId,
+    Cond, Language, Lookup, Model, Override, Place, StackId, TableId, Unit, UnitId, WaiverId,
     WaiverKind,
 };
 
@@ -15,6 +18,10 @@ pub(super) struct Context<'m> {
     pub model: &'m Model,
     pub lookup: Lookup<'m>,
     pub scope: Scope,
+    /// The waivers that silenced a finding of a lint that has already run.
+    pub used_waivers: FxHashSet<WaiverId>,
+    /// Whether the solver gave up on one of the front end's questions.
+    pub front_end_gave_up: bool,
     hidings: OnceCell<Vec<Hiding>>,
 }
 
@@ -29,20 +36,14 @@ impl<'m> Context<'m> {
             model,
             lookup: Lookup::new(model),
             scope: Scope::new(model, selected),
+            used_waivers: FxHashSet::default(),
+            front_end_gave_up: !model.builds.undecided().is_empty(),
             hidings: OnceCell::new(),
         }
     }
 
     pub fn hidings(&self) -> &[Hiding] {
         self.hidings.get_or_init(|| hiding::find(self))
-    }
-
-    /// The findings of `lint` that the front end worded.
-    pub fn problems(&self, lint: Lint) -> Vec<Finding> {
-        let problems = self.model.problems.iter();
-        (problems.filter(|problem| problem.lint == lint))
-            .map(Finding::from)
-            .collect()
     }
 
     /// Whether the solver answered `cond` with "possible" only because it could not tell.
@@ -72,7 +73,14 @@ impl<'m> Context<'m> {
     }
 
     pub fn allows(&self, waiver: WaiverId, lint: Lint) -> bool {
-        self.model.waivers[waiver].kind == WaiverKind::Allow(lint)
+        self.lint_allowed_by(waiver) == Some(lint)
+    }
+
+    pub fn lint_allowed_by(&self, waiver: WaiverId) -> Option<Lint> {
+        match &self.model.waivers[waiver].kind {
+            WaiverKind::Allow(name) => Lint::from_name(name),
+            WaiverKind::Hides(_) => None,
+        }
     }
 
     fn stack_allows(&self, stack: StackId, lint: Lint) -> bool {

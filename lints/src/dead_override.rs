@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::{Context, Finding, Suggestion, words};
-use overlay_model::{Function, InterfaceId, Lint, Stray};
+use crate::Lint;
+use overlay_model::{Function, InterfaceId, Stray};
 
 /// Names compared in one run, after which no more are suggested, so that time stays linear.
 const COMPARISONS: usize = 200_000;

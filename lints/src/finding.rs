@@ -1,6 +1,7 @@
 //! What a lint reports.
 
-use overlay_model::{Cond, Lint, Override, Place, Problem, Stack, UnitId, WaiverId};
+use crate::Lint;
+use overlay_model::{Cond, Override, Place, Stack, UnitId, WaiverId};
 
 #[derive(Debug)]
 pub struct Finding {
@@ -113,15 +114,5 @@ impl Finding {
     /// Labels a stack, whose `allow` then counts.
     pub(super) fn at_stack(self, it: &Stack, text: impl Into<String>) -> Self {
         self.label(it.place, text).involving(it.unit, &it.waivers)
-    }
-}
-
-impl From<&Problem> for Finding {
-    fn from(problem: &Problem) -> Self {
-        let mut finding = Finding::new(problem.lint, problem.cond, problem.message.clone())
-            .label(problem.place, &problem.label)
-            .involving(problem.unit, &problem.waivers);
-        finding.help.clone_from(&problem.help);
-        finding
     }
 }

@@ -5,7 +5,8 @@ mod relocation;
 use rustc_hash::FxHashMap;
 
 use super::{Context, Finding, words};
-use overlay_model::{Lint, OverrideId, Stack, UnitId};
+use crate::Lint;
+use overlay_model::{OverrideId, Stack, UnitId};
 
 pub(super) fn check(cx: &Context) -> Vec<Finding> {
     let (model, builds) = (cx.model, &cx.model.builds);

@@ -1,7 +1,8 @@
 //! `hidden-override`: a higher table overrides the same function and instance.
 
 use super::{Context, Finding, hiding, words};
-use overlay_model::{Cond, Lint};
+use crate::Lint;
+use overlay_model::Cond;
 
 pub(super) fn check(cx: &Context) -> Vec<Finding> {
     let model = cx.model;

@@ -4,6 +4,7 @@ mod call_graph;
 mod context;
 mod finding;
 mod hiding;
+mod registry;
 mod scope;
 
 mod dead_override;
@@ -26,6 +27,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use context::Context;
 pub use finding::{Edit, Finding, Label, Suggestion};
 use overlay_model::{Model, Place, Unit, WaiverId, words};
+pub use registry::{Level, Lint};
 
 /// A map that keeps its order of insertion, so that output does not depend on hashes.
 type Ordered<K, V> = indexmap::IndexMap<K, V, FxBuildHasher>;
@@ -33,26 +35,13 @@ type Ordered<K, V> = indexmap::IndexMap<K, V, FxBuildHasher>;
 /// Every finding that belongs to the `selected` units of the workspace and that no `allow`
 /// silences, in the order of their files and places.
 pub fn run(model: &Model, selected: impl Fn(&Unit) -> bool) -> Vec<Finding> {
-    let cx = &Context::new(model, selected);
-    let lints = [
-        // First, while the only questions that the solver has had are the front end's.
-        unchecked_override::check,
-        overwritten_override::check,
-        hidden_override::check,
-        shadowed_extension::check,
-        dead_override::check,
-        signature_mismatch::check,
-        missing_override::check,
-        recursive_override::check,
-        foreign_table::check,
-        unreachable_override::check,
-        unsupported_type::check,
-        invalid_declaration::check,
-    ];
-    let mut used = FxHashSet::default();
-    let mut findings = settle(cx, lints.iter().flat_map(|check| check(cx)), &mut used);
-    let unused = unused_allow::check(cx, &used);
-    findings.extend(settle(cx, unused, &mut used));
+    let mut cx = Context::new(model, selected);
+    let mut findings = Vec::new();
+    for lint in Lint::ALL {
+        let mut used = FxHashSet::default();
+        findings.extend(settle(&cx, lint.check(&cx), &mut used));
+        cx.used_waivers.extend(used);
+    }
     findings.sort_by_cached_key(|finding| {
         let place = finding.labels.first().map(|label| label.place);
         (place.map(|place| cx.order(place)), finding.lint)

@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Context, Finding, words};
+use crate::Lint;
 use overlay_model::{
-    Cond, Domain, FunctionId, Implemented, InterfaceId, Lint, Relation, StackId, TableId, Ty,
-    UnitId,
+    Cond, Domain, FunctionId, Implemented, InterfaceId, Relation, StackId, TableId, Ty, UnitId,
 };
 
 /// A function with no base definition, and the builds in which it has none.
@@ -18,9 +18,9 @@ pub(super) fn check(cx: &Context) -> Vec<Finding> {
     let mut findings = Vec::new();
     let unchecked = cx
         .model
-        .problems
+        .unread
         .iter()
-        .filter(|it| it.lint == Lint::UncheckedOverride && cx.model.builds.possible(it.cond));
+        .filter(|it| cx.model.builds.possible(it.cond));
     let unchecked: FxHashSet<UnitId> = unchecked.map(|it| it.unit).collect();
     for (id, stack) in cx.model.stacks.iter() {
         // The override may be in what could not be read, which has its own finding.
@@ -28,7 +28,7 @@ pub(super) fn check(cx: &Context) -> Vec<Finding> {
         if !stack.is_complete || owners.any(|unit| unchecked.contains(&unit)) {
             continue;
         }
-        for implemented in stack.implements.iter().flatten() {
+        for implemented in stack.implemented() {
             let given = cx.model.builds.and(stack.cond, implemented.cond);
             for &required in gaps.left_by(cx, id, implemented, given) {
                 check_function(

@@ -2,7 +2,8 @@
 
 use super::context::declaration;
 use super::{Context, Finding, Ordered, words};
-use overlay_model::{Cond, Lint, Override, WaiverId};
+use crate::Lint;
+use overlay_model::{Cond, Override, WaiverId};
 
 /// One declaration, and the builds in which it is such an override.
 type Rival<'m> = (&'m Override, Cond);

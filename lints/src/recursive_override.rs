@@ -6,7 +6,8 @@ use rustc_hash::FxHashSet;
 
 use super::call_graph::{CallGraph, Overview, Search, Suspects, search_budget};
 use super::{Context, Finding, Ordered, words};
-use overlay_model::{BodyId, Callee, Cond, Lint, StackId};
+use crate::Lint;
+use overlay_model::{BodyId, Callee, Cond, StackId};
 
 /// Calls past this many are left to the note that shows the cycle.
 const CALLS_LABELLED: usize = 4;

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use la_arena::ArenaMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use overlay_model::{Model, Unit, UnitId};
+use overlay_model::{Model, Unit, UnitId, closure};
 
 pub(super) struct Scope {
     ours: FxHashSet<UnitId>,
@@ -21,7 +21,9 @@ impl Scope {
             .filter(|(_, unit)| unit.in_workspace && selected(unit))
             .map(|(id, _)| id)
             .collect();
-        let used = closure(ours.iter().copied(), |id| &model.units[id].dependencies);
+        let used = closure(ours.iter().copied(), |id| {
+            model.units[id].dependencies.iter().copied()
+        });
         let mut dependents: ArenaMap<UnitId, Vec<UnitId>> = ArenaMap::default();
         for &id in &used {
             for &dependency in &model.units[id].dependencies {
@@ -56,7 +58,7 @@ impl Scope {
     }
 
     fn one_dependency_has(&self, units: &[UnitId]) -> bool {
-        let dependents = |id| self.dependents.get(id).map_or(&[][..], Vec::as_slice);
+        let dependents = |id| self.dependents.get(id).into_iter().flatten().copied();
         let mut holders = closure([units[0]], dependents);
         holders.retain(|&holder| !self.is_ours(holder));
         units[1..].iter().all(|&unit| {
@@ -65,18 +67,4 @@ impl Scope {
             !holders.is_empty()
         })
     }
-}
-
-fn closure<'a>(
-    start: impl IntoIterator<Item = UnitId>,
-    next: impl Fn(UnitId) -> &'a [UnitId],
-) -> FxHashSet<UnitId> {
-    let mut seen = FxHashSet::default();
-    let mut pending = Vec::from_iter(start);
-    while let Some(unit) = pending.pop() {
-        if seen.insert(unit) {
-            pending.extend(next(unit));
-        }
-    }
-    seen
 }

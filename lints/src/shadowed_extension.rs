@@ -3,8 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Context, Finding, Ordered, hiding, words};
+use crate::Lint;
 use overlay_model::{
-    BodyId, Callee, Chain, Cond, Domain, Extension, FunctionId, Lint, Model, Override, OverrideId,
+    BodyId, Callee, Chain, Cond, Domain, Extension, FunctionId, Model, Override, OverrideId,
     Relation, Ty,
 };
 

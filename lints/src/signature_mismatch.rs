@@ -1,13 +1,14 @@
 //! `signature-mismatch`: an override's signature certainly differs from its function's.
 
 use super::{Context, Finding, words};
-use overlay_model::{Builds, Cond, Declaration, Generic, Lint, Override, Signature, Ty};
+use crate::Lint;
+use overlay_model::{Binding, Builds, Cond, Declaration, Generic, Override, Signature, Ty};
 
 pub(super) fn check(cx: &Context) -> Vec<Finding> {
     let builds = &cx.model.builds;
     let mut findings = Vec::new();
     for it in cx.model.overrides.values() {
-        let Some(found) = &it.signature else {
+        let Binding::ByName(Some(found)) = &it.binding else {
             continue;
         };
         let comparison = Comparison {
@@ -22,7 +23,7 @@ pub(super) fn check(cx: &Context) -> Vec<Finding> {
                 .peekable();
             if let Some((_, difference)) = possible.peek().cloned() {
                 let cond = together(builds.any(Vec::from_iter(possible.map(|(cond, _)| cond))));
-                findings.push(finding(cx, it, declaration, cond, difference));
+                findings.push(finding(cx, it, found, declaration, cond, difference));
             }
         }
     }
@@ -32,6 +33,7 @@ pub(super) fn check(cx: &Context) -> Vec<Finding> {
 fn finding(
     cx: &Context,
     it: &Override,
+    found: &Signature,
     declaration: &Declaration,
     cond: Cond,
     difference: String,
@@ -48,14 +50,13 @@ fn finding(
         .at_override(it, difference)
         .label(declaration.place, "the function is declared here");
     let signatures = [
-        ("expected", Some(&declaration.signature), declaration.place),
-        ("found", it.signature.as_ref(), it.place),
+        ("expected", &declaration.signature, declaration.place),
+        ("found", found, it.place),
     ];
     for (title, signature, name) in signatures {
         // A generated signature has no text of its own.
-        let written = signature.map(|it| it.written).filter(|&it| it != name);
-        if let Some(written) = written {
-            let words: Vec<&str> = cx.text(written).split_whitespace().collect();
+        if signature.written != name {
+            let words: Vec<&str> = cx.text(signature.written).split_whitespace().collect();
             let text = words.join(" ").replace("( ", "(").replace(", )", ")");
             finding = finding.note(format!("{title} `fn {text}`"));
         }

@@ -1,15 +1,18 @@
 //! `unchecked-override`: something could not be read, or could not be decided.
 
+use crate::Lint;
+mod unread;
+mod wording;
+
 use super::context::declaration;
 use super::{Context, Finding, words};
-use overlay_model::{Cond, Lint, OverrideId, Relation, Ty};
+use overlay_model::{Binding, Cond, OverrideId, Relation, Ty};
 
 const HELP: &str = "simplify the conditions involved";
 
 pub(super) fn check(cx: &Context) -> Vec<Finding> {
-    let undecided = !cx.model.builds.undecided().is_empty();
-    let mut findings = cx.problems(Lint::UncheckedOverride);
-    if undecided {
+    let mut findings = unread::findings(cx);
+    if cx.front_end_gave_up {
         let message = "could not decide which builds contain some of the code".into();
         let finding = Finding::new(Lint::UncheckedOverride, Cond::ALWAYS, message)
             .note("its conditions are past the solver's limit, so it is taken to be in the build");
@@ -29,7 +32,7 @@ fn unresolved(cx: &Context, id: OverrideId) -> Option<Finding> {
     let (model, builds) = (cx.model, &cx.model.builds);
     let it = &model.overrides[id];
     // Where the signature is the domain, overrides are expected to overlap in part.
-    if it.signature.is_none() || !it.domain.key().iter().any(is_unresolved) {
+    if matches!(it.binding, Binding::ByArguments) || !it.domain.key().iter().any(is_unresolved) {
         return None;
     }
     let is_silent = |higher: OverrideId, lower: OverrideId| {

@@ -4,13 +4,43 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::declaration;
 use super::{Context, Finding, Ordered, words};
-use overlay_model::{Cond, Lint, OverrideId, StackId, TableId, UnitId};
+use crate::Lint;
+use overlay_model::{Cond, Orphan, Orphaned, OverrideId, StackId, TableId, UnitId};
 
 pub(super) fn check(cx: &Context) -> Vec<Finding> {
-    let mut findings = cx.problems(Lint::UnreachableOverride);
+    let mut findings = Vec::from_iter(cx.model.orphans.iter().map(|it| orphan(cx, it)));
     findings.extend(in_no_build(cx));
     findings.extend(not_loaded(cx));
     findings
+}
+
+fn orphan(cx: &Context, it: &Orphan) -> Finding {
+    let never_loaded = |help: &str| {
+        let unit = cx.unit_name(it.unit);
+        let message = format!("`{unit}` never loads the file with this override");
+        (message, "this is never defined".into(), help.into())
+    };
+    let (message, label, help): (String, String, String) = match &it.orphaned {
+        Orphaned::UndeclaredModule { item, module } => (
+            format!("`{item}` is in a file that no `mod` reaches"),
+            "this is never compiled".into(),
+            format!("declare the module with `mod {module};`, or delete the file"),
+        ),
+        Orphaned::NotIncluded => never_loaded("`include` it, or remove it"),
+        Orphaned::UnlistedExtension => {
+            never_loaded("list it under `[extensions]` in Project.toml, or remove it")
+        }
+        Orphaned::UnsupportedVersion { bounds } => (
+            "no supported version of Julia defines this override".into(),
+            format!("its condition cannot hold with `julia = {bounds:?}` in `[compat]`"),
+            "remove it".into(),
+        ),
+    };
+    let present = cx.model.units[it.unit].present;
+    Finding::new(Lint::UnreachableOverride, present, message)
+        .label(it.place, label)
+        .involving(it.unit, &it.waivers)
+        .help(help)
 }
 
 fn in_no_build(cx: &Context) -> Vec<Finding> {
@@ -26,8 +56,10 @@ fn in_no_build(cx: &Context) -> Vec<Finding> {
 
     // An override that is a stray or is refused in the builds that have it is reported as that.
     let strays = model.strays.iter().map(|it| (it.place, it.cond));
-    let problems = model.problems.iter().map(|it| (it.place, it.cond));
-    let explained: FxHashSet<_> = (strays.chain(problems))
+    let refused = model.refused.iter().map(|it| (it.place, it.cond));
+    let unread = model.unread.iter().map(|it| (it.place, it.cond));
+    let orphans = model.orphans.iter().map(|it| (it.place, Cond::ALWAYS));
+    let explained: FxHashSet<_> = (strays.chain(refused).chain(unread).chain(orphans))
         .filter(|&(_, cond)| builds.possible(cond))
         .map(|(place, _)| place)
         .collect();

@@ -8,9 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::call_graph::{CallGraph, Overview, Step, Suspects};
 use super::{Context, Finding, Ordered, words};
-use overlay_model::{
-    Body, Callee, Cond, Domain, FunctionId, Lint, Model, Place, Signature, StackId, Ty,
-};
+use crate::Lint;
+use overlay_model::{Body, Callee, Cond, Domain, FunctionId, Model, Place, Signature, StackId, Ty};
 use ways::{Trace, Ways};
 
 pub(super) fn check(cx: &Context) -> Vec<Finding> {

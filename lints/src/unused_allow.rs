@@ -6,23 +6,19 @@ use rustc_hash::FxHashSet;
 
 use super::context::declaration;
 use super::{Context, Finding, Ordered, Suggestion};
-use overlay_model::{Cond, Lint, Override, Place, TableId, WaiverId, WaiverKind};
+use crate::Lint;
+use overlay_model::{Cond, Override, Place, TableId, WaiverId, WaiverKind};
 
 /// One text that may be several waivers, if several units compile it.
 type Entry = (Place, Option<Lint>);
 
 fn entry(cx: &Context, id: WaiverId) -> Entry {
-    let waiver = &cx.model.waivers[id];
-    match waiver.kind {
-        WaiverKind::Allow(lint) => (waiver.place, Some(lint)),
-        WaiverKind::Hides(_) => (waiver.place, None),
-    }
+    (cx.model.waivers[id].place, cx.lint_allowed_by(id))
 }
 
-/// `silencing` has the waivers that silenced another lint's finding.
-pub(super) fn check(cx: &Context, silencing: &FxHashSet<WaiverId>) -> Vec<Finding> {
+pub(super) fn check(cx: &Context) -> Vec<Finding> {
     let model = cx.model;
-    let mut used: FxHashSet<Entry> = silencing.iter().map(|&id| entry(cx, id)).collect();
+    let mut used: FxHashSet<Entry> = cx.used_waivers.iter().map(|&id| entry(cx, id)).collect();
     // Each entry, with the waivers that stand beside it.
     let mut unused: Ordered<Entry, (WaiverId, &[WaiverId])> = Ordered::default();
     for it in model.overrides.values() {
@@ -51,7 +47,9 @@ pub(super) fn check(cx: &Context, silencing: &FxHashSet<WaiverId>) -> Vec<Findin
             unused.insert(entry(cx, id), (id, &stray.waivers));
         }
     }
-    unused.retain(|entry, _| !used.contains(entry));
+    // A name that is no lint's is an `invalid-declaration`.
+    let is_unknown = |id: WaiverId| matches!(&model.waivers[id].kind, WaiverKind::Allow(name) if Lint::from_name(name).is_none());
+    unused.retain(|entry, &mut (id, _)| !used.contains(entry) && !is_unknown(id));
 
     // An `allow(unused_allow)` is of use if it stands beside something unused, and only then.
     let is_own = |entry: &Entry| entry.1 == Some(Lint::UnusedAllow);
@@ -70,10 +68,7 @@ pub(super) fn check(cx: &Context, silencing: &FxHashSet<WaiverId>) -> Vec<Findin
         }
     }
     // What was not understood may be what a waiver is there for.
-    let certain = model
-        .problems
-        .iter()
-        .all(|it| it.lint == Lint::UnreachableOverride);
+    let certain = model.unread.is_empty() && model.refused.is_empty();
     let of_strays: FxHashSet<&WaiverId> = model.strays.iter().flat_map(|it| &it.waivers).collect();
     let findings = unused.into_values().map(|(id, _)| {
         let waiver = &model.waivers[id];
@@ -100,8 +95,8 @@ fn has_rival(cx: &Context, it: &Override, table: TableId) -> bool {
 fn finding(cx: &Context, id: WaiverId) -> Finding {
     let waiver = &cx.model.waivers[id];
     let (message, label) = match &waiver.kind {
-        WaiverKind::Allow(lint) => (
-            format!("`allow({})` has no effect", lint.name().replace('-', "_")),
+        WaiverKind::Allow(name) => (
+            format!("`allow({})` has no effect", name.replace('-', "_")),
             "no build has such a finding here",
         ),
         WaiverKind::Hides(tables) => (

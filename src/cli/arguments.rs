@@ -12,7 +12,7 @@ use crate::check::Request;
 use crate::fix::Tolerance;
 use crate::report::{Format, Selector};
 use crate::tables;
-use overlay_model::Level;
+use overlay_lints::Level;
 
 const STYLES: Styles = Styles::styled()
     .header(AnsiColor::BrightGreen.on_default().bold())

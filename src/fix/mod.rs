@@ -12,8 +12,8 @@ use miette::{IntoDiagnostic, WrapErr};
 use crate::check::Workspace;
 use crate::report::Levels;
 use change::Change;
-use overlay_lints::Finding;
-use overlay_model::{FileId, Level, Lint};
+use overlay_lints::{Finding, Level, Lint};
+use overlay_model::FileId;
 pub use vcs::{Tolerance, require_committed};
 
 /// The changes of one pass. A fix that overlaps an earlier one waits for the next pass.

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Entry, Report, text};
 use excerpt::Excerpts;
-use overlay_model::Lint;
+use overlay_lints::Lint;
 
 /// A terminal is no place for more; the formats for programs have them all.
 const PLACES_SHOWN: usize = 20;

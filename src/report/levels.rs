@@ -2,8 +2,8 @@
 
 use std::str::FromStr;
 
+use overlay_lints::{Level, Lint};
 use overlay_model::words;
-use overlay_model::{Level, Lint};
 
 /// What `-A`, `-W` and `-D`, and the keys in a manifest, can name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -19,8 +19,7 @@ use rustc_hash::FxHashMap;
 use crate::check::Workspace;
 pub use levels::{Levels, Selector};
 pub(crate) use lines::Sources;
-use overlay_lints::{Finding, Label};
-use overlay_model::Level;
+use overlay_lints::{Finding, Label, Level};
 pub use summary::summary;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

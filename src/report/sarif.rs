@@ -4,8 +4,8 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{Entry, Report, pages, text};
-use overlay_lints::Label;
-use overlay_model::{Level, Lint, Place};
+use overlay_lints::{Label, Level, Lint};
+use overlay_model::Place;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -77,7 +77,7 @@ fn rule(lint: Lint) -> Value {
         "id": lint.name(),
         "shortDescription": { "text": pages::gist(lint) },
         "fullDescription": { "text": pages::gist(lint) },
-        "help": { "text": pages::page(lint), "markdown": pages::page(lint) },
+        "help": { "text": lint.page(), "markdown": lint.page() },
         "defaultConfiguration": { "level": level },
     })
 }

@@ -7,8 +7,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use overlay_model::words;
 use overlay_model::{
-    Chain, Cond, Domain, FunctionId, InterfaceId, Link, Lookup, Model, OverrideId, Place, StackId,
-    TableId, Ty,
+    Chain, Cond, Domain, FunctionId, InterfaceId, Link, Lookup, Model, OverrideId, Place, Serves,
+    StackId, TableId, Ty,
 };
 
 pub(super) struct Grid<'m> {
@@ -55,15 +55,16 @@ pub(super) enum Body {
 pub(super) fn rows<'m>(model: &'m Model, stacks: &[StackId]) -> Vec<Row<'m>> {
     let stacks = || stacks.iter().map(|&id| &model.stacks[id]);
     let mut seen = FxHashSet::default();
-    let implemented = (stacks().flat_map(|it| it.implements.iter().flatten()))
+    let implemented = (stacks().flat_map(|it| it.implemented()))
         .filter(|it| seen.insert((it.interface, it.instance.key())))
         .flat_map(|it| {
             let functions = model.interfaces[it.interface].functions.iter();
             functions.map(|&function| (function, &it.instance))
         });
-    let tables_for_all: FxHashSet<TableId> = (stacks().filter(|it| it.implements.is_none()))
-        .flat_map(|it| it.layers.iter().map(|layer| layer.table))
-        .collect();
+    let tables_for_all: FxHashSet<TableId> = (stacks()
+        .filter(|it| matches!(it.serves, Serves::EveryFunction)))
+    .flat_map(|it| it.layers.iter().map(|layer| layer.table))
+    .collect();
     let mut seen = FxHashSet::default();
     let overridden = (model.overrides.values())
         .filter(|it| {
@@ -115,7 +116,7 @@ impl<'m> Grid<'m> {
         for &id in &stacks {
             let stack = &model.stacks[id];
             let mut served: FxHashMap<(InterfaceId, &[Ty]), Cond> = FxHashMap::default();
-            for it in stack.implements.iter().flatten() {
+            for it in stack.implemented() {
                 let cond = served
                     .entry((it.interface, it.instance.key()))
                     .or_insert(it.cond);
@@ -126,7 +127,10 @@ impl<'m> Grid<'m> {
             let mut untouched = FxHashMap::default();
             for row in &mut rows {
                 let function = &model.functions[row.function];
-                let served = match function.interface.filter(|_| stack.implements.is_some()) {
+                let served = match function
+                    .interface
+                    .filter(|_| !matches!(stack.serves, Serves::EveryFunction))
+                {
                     Some(id) => *served
                         .get(&(id, row.instance.key()))
                         .unwrap_or(&Cond::NEVER),

@@ -15,7 +15,7 @@ use crate::check::Workspace;
 use crate::report::{Sources, text};
 use grid::{Grid, Row};
 use overlay_model::words;
-use overlay_model::{Lint, Model, StackId};
+use overlay_model::{Model, StackId};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -91,8 +91,9 @@ pub fn show(
 /// Says what the tables may be missing.
 pub fn caveats(model: &Model) -> String {
     let mut notes = model.remarks.clone();
-    let unread = (model.problems.iter())
-        .any(|it| it.lint != Lint::UnreachableOverride && model.builds.possible(it.cond));
+    let left_out = model.unread.iter().map(|it| it.cond);
+    let unread = (left_out.chain(model.refused.iter().map(|it| it.cond)))
+        .any(|cond| model.builds.possible(cond));
     if unread || !model.builds.undecided().is_empty() {
         notes.push(
             "some code could not be understood and is left out; `cargo overlay-lint` shows it"

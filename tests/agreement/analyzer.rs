@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use overlay_cargo::{Project, Request};
-use overlay_lints::Finding;
+use overlay_lints::{Finding, Lint};
 use overlay_model::tree::Tree;
-use overlay_model::{Cond, Implemented, Lint, Lookup, Model, OverrideId};
+use overlay_model::{Cond, Implemented, Lookup, Model, OverrideId};
 
 use crate::compiler::Results;
 use crate::source::{BASE, MARK, Workspace};
@@ -92,8 +92,8 @@ impl Analysis {
             .iter()
             .filter(|(_, it)| self.holds(build, it.cond))
         {
-            let implemented = stack.implements.iter().flatten();
-            for implemented in implemented.filter(|it| self.holds(build, it.cond)) {
+            let implemented = stack.implemented();
+            for implemented in implemented.iter().filter(|it| self.holds(build, it.cond)) {
                 for &function in &model.interfaces[implemented.interface].functions {
                     let declarations = &model.functions[function].declarations;
                     if !declarations.iter().any(|it| self.holds(build, it.cond)) {

@@ -16,8 +16,7 @@ use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
-use overlay_lints::Finding;
-use overlay_model::Lint;
+use overlay_lints::{Finding, Lint};
 
 use analyzer::Analysis;
 use compiler::{Builds, Compiler, Error};

@@ -1,13 +1,10 @@
 //! Each folder in `fixtures/` has a workspace that fails and its fixed twin.
-//! `SNAPSHOTS=overwrite` rewrites their `expected.txt`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use overlay_model::Lint;
-use snapbox::{Data, assert_data_eq};
-
-use crate::support::{Output, REPOSITORY, cargo, command, run};
+use crate::support::{Output, REPOSITORY, assert_snapshot, cargo, command, run};
+use overlay_lints::Lint;
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(REPOSITORY).join("fixtures").join(name)
@@ -41,10 +38,7 @@ fn output_is_as_expected() {
             }
         }
         text += &format!("exit status {}\n", output.status);
-        assert_data_eq!(
-            text,
-            Data::read_from(&folder.join("expected.txt"), None).raw()
-        );
+        assert_snapshot(&folder, text);
         assert_eq!(output.stdout, "");
     }
 }

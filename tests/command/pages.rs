@@ -1,8 +1,7 @@
 //! A page's first example raises its lint, and the second replaces files to put that right.
 
-use overlay_model::{Level, Lint};
-
 use crate::support::{Output, REPOSITORY, Scratch, command, run};
+use overlay_lints::{Level, Lint};
 
 fn explain(arguments: &[&str]) -> Output {
     run(command(REPOSITORY.as_ref()).arg("explain").args(arguments))

@@ -9,7 +9,7 @@ use std::fs;
 use std::path::Path;
 
 use overlay_cargo::{Project, Request};
-use overlay_model::Lint;
+use overlay_lints::Lint;
 use overlay_model::tree::Tree;
 
 const KERNELS: &str = "

@@ -48,10 +48,10 @@ fn packages_that_never_heard_of_us_raise_nothing() {
             let file = &crates.sources.files[gap.place.file];
             let line = file.text[..gap.place.range().start].matches('\n').count() + 1;
             let text = format!(
-                "{}:{line}: {}: {}",
+                "{}:{line}: {:?}: {:?}",
                 file.path.display(),
-                gap.message,
-                gap.label
+                gap.subject,
+                gap.cause
             );
             println!("not read: {text}");
             alarms.extend(gap.is_suspect.then_some(text));

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use overlay_model::{Lint, Model};
+use overlay_lints::Lint;
+use overlay_model::Model;
 
 use crate::fixtures::{at, build, folder, subfolders};
 use crate::{installed_julia, julia_script, load, support};

@@ -37,13 +37,10 @@ fn a_file_as_people_save_it_gives_the_same_findings() {
 
 #[test]
 fn broken_code_is_reported_where_it_may_hold_an_override() {
-    check(
-        "@overlay table f(::Int = 1",
-        "could not read all of `other.jl`",
-    );
+    check("@overlay table f(::Int = 1", "this file does not parse");
     check(
         "function g()\n@overlay table f(::Int) = 1",
-        "could not read all of `other.jl`",
+        "this file does not parse",
     );
     assert_eq!(findings(&including("g() = (1 +"), &["P"]).len(), 1);
 }
@@ -141,7 +138,7 @@ fn deep_and_huge_files_are_refused() {
         "(", "[", "!", "x -> ", "begin ", "a ? b : ", "a.", "a + \n", "\"$(", "@m ", "f()", "a = ",
         "√",
     ] {
-        check(&piece.repeat(100_000), "could not read all of `other.jl`");
+        check(&piece.repeat(100_000), "this file does not parse");
     }
     check(
         &format!("if a\n{}end", "elseif b\n".repeat(100_000)),

@@ -6,12 +6,11 @@ use crate::{NO_JULIA, findings, load, package};
 fn check(body: &str, expected: &[&str]) {
     let scratch = package(body);
     let model = load(&[scratch.root.join("P")], NO_JULIA);
-    let problems: Vec<&str> = model
-        .problems
-        .iter()
-        .map(|it| it.message.as_str())
-        .collect();
-    assert_eq!(problems, [""; 0], "{body}");
+    assert!(model.unread.is_empty(), "{body}: {:?}", model.unread);
+    assert!(
+        model.refused.is_empty() && model.orphans.is_empty(),
+        "{body}"
+    );
     let made = model.overrides.values().map(|it| {
         let build = crate::fixtures::build(&model, it.cond)
             .map_or(String::new(), |it| format!(" with {it}"));

@@ -75,16 +75,7 @@ fn each_gives_what_is_expected() {
     let fixtures = subfolders(&folder(""));
     assert!(!fixtures.is_empty());
     for fixture in fixtures {
-        let (file, actual) = (fixture.join("expected.txt"), describe(&fixture));
-        if std::env::var_os("BLESS").is_some() {
-            fs::write(&file, &actual).unwrap();
-        }
-        assert_eq!(
-            actual,
-            fs::read_to_string(&file).unwrap(),
-            "{}",
-            file.display()
-        );
+        support::assert_snapshot(&fixture, describe(&fixture));
     }
 }
 

@@ -228,3 +228,10 @@ fn with_manifests(mut files: BTreeMap<String, String>) -> BTreeMap<String, Strin
     }
     files
 }
+
+/// Holds `text` to the `expected.txt` in `folder`, which `SNAPSHOTS=overwrite` renews.
+#[track_caller]
+pub fn assert_snapshot(folder: &Path, text: String) {
+    let expected = snapbox::Data::read_from(&folder.join("expected.txt"), None);
+    snapbox::assert_data_eq!(text, expected.raw());
+}

@@ -5,10 +5,13 @@
 
 mod body;
 mod builds;
-mod lint;
+mod graph;
 mod lookup;
 mod place;
+mod rejected;
 mod types;
+mod unread;
+mod waiting;
 
 pub mod shell;
 pub mod store;
@@ -17,10 +20,13 @@ pub mod words;
 
 pub use body::{Body, BodyId, Call, Callee, TypeUse};
 pub use builds::{Builds, Cond, Example, Switch};
-pub use lint::{Level, Lint};
+pub use graph::closure;
 pub use lookup::{Chain, Link, Lookup};
 pub use place::{File, FileId, Place};
+pub use rejected::{Orphan, Orphaned, Refusal, Refused};
 pub use types::{Declared, DeclaredKind, Domain, Generic, Relation, Signature, Ty};
+pub use unread::{Cause, Subject, Unread, bare_name};
+pub use waiting::waiting;
 
 use la_arena::{Arena, Idx};
 
@@ -49,8 +55,10 @@ pub struct Model {
     pub waivers: Arena<Waiver>,
     pub strays: Vec<Stray>,
     pub extensions: Vec<Extension>,
-    pub problems: Vec<Problem>,
-    /// Limits of this run that belong to no place, each said once beside the summary.
+    pub refused: Vec<Refused>,
+    pub orphans: Vec<Orphan>,
+    pub unread: Vec<Unread>,
+    /// Said once beside the summary. Nothing that could change a verdict belongs here.
     pub remarks: Vec<String>,
 }
 
@@ -137,12 +145,21 @@ pub struct Override {
     pub declaration: u32,
     /// The builds in which it is registered: it, its table and its function all exist.
     pub cond: Cond,
-    /// `None` where a signature is part of the domain and cannot mismatch.
-    pub signature: Option<Signature>,
+    pub binding: Binding,
     pub body: BodyId,
     pub waivers: Vec<WaiverId>,
     /// `None` when it is generated, or cannot be edited for another reason.
     pub written: Option<Written>,
+}
+
+/// How an override is tied to the calls that it takes.
+#[derive(Debug)]
+pub enum Binding {
+    /// By its function's name. Its signature has to be the function's, and is `None` if a macro or
+    /// a condition may make it differ from the text.
+    ByName(Option<Signature>),
+    /// By the types of its arguments, which are its domain. Domains may overlap in part.
+    ByArguments,
 }
 
 /// Where an override's arguments stand in a file, for fixes and suggestions.
@@ -180,8 +197,7 @@ pub struct Stack {
     pub cond: Cond,
     /// Highest first, with stacks in the list replaced by their tables.
     pub layers: Vec<Layer>,
-    /// `None` when the stack serves every function.
-    pub implements: Option<Vec<Implemented>>,
+    pub serves: Serves,
     /// Types that the device lacks, such as `f64`.
     pub lacks: Vec<String>,
     /// For units that register in a table of this stack which is not their own. The registrations
@@ -190,6 +206,23 @@ pub struct Stack {
     pub waivers: Vec<WaiverId>,
     /// All its tables are known. If not, the reason has been reported.
     pub is_complete: bool,
+}
+
+/// The calls that go through a stack.
+#[derive(Debug)]
+pub enum Serves {
+    Interfaces(Vec<Implemented>),
+    EveryFunction,
+}
+
+impl Stack {
+    /// The interfaces that it lists.
+    pub fn implemented(&self) -> &[Implemented] {
+        match &self.serves {
+            Serves::Interfaces(implemented) => implemented,
+            Serves::EveryFunction => &[],
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -228,7 +261,8 @@ pub struct Waiver {
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum WaiverKind {
-    Allow(Lint),
+    /// The name of a lint, as it is written.
+    Allow(String),
     /// The tables that the entry names in some build.
     Hides(Vec<TableId>),
 }
@@ -247,19 +281,4 @@ pub struct Extension {
     pub unit: UnitId,
     pub place: Place,
     pub cond: Cond,
-}
-
-/// A finding that only a front end can word.
-#[derive(Debug)]
-pub struct Problem {
-    /// [`Lint::InvalidDeclaration`], [`Lint::UncheckedOverride`] or [`Lint::UnreachableOverride`].
-    pub lint: Lint,
-    pub message: String,
-    pub unit: UnitId,
-    pub place: Place,
-    pub label: String,
-    pub help: Option<String>,
-    /// It is reported only if this can hold.
-    pub cond: Cond,
-    pub waivers: Vec<WaiverId>,
 }

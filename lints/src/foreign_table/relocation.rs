@@ -4,9 +4,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Context, Edit, Suggestion};
-use overlay_model::{
-    Cond, FunctionId, Lint, OverrideId, Relation, StackId, TableId, UnitId, WaiverKind,
-};
+use overlay_model::{Cond, FunctionId, OverrideId, Relation, StackId, TableId, UnitId, WaiverKind};
 
 /// A unit's own table, which every stack that sees the unit's registrations has above the shared.
 struct Home<'m> {
@@ -73,9 +71,8 @@ pub(super) fn plan(
 impl<'c, 'm> Planner<'c, 'm> {
     fn new(cx: &'c Context<'m>) -> Self {
         let model = cx.model;
-        let unread = (model.problems.iter())
-            .filter(|it| it.lint != Lint::UnreachableOverride)
-            .map(|it| it.unit)
+        let unread = (model.unread.iter().map(|it| it.unit))
+            .chain(model.refused.iter().map(|it| it.unit))
             .collect();
         let mut named_hidden = FxHashSet::default();
         for it in model.overrides.values() {

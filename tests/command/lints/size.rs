@@ -1,6 +1,7 @@
 //! Shapes on which a quadratic loop would not finish and recursion would overflow the stack.
 
-use overlay_model::{Callee, Cond, Layer, Lint, TableId};
+use overlay_lints::Lint;
+use overlay_model::{Callee, Cond, Layer, TableId};
 
 use super::builder::{Builder, instance, on_device};
 

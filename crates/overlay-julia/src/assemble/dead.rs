@@ -10,7 +10,7 @@ use crate::eval::found::{Origin, TableSource};
 use crate::library::is_standard;
 use crate::term::{Outside, Term, last_name, root};
 use overlay_model::words::{count, list};
-use overlay_model::{Cond, Lint, OverrideId, Stray, Ty};
+use overlay_model::{Cause, Cond, OverrideId, Stray, Subject, Ty};
 
 enum Verdict {
     Alive,
@@ -284,8 +284,7 @@ impl Assembler<'_, '_> {
 
     fn add_doubtful(&mut self, id: OverrideId, origin: Origin, why: String) {
         let name = overlay_model::words::overridden(&self.model, &self.model.overrides[id]);
-        let message = format!("could not tell whether `{name}` overrides anything");
-        self.add_problem(Lint::UncheckedOverride, origin, message, &why, None);
+        self.add_unread(origin, Subject::Target(name), Cause::Inconclusive(why));
     }
 }
 

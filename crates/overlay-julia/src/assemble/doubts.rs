@@ -1,6 +1,4 @@
-//! Words what could not be evaluated.
-
-use std::collections::BTreeMap;
+//! Records what could not be evaluated.
 
 use rustc_hash::FxHashSet;
 
@@ -8,26 +6,25 @@ use super::Assembler;
 use crate::eval::found::{DoubtKind, Origin};
 use crate::library::is_standard;
 use crate::term::{last_name, root};
-use overlay_model::words::{count, list};
-use overlay_model::{Cond, Lint, Place, Problem};
+use overlay_model::{Cause, Cond, Orphan, Orphaned, Place, Subject, Unread};
 
 impl Assembler<'_, '_> {
-    pub(super) fn add_problem(
-        &mut self,
-        lint: Lint,
-        origin: Origin,
-        message: String,
-        label: &str,
-        help: Option<&str>,
-    ) {
-        self.model.problems.push(Problem {
-            lint,
-            message,
+    pub(super) fn add_unread(&mut self, origin: Origin, subject: Subject, cause: Cause) {
+        self.model.unread.push(Unread {
+            subject,
+            cause,
             unit: self.units[origin.package],
             place: self.first_line(origin.place),
-            label: label.to_owned(),
-            help: help.map(str::to_owned),
             cond: self.cond(origin),
+            waivers: Vec::new(),
+        });
+    }
+
+    pub(super) fn record_orphan(&mut self, origin: Origin, orphaned: Orphaned) {
+        self.model.orphans.push(Orphan {
+            orphaned,
+            unit: self.units[origin.package],
+            place: self.first_line(origin.place),
             waivers: Vec::new(),
         });
     }
@@ -40,120 +37,48 @@ impl Assembler<'_, '_> {
         }
     }
 
-    /// Each place is reported once, and each missing dependency at its first use.
+    /// Each place is recorded once.
     pub(super) fn add_doubts(&mut self) {
         let mut seen = FxHashSet::default();
-        let mut missing: BTreeMap<_, Vec<Origin>> = BTreeMap::new();
         for doubt in &self.found.doubts {
-            if !self.conditions.builds.possible(self.cond(doubt.origin))
-                || !seen.insert(doubt.origin.place)
+            if self.conditions.builds.possible(self.cond(doubt.origin))
+                && seen.insert(doubt.origin.place)
             {
-                continue;
+                self.add_doubt(doubt.origin, &doubt.kind);
             }
-            match &doubt.kind {
-                DoubtKind::MissingMacro { packages, .. } if !packages.is_empty() => {
-                    let is_ours = self.packages[doubt.origin.package].in_workspace;
-                    missing
-                        .entry((is_ours, packages))
-                        .or_default()
-                        .push(doubt.origin);
-                }
-                kind => self.add_doubt(doubt.origin, kind),
-            }
-        }
-        for ((_, packages), uses) in missing {
-            let names = list(&packages.iter().map(|it| it.as_str()).collect::<Vec<_>>());
-            let source = if packages.len() == 1 {
-                names
-            } else {
-                format!("one of {names}")
-            };
-            let message = format!(
-                "{} could not be expanded: the source of {source} is not at hand",
-                count(uses.len(), "macro call")
-            );
-            let help = "add the package's folder to the paths, or run `Pkg.instantiate()`";
-            let label = if uses.len() == 1 {
-                "its table is not known"
-            } else {
-                "this is the first"
-            };
-            self.add_problem(
-                Lint::UncheckedOverride,
-                Origin {
-                    cond: Cond::ALWAYS,
-                    ..uses[0]
-                },
-                message,
-                label,
-                Some(help),
-            );
         }
         self.add_parse_errors();
     }
 
     pub(super) fn add_doubt(&mut self, origin: Origin, kind: &DoubtKind) {
-        let constants = Some("build it from constants, or allow this lint here");
-        let (message, label, help) = match kind {
-            DoubtKind::MissingMacro { name, .. } => (
-                format!("could not find the macro `{name}`"),
-                "this may define an override",
-                None,
-            ),
+        let (subject, cause) = match kind {
+            DoubtKind::MissingMacro { name, packages } => {
+                let cause = match packages.is_empty() {
+                    true => Cause::MacroNotFound,
+                    false => Cause::Absent {
+                        packages: packages.iter().map(ToString::to_string).collect(),
+                        detail: None,
+                    },
+                };
+                (Subject::MacroCall(name.to_string()), cause)
+            }
             DoubtKind::Macro(name) => (
-                format!("could not expand `{name}`"),
-                "the macro's body is beyond what is evaluated here",
-                None,
+                Subject::MacroCall(name.to_string()),
+                Cause::MacroFailed("the macro's body is beyond what is evaluated here".into()),
             ),
-            DoubtKind::Loop => (
-                "could not tell what this loop runs over".to_owned(),
-                "the overrides and files in it are not checked",
-                constants,
-            ),
-            DoubtKind::Table(name) => (
-                format!("could not tell which table `{name}` is here"),
-                "this is not checked",
-                Some(
-                    "if a wrapper macro uses its caller's table, define or import that table in this module",
-                ),
-            ),
-            DoubtKind::Signature(part) if part == "…" => (
-                "could not evaluate what is interpolated into this override".to_owned(),
-                "this is not checked",
-                constants,
-            ),
+            DoubtKind::Loop => (Subject::Loop, Cause::Computed),
+            DoubtKind::Table(name) => (Subject::Table(name.to_string()), Cause::Computed),
             DoubtKind::Signature(part) => (
-                format!("could not evaluate `{part}` in this override's signature"),
-                "this is not checked",
-                constants,
+                Subject::Signature((part != "…").then(|| part.to_string())),
+                Cause::Computed,
             ),
-            DoubtKind::Stack => (
-                "could not tell which tables this returns".to_owned(),
-                "this stack is not checked",
-                None,
-            ),
-            DoubtKind::Include => (
-                "could not tell which file this includes".to_owned(),
-                "it may hold overrides",
-                constants,
-            ),
-            DoubtKind::IncludeCycle => (
-                "this file includes itself".to_owned(),
-                "it is not read again",
-                None,
-            ),
-            DoubtKind::MissingFile(name) => (
-                format!("the included file `{name}` does not exist"),
-                "it may hold overrides",
-                None,
-            ),
-            DoubtKind::Limit(limit) => (
-                format!("evaluation stopped at {limit}"),
-                "the rest of this statement is not checked",
-                None,
-            ),
+            DoubtKind::Stack => (Subject::Stack, Cause::Computed),
+            DoubtKind::Include => (Subject::Include, Cause::Computed),
+            DoubtKind::IncludeCycle => (Subject::Remainder, Cause::IncludeCycle),
+            DoubtKind::MissingFile(name) => (Subject::File(name.to_string()), Cause::NoSuchFile),
+            DoubtKind::Limit(limit) => (Subject::Remainder, Cause::Limit(limit.to_string())),
         };
-        self.add_problem(Lint::UncheckedOverride, origin, message, label, help);
+        self.add_unread(origin, subject, cause);
     }
 
     /// Broken code with no word that bears on a table is no concern of this tool.
@@ -187,23 +112,12 @@ impl Assembler<'_, '_> {
                 self.found.wrappers.may_be_in(text) || written.any(|it| words.contains(it))
             };
             if parsed.unread.is_empty() || parsed.unread.iter().any(matters) {
-                let name = self.sources.files[file]
-                    .path
-                    .file_name()
-                    .unwrap_or_default()
-                    .to_string_lossy();
-                let message = format!("could not read all of `{name}`");
-                self.add_problem(
-                    Lint::UncheckedOverride,
-                    Origin {
-                        package,
-                        place: *place,
-                        cond: Cond::ALWAYS,
-                    },
-                    message,
-                    why,
-                    None,
-                );
+                let origin = Origin {
+                    package,
+                    place: *place,
+                    cond: Cond::ALWAYS,
+                };
+                self.add_unread(origin, Subject::PartOfFile, Cause::Syntax(why.to_string()));
             }
         }
     }

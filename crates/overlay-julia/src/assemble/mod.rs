@@ -20,8 +20,8 @@ use super::packages::{Package, PackageId};
 use super::sources::Sources;
 use super::term::{Term, last_name, root};
 use overlay_model::{
-    Body, Call, Callee, Cond, Domain, Extension, Function, FunctionId, Language, Layer, Model,
-    Override, OverrideId, Place, Stack, Table, TableId, Ty, Unit, UnitId,
+    Binding, Body, Call, Callee, Cond, Domain, Extension, Function, FunctionId, Language, Layer,
+    Model, Override, OverrideId, Place, Serves, Stack, Table, TableId, Ty, Unit, UnitId,
 };
 
 /// The Julia that answered, and the builds that run on it.
@@ -228,7 +228,7 @@ impl<'a> Assembler<'a, '_> {
                 place: stack.origin.place,
                 cond: self.cond(stack.origin),
                 layers: layers.collect(),
-                implements: None,
+                serves: Serves::EveryFunction,
                 lacks: Vec::new(),
                 reach: Vec::new(),
                 waivers: Vec::new(),
@@ -344,7 +344,7 @@ impl<'a> Assembler<'a, '_> {
             place: origin.place,
             declaration,
             cond,
-            signature: None,
+            binding: Binding::ByArguments,
             body: self.model.bodies.alloc(body),
             waivers: Vec::new(),
             written: None,

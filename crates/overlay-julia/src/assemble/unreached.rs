@@ -9,7 +9,7 @@ use crate::eval::found::{DoubtKind, Origin};
 use crate::packages::PackageId;
 use crate::sources::beside;
 use crate::syntax::Expr;
-use overlay_model::{Cond, FileId, Lint, Place};
+use overlay_model::{Cause, Cond, FileId, Orphaned, Place, Subject};
 
 impl Assembler<'_, '_> {
     /// Reports the overlays that no Julia within the package's `[compat]` bounds defines.
@@ -20,18 +20,11 @@ impl Assembler<'_, '_> {
                 let bounds = self.packages[origin.package]
                     .julia_compat()
                     .unwrap_or_default();
-                let label =
-                    format!("its condition cannot hold with `julia = {bounds:?}` in `[compat]`");
-                let message = "no supported version of Julia defines this override".to_owned();
-                self.add_problem(
-                    Lint::UnreachableOverride,
-                    Origin {
-                        cond: Cond::ALWAYS,
-                        ..origin
+                self.record_orphan(
+                    origin,
+                    Orphaned::UnsupportedVersion {
+                        bounds: bounds.to_owned(),
                     },
-                    message,
-                    &label,
-                    Some("remove it"),
                 );
             }
         }
@@ -49,20 +42,12 @@ impl Assembler<'_, '_> {
             let mut sites = self.unreached_sites(file, &given_up);
             sites.extend(self.unreached_includes(file, &given_up));
             for place in sites {
-                let message = "could not tell whether loading the package gets here".to_owned();
-                let help =
-                    "only top-level code, and the functions and macros that it calls, are followed";
-                self.add_problem(
-                    Lint::UncheckedOverride,
-                    Origin {
-                        package,
-                        place,
-                        cond: Cond::ALWAYS,
-                    },
-                    message,
-                    "this may define overrides",
-                    Some(help),
-                );
+                let origin = Origin {
+                    package,
+                    place,
+                    cond: Cond::ALWAYS,
+                };
+                self.add_unread(origin, Subject::Reachability, Cause::NotFollowed);
             }
             self.add_included(self.sources.files[file].path.clone(), &mut included);
         }
@@ -127,25 +112,16 @@ impl Assembler<'_, '_> {
         }
         let file = self.sources.open(&path);
         if let Some(&place) = self.unreached_sites(file, &FxHashSet::default()).first() {
-            let help = match path.starts_with(self.packages[package].dir.join("ext")) {
-                true => "list it under `[extensions]` in Project.toml, or remove it",
-                false => "`include` it, or remove it",
+            let orphaned = match path.starts_with(self.packages[package].dir.join("ext")) {
+                true => Orphaned::UnlistedExtension,
+                false => Orphaned::NotIncluded,
             };
-            let message = format!(
-                "`{}` never loads the file with this override",
-                self.packages[package].name
-            );
-            self.add_problem(
-                Lint::UnreachableOverride,
-                Origin {
-                    package,
-                    place,
-                    cond: Cond::ALWAYS,
-                },
-                message,
-                "this is never defined",
-                Some(help),
-            );
+            let origin = Origin {
+                package,
+                place,
+                cond: Cond::ALWAYS,
+            };
+            self.record_orphan(origin, orphaned);
         }
     }
 

@@ -5,10 +5,8 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::Assembler;
-use crate::eval::found::Origin;
 use crate::syntax::Entry;
-use overlay_model::words::nearest;
-use overlay_model::{Cond, Lint, Place, Waiver, WaiverId, WaiverKind};
+use overlay_model::{Place, Refusal, Refused, Waiver, WaiverId, WaiverKind};
 
 /// The statements that have a comment, in order of their starts.
 struct Covered(Vec<Statement>);
@@ -43,20 +41,14 @@ impl Assembler<'_, '_> {
         let mut seen = FxHashSet::default();
         for &(file, package) in self.found.files.iter().filter(|it| seen.insert(it.0)) {
             for directive in &self.sources.parsed(file).directives {
-                let origin = Origin {
-                    package,
-                    place: directive.comment,
-                    cond: Cond::ALWAYS,
-                };
                 let Some(entries) = &directive.entries else {
-                    let label = "expected `allow(lint_name, ..)` or `hides(Table, ..)`";
-                    self.add_problem(
-                        Lint::InvalidDeclaration,
-                        origin,
-                        "could not read this comment".to_owned(),
-                        label,
-                        None,
-                    );
+                    self.model.refused.push(Refused {
+                        refusal: Refusal::MalformedComment,
+                        unit: self.units[package],
+                        place: directive.comment,
+                        cond: self.model.units[self.units[package]].present,
+                        waivers: Vec::new(),
+                    });
                     continue;
                 };
                 let covers = directive.covers;
@@ -66,16 +58,10 @@ impl Assembler<'_, '_> {
                     .is_some_and(|&it| covers.contains(it));
                 let mut waivers = Vec::new();
                 for entry in entries {
-                    let kind = self.waiver_kind(
-                        entry,
-                        Origin {
-                            place: entry.place,
-                            ..origin
-                        },
-                    );
+                    let kind = Some(self.waiver_kind(entry));
                     // It may be dead on another Julia than this one, so the `allow` is never unused.
-                    let kind =
-                        kind.filter(|it| has_stray || *it != WaiverKind::Allow(Lint::DeadOverride));
+                    let kind = kind
+                        .filter(|it| has_stray || *it != WaiverKind::Allow("dead_override".into()));
                     let waiver = kind.map(|kind| Waiver {
                         kind,
                         unit: self.units[package],
@@ -110,17 +96,31 @@ impl Assembler<'_, '_> {
             .strays
             .iter_mut()
             .map(|it| (it.place, &mut it.waivers));
-        let problems = model
-            .problems
+        let unread = model
+            .unread
             .iter_mut()
             .map(|it| (it.place, &mut it.waivers));
-        for (place, waivers) in overrides.chain(stacks).chain(strays).chain(problems) {
+        let orphans = model
+            .orphans
+            .iter_mut()
+            .map(|it| (it.place, &mut it.waivers));
+        let refused = model
+            .refused
+            .iter_mut()
+            .map(|it| (it.place, &mut it.waivers));
+        for (place, waivers) in overrides
+            .chain(stacks)
+            .chain(strays)
+            .chain(unread)
+            .chain(orphans)
+            .chain(refused)
+        {
             *waivers = covered.waivers(place);
         }
     }
 
     /// A table goes by its path, by the end of it, or by its module's name.
-    fn waiver_kind(&mut self, entry: &Entry, origin: Origin) -> Option<WaiverKind> {
+    fn waiver_kind(&self, entry: &Entry) -> WaiverKind {
         let name = entry.name.as_str();
         if entry.hides {
             let ending = format!(".{name}");
@@ -128,21 +128,8 @@ impl Assembler<'_, '_> {
                 self.model.tables.iter().filter(|(_, it)| {
                     it.name == name || it.path == name || it.path.ends_with(&ending)
                 });
-            return Some(WaiverKind::Hides(tables.map(|(id, _)| id).collect()));
+            return WaiverKind::Hides(tables.map(|(id, _)| id).collect());
         }
-        let lint = Lint::from_name(name);
-        if lint.is_none() {
-            let dashed = name.replace('_', "-");
-            let meant = nearest(&dashed, Lint::ALL.iter().map(|it| it.name()));
-            let help = meant.map(|it| format!("did you mean `{}`?", it.replace('-', "_")));
-            self.add_problem(
-                Lint::InvalidDeclaration,
-                origin,
-                format!("there is no lint named `{name}`"),
-                "unknown lint",
-                help.as_deref(),
-            );
-        }
-        lint.map(WaiverKind::Allow)
+        WaiverKind::Allow(name.replace('-', "_"))
     }
 }

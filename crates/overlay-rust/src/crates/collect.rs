@@ -12,8 +12,8 @@ use crate::text::lexer::{Cursor, Kind, string_value, unraw, words};
 use crate::text::outline::{Context, Outline, Shape, outline};
 use crate::text::{self, Span, SyntaxError, attributes};
 use overlay_cargo::CrateKind;
-use overlay_model::Cond;
 use overlay_model::tree::normalize;
+use overlay_model::{Cause, Cond, Subject};
 
 impl Crates<'_> {
     pub(super) fn new_scope(
@@ -95,12 +95,7 @@ impl Crates<'_> {
         let (scope, is_too_deep) = (chunk.scope, chunk.depth > limits::RECURSION);
         let chunk = self.chunks.alloc(chunk);
         if let Some(parent) = self.chunks[chunk].parent.filter(|_| is_too_deep) {
-            let label = format!("they nest deeper than the limit of {}", limits::RECURSION);
-            self.abandon(
-                parent,
-                "macros or modules were not followed to their end".into(),
-                label,
-            );
+            self.abandon(parent, format!("the limit of {} levels", limits::RECURSION));
             return self.entries.alloc_many([]);
         }
         if let Some(error) = outline.errors.first() {
@@ -134,17 +129,21 @@ impl Crates<'_> {
         } = self.chunks[chunk];
         let krate = self.scopes[scope].krate;
         let cond = self.builds().and(self.scopes[scope].cond, cond);
-        let what = if self.sources.is_file(source) {
-            "this file"
-        } else {
-            "what this macro expands to"
+        let subject = match self.sources.is_file(source) {
+            true => Subject::PartOfFile,
+            false => Subject::PartOfExpansion,
         };
-        let message = format!("{what} does not parse, so it was not checked in full");
         let place = self.sources.place(source, error.span);
         let is_suspect = self
             .surveyed(source, krate)
             .is_some_and(|file| file.may_declare());
-        let gap = self.push_gap(krate, place, cond, message, error.message.clone());
+        let gap = self.push_gap(
+            krate,
+            place,
+            cond,
+            subject,
+            Cause::Syntax(error.message.clone()),
+        );
         (gap.is_suspect, gap.is_broken_file) = (is_suspect, true);
         gap
     }
@@ -304,11 +303,7 @@ impl Crates<'_> {
         let Some(path) = self.string(entry, Cursor::new(text, arguments)) else {
             self.scopes[scope].is_incomplete = true;
             if self.chunk(entry).context == Context::Module {
-                let message = "a file that only a build can name was not checked".into();
-                let help = "keep overrides out of generated files, or write them with `macro_rules!`; \
-                    if it has none, add `allow(unchecked_override)` to a stack of this crate";
-                self.report_gap(entry, name, message, "it may hold overrides".into())
-                    .help = Some(help.into());
+                self.report_gap(entry, name, Subject::Include, Cause::Generated);
             }
             return;
         };

@@ -5,7 +5,7 @@ use crate::sources::SourceId;
 use crate::text::Span;
 use crate::text::attributes::{self, Attribute, Options, Predicate};
 use overlay_cargo::{CrateId, Project};
-use overlay_model::{Builds, Cond};
+use overlay_model::{Builds, Cause, Cond, Subject};
 
 struct CrateOptions<'a>(&'a mut Project, CrateId);
 
@@ -112,8 +112,13 @@ impl Crates<'_> {
             Ok(predicate) => predicate.cond(&mut options),
             Err(error) => {
                 let place = self.sources.place(source, error.span);
-                let message = "a build condition could not be read".into();
-                self.push_gap(krate, place, Cond::ALWAYS, message, error.message);
+                self.push_gap(
+                    krate,
+                    place,
+                    Cond::ALWAYS,
+                    Subject::Condition,
+                    Cause::Syntax(error.message),
+                );
                 self.builds().new_switch().on()
             }
         }

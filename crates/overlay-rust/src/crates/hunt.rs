@@ -10,7 +10,7 @@ use crate::text::lexer::{Cursor, Kind, flat, unraw, words};
 use crate::text::outline::Shape;
 use crate::text::{Span, attributes, skip};
 use overlay_cargo::{CrateKind, PackageId};
-use overlay_model::Cond;
+use overlay_model::{Cause, Cond, Subject};
 
 /// These take their arguments as text.
 const QUOTING: [&str; 5] = [
@@ -98,15 +98,15 @@ impl Crates<'_> {
             .iter()
             .rfind(|(_, entry)| entry.item.shape == Shape::MacroRules);
         if let Some((entry, _)) = last {
-            let label = format!(
-                "more than the limit of {} macros lead to one another",
+            let limit = format!(
+                "the limit of {} macros that lead to one another",
                 limits::RECURSION
             );
             self.report_gap(
                 entry,
                 self.item(entry).name,
-                "not all macros were followed".into(),
-                label,
+                Subject::Remainder,
+                Cause::Limit(limit),
             )
             .is_suspect = true;
         }
@@ -251,22 +251,15 @@ impl Crates<'_> {
                     || self.holds_declarations(package, &text, item.content.unwrap_or_default())
             }
         };
-        let label = match (failure, outside) {
+        let cause = match (failure, outside) {
             _ if !is_suspect => return,
-            (Some(reason), _) => reason.into(),
-            (_, Some(Outside::Procedural(_) | Outside::Standard)) => {
-                "only a build can expand this macro".into()
-            }
-            (_, Some(Outside::Unavailable(name, reason))) => {
-                format!("`{name}` could not be read: {reason}")
-            }
-            _ => "the macro's definition was not found".into(),
+            (Some(reason), _) => Cause::MacroFailed(reason.into()),
+            (_, Some(Outside::Procedural(_) | Outside::Standard)) => Cause::ProceduralMacro,
+            (_, Some(Outside::Unavailable(name, reason))) => super::absent(name, reason),
+            _ => Cause::MacroNotFound,
         };
-        let message = format!(
-            "`{}!` may declare overrides, and could not be expanded",
-            path.last()
-        );
-        self.report_gap(call, item.name, message, label).is_suspect = true;
+        let subject = Subject::MacroCall(format!("{}!", path.last()));
+        self.report_gap(call, item.name, subject, cause).is_suspect = true;
     }
 
     /// Whether `span` has one of the attributes, or a call of a macro that leads to one.

@@ -11,14 +11,12 @@ use crate::sources::SourceId;
 use crate::text::Span;
 use crate::text::imports::NamePath;
 use crate::text::lexer::words;
-use overlay_model::Cond;
+use overlay_model::{Cause, Cond, Subject};
 
 /// What each expansion costs beyond its text, so that many empty ones are limited too.
 const OVERHEAD: usize = 256;
 /// After this many runaway macros, the rest get a hundredth of the allowance.
 const RUNAWAYS: usize = 4;
-
-const UNFINISHED: &str = "this macro call was not expanded to its end";
 
 #[derive(Default)]
 pub(super) struct Expander {
@@ -103,11 +101,10 @@ impl Crates<'_> {
                     self.collect_span(chunk, Span::whole(&self.sources[source].text));
                 }
                 Err(Failure::TooLarge) => {
-                    let label = format!(
-                        "it takes more than the limit of {} MiB",
-                        limits::EXPANSION >> 20
+                    self.abandon(
+                        call,
+                        format!("the limit of {} MiB", limits::EXPANSION >> 20),
                     );
-                    self.abandon(call, UNFINISHED.into(), label);
                 }
                 Err(failure) => {
                     let in_build = self.cond_in_build(call);
@@ -169,20 +166,25 @@ impl Crates<'_> {
     }
 
     /// Gives up on the outermost call that `entry` comes from. What it has declared does not count.
-    pub(super) fn abandon(&mut self, entry: EntryId, message: String, label: String) {
+    pub(super) fn abandon(&mut self, entry: EntryId, limit: String) {
         let outermost = self.chunk(entry).outermost.unwrap_or(entry);
         if self.expander.abandoned.insert(outermost) {
             let scope = self.scope_of(outermost);
             self.scopes[scope].is_incomplete = true;
-            self.report_gap(outermost, self.item(outermost).name, message, label);
+            self.report_gap(
+                outermost,
+                self.item(outermost).name,
+                Subject::Remainder,
+                Cause::Limit(limit),
+            );
         }
     }
 
     /// Reports a macro call in the body of `function` that is past a limit.
     pub fn give_up_in_body(&mut self, function: EntryId, source: SourceId, name: Span) {
         if self.expander.abandoned.insert(function) {
-            let label = format!(
-                "it is past the limit of {} MiB or of {} levels",
+            let limit = format!(
+                "the limit of {} MiB or of {} levels",
                 limits::EXPANSION >> 20,
                 limits::RECURSION
             );
@@ -191,8 +193,8 @@ impl Crates<'_> {
                 source,
                 name,
                 Cond::ALWAYS,
-                UNFINISHED.into(),
-                label,
+                Subject::Remainder,
+                Cause::Limit(limit),
             );
         }
     }

@@ -37,7 +37,7 @@ use super::text::lexer::unraw;
 use super::text::outline::{Context, Item};
 use overlay_cargo::{CrateId, PackageId, Project};
 use overlay_model::tree::Tree;
-use overlay_model::{Builds, Cond, Lint, Place};
+use overlay_model::{Builds, Cause, Cond, Orphaned, Place, Subject};
 
 pub type KrateId = Idx<Krate>;
 pub type ScopeId = Idx<Scope>;
@@ -117,14 +117,12 @@ pub struct Entry {
     pub is_override: bool,
 }
 
-/// Something that could not be read, or that nothing reaches.
+/// Something that could not be read.
 pub struct Gap {
-    pub lint: Lint,
     pub krate: KrateId,
     pub place: Place,
-    pub message: String,
-    pub label: String,
-    pub help: Option<String>,
+    pub subject: Subject,
+    pub cause: Cause,
     /// Relative to the crate.
     pub cond: Cond,
     /// The text is known to mention overrides. Other gaps count only in packages that use them.
@@ -144,6 +142,7 @@ pub struct Crates<'a> {
     pub entries: Arena<Entry>,
     pub sites: Vec<Site>,
     pub gaps: Vec<Gap>,
+    pub orphans: Vec<(KrateId, Place, Orphaned)>,
     /// The first file of the workspace that the system refused to read.
     pub failure: Option<(PathBuf, std::io::Error)>,
     by_id: FxHashMap<CrateId, KrateId>,
@@ -170,6 +169,7 @@ impl<'a> Crates<'a> {
             entries: Arena::new(),
             sites: Vec::new(),
             gaps: Vec::new(),
+            orphans: Vec::new(),
             failure: None,
             by_id: FxHashMap::default(),
             modules: FxHashMap::default(),
@@ -260,15 +260,15 @@ impl<'a> Crates<'a> {
         &mut self,
         entry: EntryId,
         span: Span,
-        message: String,
-        label: String,
+        subject: Subject,
+        cause: Cause,
     ) -> &mut Gap {
         let (krate, place, cond) = (
             self.krate_of(entry),
             self.place(entry, span),
             self.cond_in_crate(entry),
         );
-        self.push_gap(krate, place, cond, message, label)
+        self.push_gap(krate, place, cond, subject, cause)
     }
 
     /// The same for part of a body, which may be in an expansion and under a further condition.
@@ -278,15 +278,15 @@ impl<'a> Crates<'a> {
         source: SourceId,
         span: Span,
         cond: Cond,
-        message: String,
-        label: String,
+        subject: Subject,
+        cause: Cause,
     ) {
         let (krate, place, own) = (
             self.krate_of(entry),
             self.sources.place(source, span),
             self.cond_in_crate(entry),
         );
-        self.push_gap(krate, place, self.builds().and(own, cond), message, label)
+        self.push_gap(krate, place, self.builds().and(own, cond), subject, cause)
             .is_suspect = true;
     }
 
@@ -295,20 +295,24 @@ impl<'a> Crates<'a> {
         krate: KrateId,
         place: Place,
         cond: Cond,
-        message: String,
-        label: String,
+        subject: Subject,
+        cause: Cause,
     ) -> &mut Gap {
-        let lint = Lint::UncheckedOverride;
         self.gaps.push_mut(Gap {
-            lint,
             krate,
             place,
-            message,
-            label,
-            help: None,
+            subject,
+            cause,
             cond,
             is_suspect: false,
             is_broken_file: false,
         })
+    }
+}
+
+pub fn absent(package: &str, detail: &str) -> Cause {
+    Cause::Absent {
+        packages: vec![package.into()],
+        detail: Some(detail.into()),
     }
 }

@@ -13,7 +13,7 @@ use crate::text::outline::{Context, outline};
 use crate::text::{Span, attributes};
 use overlay_cargo::{CrateId, PackageId};
 use overlay_model::tree::normalize;
-use overlay_model::{Cond, Place};
+use overlay_model::{Cause, Cond, Place, Subject};
 
 /// Where a chunk's `mod` items look for their files.
 pub(super) struct Folder {
@@ -225,16 +225,15 @@ impl Crates<'_> {
         let is_cycle = around.any(|entry| self.chunk(entry).source == source);
         let inclusions = self.krates[krate].inclusions.entry(source).or_default();
         *inclusions += 1;
-        let label = match *inclusions > limits::INCLUSIONS {
-            _ if is_cycle => "the file leads back to itself".into(),
-            true => format!(
-                "the crate reads the file more often than the limit of {}",
+        let cause = match *inclusions > limits::INCLUSIONS {
+            _ if is_cycle => Cause::IncludeCycle,
+            true => Cause::Limit(format!(
+                "the limit of {} times that a crate reads one file",
                 limits::INCLUSIONS
-            ),
+            )),
             false => return Some(source),
         };
-        let message = format!("`{}` was not read again", self.shown(path));
-        self.report_gap(entry, name, message, label);
+        self.report_gap(entry, name, Subject::File(self.shown(path)), cause);
         None
     }
 
@@ -246,18 +245,20 @@ impl Crates<'_> {
         path: &Path,
         error: std::io::Error,
     ) {
-        let message = format!("`{}` was not checked", self.shown(path));
-        let label = match error.kind() {
-            ErrorKind::NotFound => "there is no such file".into(),
-            ErrorKind::InvalidData | ErrorKind::FileTooLarge => error.to_string(),
-            _ if !self.project.package(self.krates[krate].package).is_member => error.to_string(),
+        let subject = Subject::File(self.shown(path));
+        let cause = match error.kind() {
+            ErrorKind::NotFound => Cause::NoSuchFile,
+            ErrorKind::InvalidData | ErrorKind::FileTooLarge => Cause::Io(error.to_string()),
+            _ if !self.project.package(self.krates[krate].package).is_member => {
+                Cause::Io(error.to_string())
+            }
             _ => {
                 self.failure.get_or_insert((path.to_owned(), error));
                 return;
             }
         };
         let exists = error.kind() != ErrorKind::NotFound;
-        let gap = self.push_gap(krate, place, cond, message, label);
+        let gap = self.push_gap(krate, place, cond, subject, cause);
         (gap.is_suspect, gap.is_broken_file) = (exists, exists);
     }
 

@@ -6,7 +6,7 @@ use crate::text::imports::NamePath;
 use crate::text::lexer::words;
 use crate::text::outline::Shape;
 use crate::text::{Span, attributes};
-use overlay_model::Cond;
+use overlay_model::{Cause, Cond, Subject};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
@@ -65,12 +65,11 @@ impl Crates<'_> {
                 .into_iter()
                 .find(|name| self.word_kind(name, package) == Some(WordKind::Procedural))
             {
-                let message = format!("`{name}` may declare overrides, and could not be expanded");
                 self.report_gap(
                     entry,
                     attribute.path,
-                    message,
-                    "only a build can expand this macro".into(),
+                    Subject::MacroCall(name.to_string()),
+                    Cause::ProceduralMacro,
                 )
                 .is_suspect = true;
             }
@@ -139,17 +138,13 @@ impl Crates<'_> {
                         .word_kind(attribute.name, self.package_of(outer))
                         .is_none()
                 {
-                    let message = format!(
-                        "`#[{}]` may rewrite the declarations under it",
-                        attribute.name
-                    );
-                    let label = "only a build can expand this macro".into();
+                    let subject = Subject::Wrapped(attribute.name.to_string());
                     let own = self.cond_in_crate(outer);
                     let cond = self.builds().and(own, applies);
-                    let gap = self.report_gap(outer, attribute.path, message, label);
+                    let gap =
+                        self.report_gap(outer, attribute.path, subject, Cause::ProceduralMacro);
                     gap.cond = cond;
-                    gap.help = (outer == entry)
-                        .then(|| "put it after the attribute of device-overlay".into());
+
                     is_wrapped = true;
                 }
             }

@@ -9,7 +9,7 @@ use crate::text::lexer::{flat, words};
 use crate::text::outline::{Context, Item, Shape, outline};
 use crate::text::{self, Span, attributes};
 use overlay_cargo::PackageId;
-use overlay_model::{Cond, Lint};
+use overlay_model::{Cause, Orphaned, Subject};
 
 impl Crates<'_> {
     /// By their indices in the survey.
@@ -121,11 +121,8 @@ impl Crates<'_> {
                 let names = [module_name(path), format!("{}/", folder.display())];
                 match names.iter().find_map(|name| calls.get(name)) {
                     Some(&call) => {
-                        let message =
-                            format!("`{}` has overrides, and was not checked", self.shown(path));
-                        let label =
-                            "this macro may make it a module, and could not be expanded".into();
-                        self.report_gap(call, self.item(call).name, message, label)
+                        let subject = Subject::PossibleModule(self.shown(path));
+                        self.report_gap(call, self.item(call).name, subject, Cause::OtherUnread)
                             .is_suspect = true;
                     }
                     None => krates
@@ -158,19 +155,12 @@ impl Crates<'_> {
                     ""
                 },
             );
-            let message = format!("`{name}{bang}` is in a file that no `mod` reaches");
-            let help = format!(
-                "declare the module with `mod {};`, or delete the file",
-                module_name(path)
-            );
-            let gap = self.push_gap(
-                krate,
-                self.sources.place(source, item.name),
-                Cond::ALWAYS,
-                message,
-                "this is never compiled".into(),
-            );
-            (gap.lint, gap.help, gap.is_suspect) = (Lint::UnreachableOverride, Some(help), true);
+            let orphaned = Orphaned::UndeclaredModule {
+                item: format!("{name}{bang}"),
+                module: module_name(path),
+            };
+            self.orphans
+                .push((krate, self.sources.place(source, item.name), orphaned));
         }
     }
 

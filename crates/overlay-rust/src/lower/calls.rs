@@ -186,16 +186,16 @@ impl Lowering<'_> {
                         && !it.is_guess
                         && walk.job.is_deep =>
                 {
-                    let message = format!("`{}` was not checked for `f64`", segments.join("::"));
-                    let label = format!("`{krate}` could not be read: {reason}");
+                    let subject = overlay_model::Subject::Callee(segments.join("::"));
+                    let cause = crate::crates::absent(krate, reason);
                     let cond = self.builds().and(spot.cond, cond);
                     self.crates.report_gap_in(
                         at,
                         spot.environment.source,
                         path.span,
                         cond,
-                        message,
-                        label,
+                        subject,
+                        cause,
                     );
                 }
                 _ => {}

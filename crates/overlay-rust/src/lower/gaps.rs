@@ -10,7 +10,7 @@ use thiserror::Error;
 use super::Lowering;
 use crate::text::Span;
 use overlay_cargo::{CrateId, PackageId};
-use overlay_model::{Cond, Lint, Model, Problem, UnitId, WaiverId, WaiverKind};
+use overlay_model::{Cause, Cond, Model, Orphan, Subject, UnitId, Unread, WaiverId, WaiverKind};
 
 #[derive(Debug, Diagnostic, Error)]
 #[error("could not read `{}`", path.display())]
@@ -54,7 +54,7 @@ impl Lowering<'_> {
         let mut allows: FxHashMap<UnitId, Vec<WaiverId>> = FxHashMap::default();
         for stack in self.model.stacks.values() {
             let is_wanted = |&&it: &&WaiverId| {
-                self.model.waivers[it].kind == WaiverKind::Allow(Lint::UncheckedOverride)
+                self.model.waivers[it].kind == WaiverKind::Allow("unchecked_override".into())
             };
             allows
                 .entry(stack.unit)
@@ -77,16 +77,22 @@ impl Lowering<'_> {
                 .filter(|_| !gap.is_broken_file)
                 .cloned()
                 .unwrap_or_default();
-            let (lint, message, place, label, help) =
-                (gap.lint, gap.message, gap.place, gap.label, gap.help);
-            self.model.problems.push(Problem {
-                lint,
-                message,
+            self.model.unread.push(Unread {
+                subject: gap.subject,
+                cause: gap.cause,
+                unit,
+                place: gap.place,
+                cond,
+                waivers,
+            });
+        }
+        for (krate, place, orphaned) in std::mem::take(&mut self.crates.orphans) {
+            let unit = self.unit(self.crates.krates[krate].id);
+            let waivers = allows.get(&unit).cloned().unwrap_or_default();
+            self.model.orphans.push(Orphan {
+                orphaned,
                 unit,
                 place,
-                label,
-                help,
-                cond,
                 waivers,
             });
         }
@@ -108,20 +114,22 @@ impl Lowering<'_> {
 
     fn report_unavailable(&mut self) {
         for it in self.crates.project.unavailable() {
-            let message = format!("`{}` may hold overrides, and could not be read", it.name);
+            let cause = crate::crates::absent(&it.name, &it.reason);
             self.report_in_manifest(
                 it.dependent,
                 Span::new(it.range.start, it.range.end),
-                message,
-                it.reason,
+                Subject::Dependency(it.name),
+                cause,
             );
         }
         for (package, folder, error) in std::mem::take(&mut self.crates.survey.unreadable) {
-            let message = format!(
-                "the folder `{}` was not searched",
-                self.crates.shown(&folder)
+            let subject = Subject::Folder(self.crates.shown(&folder));
+            self.report_in_manifest(
+                package,
+                Span::default(),
+                subject,
+                Cause::Io(error.to_string()),
             );
-            self.report_in_manifest(package, Span::default(), message, error.to_string());
         }
     }
 
@@ -129,8 +137,8 @@ impl Lowering<'_> {
         &mut self,
         package: PackageId,
         span: Span,
-        message: String,
-        label: String,
+        subject: Subject,
+        cause: Cause,
     ) {
         let krate = self
             .crates
@@ -138,21 +146,16 @@ impl Lowering<'_> {
             .crates(package, self.crates.tree)
             .first()
             .copied();
-        match krate.zip(self.crates.manifest_place(package, span)) {
-            Some((krate, place)) => {
-                let (lint, unit) = (Lint::UncheckedOverride, self.unit(krate));
-                self.model.problems.push(Problem {
-                    lint,
-                    message,
-                    unit,
-                    place,
-                    label,
-                    help: None,
-                    cond: Cond::ALWAYS,
-                    waivers: Vec::new(),
-                });
-            }
-            None => self.model.remarks.push(format!("{message}: {label}")),
+        if let Some((krate, place)) = krate.zip(self.crates.manifest_place(package, span)) {
+            let unit = self.unit(krate);
+            self.model.unread.push(Unread {
+                subject,
+                cause,
+                unit,
+                place,
+                cond: Cond::ALWAYS,
+                waivers: Vec::new(),
+            });
         }
     }
 

@@ -26,7 +26,7 @@ use super::text::lexer::{Kind, flat};
 use super::text::outline::{Context, Shape};
 use super::text::{Span, SyntaxError};
 use overlay_cargo::CrateId;
-use overlay_model::{Builds, Cond, Lint, Model, Problem, Unit, UnitId, WaiverId};
+use overlay_model::{Builds, Cause, Cond, Model, Refusal, Refused, Unit, UnitId, Unread, WaiverId};
 
 use names::Declared;
 
@@ -227,45 +227,38 @@ impl Lowering<'_> {
     }
 
     fn invalid(&mut self, subject: Subject, span: Span, cond: Cond, message: String) {
-        if !subject.is_wrapped {
-            let label = "rustc will refuse this".into();
-            self.problem(
-                Lint::InvalidDeclaration,
-                subject,
-                span,
+        let cond = self.builds().and(subject.cond, cond);
+        if !subject.is_wrapped && cond != Cond::NEVER {
+            let refused = Refused {
+                refusal: Refusal::CompileError(without_crate_numbers(&message)),
+                unit: self.unit_of(subject.entry),
+                place: self.crates.place(subject.entry, span),
                 cond,
-                without_crate_numbers(&message),
-                label,
-            );
+                waivers: subject.waivers.to_vec(),
+            };
+            self.model.refused.push(refused);
         }
     }
 
-    fn problem(
+    fn unread(
         &mut self,
-        lint: Lint,
-        subject: Subject,
+        at: Subject,
         span: Span,
         cond: Cond,
-        message: String,
-        label: String,
+        subject: overlay_model::Subject,
+        cause: Cause,
     ) {
-        let cond = self.builds().and(subject.cond, cond);
+        let cond = self.builds().and(at.cond, cond);
         if cond != Cond::NEVER {
-            let (unit, place) = (
-                self.unit_of(subject.entry),
-                self.crates.place(subject.entry, span),
-            );
-            let waivers = subject.waivers.to_vec();
-            self.model.problems.push(Problem {
-                lint,
-                message,
-                unit,
-                place,
-                label,
-                help: None,
+            let unread = Unread {
+                subject,
+                cause,
+                unit: self.unit_of(at.entry),
+                place: self.crates.place(at.entry, span),
                 cond,
-                waivers,
-            });
+                waivers: at.waivers.to_vec(),
+            };
+            self.model.unread.push(unread);
         }
     }
 

@@ -5,7 +5,7 @@ use device_overlay_syntax::messages;
 use super::{Lowering, Subject};
 use crate::crates::{Def, Namespace, Outside};
 use crate::syntax::Path;
-use overlay_model::{Cond, InterfaceId, Lint, TableId};
+use overlay_model::{Cause, Cond, InterfaceId, TableId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Declared {
@@ -52,29 +52,19 @@ impl Lowering<'_> {
                     }
                 }
             }
-            let label = match &def {
+            let cause = match &def {
                 Def::Foreign(it) if let Outside::Unavailable(name, reason) = &it.krate => {
-                    format!("`{name}` could not be read: {reason}")
+                    crate::crates::absent(name, reason)
                 }
-                Def::Unknown => "it may be declared in text that could not be read".into(),
+                Def::Unknown => Cause::OtherUnread,
                 _ => continue,
             };
             accounted.push(cond);
             named.is_complete &= !self
                 .builds()
                 .possible(self.builds().and(subject.cond, cond));
-            let message = format!(
-                "`{}` could not be resolved",
-                self.shown(subject.entry, path.span)
-            );
-            self.problem(
-                Lint::UncheckedOverride,
-                subject,
-                path.span,
-                cond,
-                message,
-                label,
-            );
+            let what = overlay_model::Subject::Path(self.shown(subject.entry, path.span));
+            self.unread(subject, path.span, cond, what, cause);
         }
         let remaining = !self.builds().any(accounted);
         if remaining != Cond::NEVER {

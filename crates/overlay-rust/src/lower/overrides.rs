@@ -7,7 +7,6 @@ use device_overlay_syntax::{Route, messages};
 use super::bodies::{Job, Owner};
 use super::interfaces::Instance;
 use super::types::Environment;
-use super::waivers::is_about_problems;
 use super::{Lowering, Subject};
 use crate::crates::{Def, EntryId, Namespace, ScopeKind, Site};
 use crate::syntax::{Function, OverrideArguments, Overriding, Path};
@@ -30,7 +29,7 @@ impl Lowering<'_> {
         arguments: &OverrideArguments,
         functions: Vec<Overriding>,
     ) {
-        let waivers = self.allows(site, &arguments.allow, is_about_problems);
+        let waivers = self.allows(site, &arguments.allow);
         let subject = self.subject(site, &waivers);
         if self.crates.scopes[self.crates.scope_of(site.entry)].kind == ScopeKind::Associated {
             let message =
@@ -54,7 +53,7 @@ impl Lowering<'_> {
             return;
         }
         let mut waivers = self.hides(site, subject, &arguments.hides);
-        waivers.extend(self.allows(site, &arguments.allow, |_| true));
+        waivers.extend(self.allows(site, &arguments.allow));
         let attribute = Attribute {
             site,
             arguments,
@@ -179,7 +178,7 @@ impl Lowering<'_> {
                         place,
                         declaration,
                         cond,
-                        signature,
+                        binding: overlay_model::Binding::ByName(signature),
                         body,
                         waivers,
                         written,

@@ -12,7 +12,7 @@ use crate::crates::{KrateId, Site};
 use crate::limits;
 use crate::syntax::{Path, StackArguments};
 use overlay_model::{
-    Cond, Implemented, InterfaceId, Layer, Lint, Stack, StackId, TableId, WaiverId,
+    Cause, Cond, Implemented, InterfaceId, Layer, Serves, Stack, StackId, TableId, WaiverId,
 };
 
 #[derive(Default)]
@@ -41,7 +41,7 @@ enum Progress {
 
 impl Lowering<'_> {
     pub(super) fn declare_stack(&mut self, site: Site, arguments: StackArguments) {
-        let waivers = self.allows(site, &arguments.allow, |_| true).into();
+        let waivers = self.allows(site, &arguments.allow).into();
         self.declare(site, Declared::Stack(self.stacks.written.len()));
         self.stacks.written.push(Written {
             site,
@@ -80,7 +80,7 @@ impl Lowering<'_> {
                 place: self.crates.place(entry, self.crates.item(entry).name),
                 cond: subject.cond,
                 layers: layers.to_vec(),
-                implements: Some(implements),
+                serves: Serves::Interfaces(implements),
                 lacks: arguments
                     .lacks
                     .iter()
@@ -149,17 +149,13 @@ impl Lowering<'_> {
                 self.merge(&mut meant, &below, within);
             }
             if layers.len() + meant.len() > limits::LAYERS {
-                let label = format!(
-                    "the stack has more tables than the limit of {}",
-                    limits::LAYERS
-                );
-                self.problem(
-                    Lint::UncheckedOverride,
+                let limit = Cause::Limit(format!("the limit of {} tables", limits::LAYERS));
+                self.unread(
                     subject,
                     path.span,
                     Cond::ALWAYS,
-                    "these tables were left out".into(),
-                    label,
+                    overlay_model::Subject::Stack,
+                    limit,
                 );
                 is_complete = false;
                 break;

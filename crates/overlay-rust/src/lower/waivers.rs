@@ -7,33 +7,17 @@ use crate::crates::Site;
 use crate::syntax::{Arguments, Listed, Path};
 use crate::text::Span;
 use crate::text::attributes::split_at_commas;
-use overlay_model::{Lint, Place, Waiver, WaiverId, WaiverKind};
+use overlay_model::{Place, Waiver, WaiverId, WaiverKind};
 
 /// By the place where each was typed, so that all the expansions of a macro share one.
 #[derive(Default)]
 pub(super) struct Waivers(FxHashMap<Place, WaiverId>);
 
-/// The lints that can report a declaration which is not in the model.
-pub(super) fn is_about_problems(lint: Lint) -> bool {
-    matches!(lint, Lint::InvalidDeclaration | Lint::UncheckedOverride)
-}
-
 impl Lowering<'_> {
-    pub(super) fn allows(
-        &mut self,
-        site: Site,
-        listed: &[Listed],
-        wanted: impl Fn(Lint) -> bool,
-    ) -> Vec<WaiverId> {
-        let lints = listed.iter().filter_map(|it| {
-            Some((
-                Lint::from_name(&it.name).filter(|&lint| wanted(lint))?,
-                it.span,
-            ))
-        });
-        lints
-            .map(|(lint, span)| self.waiver(site, span, WaiverKind::Allow(lint)))
-            .collect()
+    pub(super) fn allows(&mut self, site: Site, listed: &[Listed]) -> Vec<WaiverId> {
+        let allow =
+            |it: &Listed| self.waiver(site, it.span, WaiverKind::Allow(it.name.to_string()));
+        listed.iter().map(allow).collect()
     }
 
     pub(super) fn waivers_of_problems(
@@ -42,8 +26,8 @@ impl Lowering<'_> {
         arguments: Option<&Arguments>,
     ) -> Vec<WaiverId> {
         match arguments {
-            Some(Arguments::Override(it, _)) => self.allows(site, &it.allow, is_about_problems),
-            Some(Arguments::Stack(it)) => self.allows(site, &it.allow, is_about_problems),
+            Some(Arguments::Override(it, _)) => self.allows(site, &it.allow),
+            Some(Arguments::Stack(it)) => self.allows(site, &it.allow),
             _ => Vec::new(),
         }
     }

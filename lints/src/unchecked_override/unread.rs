@@ -1,0 +1,73 @@
+//! Reports what the front end did not read, once for each cause.
+
+use std::collections::BTreeSet;
+
+use overlay_model::{Cause, Place, Subject, Unread, words};
+
+use super::wording;
+use crate::{Context, Finding, Lint, Ordered};
+
+/// What has to change for a fact to go away. Facts that share it are one finding.
+#[derive(PartialEq, Eq, Hash)]
+enum Remedy<'m> {
+    /// One command of the package manager brings every absent package.
+    Install,
+    Macro(&'m str, &'m Cause),
+    Edit(Place, &'m Subject),
+}
+
+fn remedy(it: &Unread) -> Remedy<'_> {
+    match (&it.subject, &it.cause) {
+        (_, Cause::Absent { .. }) => Remedy::Install,
+        (Subject::MacroCall(name) | Subject::Wrapped(name), cause) => Remedy::Macro(name, cause),
+        (subject, _) => Remedy::Edit(it.place, subject),
+    }
+}
+
+pub(super) fn findings(cx: &Context) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let mut groups: Ordered<Remedy, Vec<&Unread>> = Ordered::default();
+    for it in &cx.model.unread {
+        let mut waivers = it.waivers.iter();
+        if waivers.any(|&id| cx.allows(id, Lint::UncheckedOverride)) {
+            // It stays out of its group, so that its `allow` covers it alone and counts as used.
+            findings.push(finding(cx, &[it]));
+        } else if cx.scope.is_ours(it.unit) && cx.model.builds.possible(it.cond) {
+            groups.entry(remedy(it)).or_default().push(it);
+        }
+    }
+    for mut group in groups.into_values() {
+        group.sort_by_key(|it| cx.order(it.place));
+        findings.push(finding(cx, &group));
+    }
+    findings
+}
+
+/// The first of `group` stands for all.
+fn finding(cx: &Context, group: &[&Unread]) -> Finding {
+    let first = group[0];
+    let cond = cx.model.builds.any(group.iter().map(|it| it.cond));
+    let mut finding = Finding::new(Lint::UncheckedOverride, cond, wording::message(first))
+        .label(first.place, wording::label(first))
+        .involving(first.unit, &first.waivers);
+    finding.help = wording::help(cx, first).map(String::from);
+
+    let places = BTreeSet::from_iter(group.iter().map(|it| it.place));
+    if places.len() > 1 {
+        let others = words::count(places.len() - 1, "other place");
+        finding = finding.note(format!("the same cause keeps {others} from being checked"));
+    }
+    let absent = BTreeSet::from_iter(group.iter().flat_map(|it| absent_packages(it)));
+    if absent.len() > absent_packages(first).len() {
+        let absent = words::list(&Vec::from_iter(absent.into_iter().map(String::as_str)));
+        finding = finding.note(format!("not at hand: {absent}"));
+    }
+    finding
+}
+
+fn absent_packages(it: &Unread) -> &[String] {
+    match &it.cause {
+        Cause::Absent { packages, .. } => packages,
+        _ => &[],
+    }
+}
