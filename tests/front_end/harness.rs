@@ -1,18 +1,19 @@
 //! Writes a workspace, lints it, and compares the findings with its marks.
 //!
-//! `//- path` starts a file; text before the first belongs to `app/src/lib.rs`. `//~ lint` marks
-//! the line of a finding's first label, and of every label of `overwritten-override`. Each folder
-//! with no manifest gets one, with the features `a`, `b` and `c` and the crate `kernels`.
+//! Text before the first `//- path` belongs to `app/src/lib.rs`, and every member depends on the
+//! crate `kernels`. A mark stands for a finding's first label, and for every label of
+//! `overwritten-override`.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::Path;
 
 use overlay_cargo::{Project, Request};
 use overlay_lints::Lint;
 use overlay_model::tree::Tree;
 
-const KERNELS: &str = "
+use crate::support::{Scratch, markup};
+
+const KERNELS: &str = "//- kernels/src/lib.rs
 pub use device_overlay::{device_override, overlay_stack, overlay_table, overridable};
 #[overridable]
 pub trait Math {
@@ -35,60 +36,32 @@ pub struct Found {
     pub lines: Vec<(String, usize)>,
 }
 
-fn files(workspace: &str) -> BTreeMap<String, String> {
-    let mut files = BTreeMap::<String, String>::new();
-    let mut current = "app/src/lib.rs";
-    for line in workspace.split_inclusive('\n') {
-        match line.strip_prefix("//- ") {
-            Some(path) => current = path.trim(),
-            None => *files.entry(current.into()).or_default() += line,
-        }
-    }
-    files.retain(|_, text| text != "\n");
-    files
-        .entry("kernels/src/lib.rs".into())
-        .or_insert(KERNELS.into());
-    let packages: BTreeSet<String> = files
+fn in_full(workspace: &str) -> String {
+    let head = workspace.split("//- ").next().unwrap();
+    let app = if head.trim().is_empty() {
+        ""
+    } else {
+        "//- app/src/lib.rs\n"
+    };
+    let mut text = format!("{KERNELS}{app}{workspace}");
+    let files = markup::files(&text);
+    let members = files
         .keys()
-        .filter_map(|path| Some(path.split_once("/src/")?.0.into()))
-        .collect();
-    let overlay = Path::new(env!("CARGO_MANIFEST_DIR")).join("crates/device-overlay");
-    for name in &packages {
-        let kernels = if name == "kernels" {
-            ""
-        } else {
-            "kernels.path = '../kernels'"
-        };
-        let manifest = files.entry(format!("{name}/Cargo.toml")).or_default();
+        .filter_map(|path| Some(path.split_once("/src/")?.0));
+    for member in members.filter(|&it| it != "kernels") {
+        let path = format!("{member}/Cargo.toml");
+        let manifest = files.get(&path).map_or("", String::as_str);
         if !manifest.contains("[package]") {
-            let edition = if name == "old" { 2015 } else { 2024 };
-            *manifest = format!(
-                "[package]\nname = '{name}'\nedition = '{edition}'\n[features]\na = []\nb = []\nc = []\n\
-                 [dependencies]\ndevice-overlay.path = {overlay:?}\n{kernels}\n{manifest}"
-            );
+            text += &format!("\n//- {path}\nkernels.path = '../kernels'\n{manifest}");
         }
     }
-    files.insert(
-        "Cargo.toml".into(),
-        format!(
-            "[workspace]\nresolver = '3'\nmembers = {:?}",
-            Vec::from_iter(packages)
-        ),
-    );
-    files
+    text
 }
 
 /// `prepare` may change the workspace on disk before it is linted.
 pub fn lint_after(workspace: &str, prepare: impl FnOnce(&Path)) -> miette::Result<Vec<Found>> {
-    let test = std::thread::current().name().unwrap().replace("::", "-");
-    let root = Path::new(env!("CARGO_TARGET_TMPDIR"))
-        .join("front_end")
-        .join(test);
-    _ = fs::remove_dir_all(&root);
-    for (path, text) in files(workspace) {
-        fs::create_dir_all(root.join(&path).parent().unwrap()).unwrap();
-        fs::write(root.join(path), text).unwrap();
-    }
+    let scratch = Scratch::new(&in_full(workspace));
+    let root = scratch.root.clone();
     prepare(&root);
     let tree = Tree::disk();
     let project = Project::load(
@@ -138,17 +111,7 @@ pub fn check(workspace: &str) -> Vec<Found> {
 
 #[track_caller]
 pub fn check_after(workspace: &str, prepare: impl FnOnce(&Path)) -> Vec<Found> {
-    let mut expected = BTreeSet::new();
-    for (path, text) in files(workspace) {
-        for (index, line) in text.lines().enumerate() {
-            let marks = line.split_once("//~").map_or("", |(_, marks)| marks);
-            expected.extend(
-                marks
-                    .split_whitespace()
-                    .map(|mark| format!("{path}:{} {mark}", index + 1)),
-            );
-        }
-    }
+    let expected = BTreeSet::from_iter(markup::marks(&in_full(workspace)));
     let found = lint_after(workspace, prepare).unwrap();
     let mut actual = BTreeMap::new();
     for finding in &found {
@@ -157,9 +120,11 @@ pub fn check_after(workspace: &str, prepare: impl FnOnce(&Path)) -> Vec<Found> {
         } else {
             1
         };
-        let mark = finding.lint.name().split('-').next().unwrap();
         for (path, line) in finding.lines.iter().take(count) {
-            actual.insert(format!("{path}:{line} {mark}"), &finding.text);
+            actual.insert(
+                markup::mark(&format!("{path}:{line}"), finding.lint.name()),
+                &finding.text,
+            );
         }
     }
     let missed: Vec<_> = expected

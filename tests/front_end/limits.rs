@@ -136,7 +136,7 @@ fn files_that_double_at_each_level_are_refused() {
     assert!(
         found
             .iter()
-            .any(|it| it.text.contains("more often than the limit"))
+            .any(|it| it.text.contains("times that a crate reads one file"))
     );
     assert!(
         found

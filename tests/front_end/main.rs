@@ -1,5 +1,8 @@
 //! The Rust front end, on small workspaces whose expected findings are marked in the source.
 
+#[path = "../support/mod.rs"]
+mod support;
+
 mod bodies;
 mod conditions;
 mod declarations;

@@ -112,6 +112,12 @@ mod b { pub use crate::a::Table; pub use crate::a::*; }
 fn edition_2015() {
     check(
         r##"
+//- old/Cargo.toml
+[package]
+name = 'old'
+edition = '2015'
+[dependencies]
+kernels.path = '../kernels'
 //- old/src/lib.rs
 #[macro_use] extern crate device_overlay;
 extern crate kernels;

@@ -142,9 +142,9 @@ fn deep_and_huge_files_are_refused() {
     }
     check(
         &format!("if a\n{}end", "elseif b\n".repeat(100_000)),
-        "could not read all",
+        "does not parse",
     );
-    check(&" ".repeat(17 << 20), "could not read all");
+    check(&" ".repeat(17 << 20), "does not parse");
     let deepest = format!("x = {}1{}", "(".repeat(900), ")".repeat(900));
     assert_eq!(findings(&including(deepest), &["P"]).len(), 1);
 }

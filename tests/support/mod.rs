@@ -3,7 +3,8 @@
 // Each test program uses its own part of this.
 #![allow(dead_code)]
 
-use std::collections::{BTreeMap, BTreeSet};
+pub mod markup;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -14,6 +15,7 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
+pub const COMMAND: &str = env!("CARGO_BIN_EXE_cargo-overlay-lint");
 
 /// A workspace in a temporary folder, outside any repository.
 pub struct Scratch {
@@ -29,30 +31,60 @@ pub struct Output {
 }
 
 impl Scratch {
-    /// In `text`, a line `//- PATH` starts a file, and a later file replaces an earlier one.
-    ///
-    /// Each folder with a `src/` is a member. Unless its `Cargo.toml` has a `[package]`, it gets
-    /// the features `a`, `b` and `c` and depends on `device-overlay` and on each member that its
-    /// sources name as `member::`; what its `Cargo.toml` does have follows those dependencies.
-    pub fn new(text: &str) -> Self {
+    pub fn empty() -> Self {
         let folder = tempfile::Builder::new()
             .prefix("overlay")
             .tempdir()
             .unwrap();
-        let scratch = Scratch {
+        Scratch {
             root: folder.path().canonicalize().unwrap(),
             _folder: folder,
-        };
-        for (path, text) in with_manifests(files(text)) {
+        }
+    }
+
+    /// The workspace that `text` describes in [`markup`].
+    pub fn new(text: &str) -> Self {
+        let scratch = Scratch::empty();
+        for (path, text) in markup::with_manifests(markup::files(text)) {
             scratch.write(&path, text);
         }
         scratch
     }
 
-    pub fn write(&self, path: &str, text: impl AsRef<[u8]>) {
-        let path = self.root.join(path);
+    /// A virtual workspace of empty libraries, with these names and additions to their manifests.
+    pub fn workspace(members: &[(&str, &str)]) -> Self {
+        let scratch = Scratch::empty();
+        let names: Vec<&str> = members.iter().map(|it| it.0).collect();
+        let manifest =
+            format!("[workspace]\nresolver = '2'\nexclude = ['outside']\nmembers = {names:?}\n");
+        scratch.write("Cargo.toml", manifest);
+        for (name, rest) in members {
+            scratch.package(name, "0.1.0", rest);
+        }
+        scratch
+    }
+
+    /// Adds an empty library that is named after its folder.
+    pub fn package(&self, dir: &str, version: &str, rest: &str) -> &Self {
+        let name = dir.rsplit('/').next().unwrap();
+        let head = format!("[package]\nname = '{name}'\nversion = '{version}'\nedition = '2021'");
+        self.write(&format!("{dir}/Cargo.toml"), format!("{head}\n{rest}\n"))
+            .write(&format!("{dir}/src/lib.rs"), "")
+    }
+
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.root.join(path)
+    }
+
+    pub fn write(&self, path: &str, text: impl AsRef<[u8]>) -> &Self {
+        let path = self.path(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
+        self
+    }
+
+    pub fn append(&self, path: &str, text: &str) -> &Self {
+        self.write(path, format!("{}\n{text}\n", self.read(path)))
     }
 
     pub fn read(&self, path: &str) -> String {
@@ -74,9 +106,25 @@ impl Scratch {
     }
 
     pub fn git(&self, arguments: &[&str]) {
-        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
-        let mut git = Command::new("git");
-        run(isolate(&mut git, &self.root).args(identity).args(arguments)).expect(0);
+        run(isolate(&mut Command::new("git"), &self.root).args(arguments)).expect(0);
+    }
+
+    /// Runs a shell script in the root, with the command on its `PATH`.
+    pub fn try_sh(&self, script: &str) -> Output {
+        let folder = Path::new(COMMAND).parent().unwrap().display();
+        let path = format!("{folder}:{}", std::env::var("PATH").unwrap());
+        let mut sh = Command::new("sh");
+        run(isolate(&mut sh, &self.root)
+            .env("PATH", path)
+            .args(["-ec", script]))
+    }
+
+    /// The same for a script that has to succeed. Returns what it prints.
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        let output = self.try_sh(script);
+        assert_eq!(output.status, 0, "{script}: {}", output.stderr);
+        output.stdout
     }
 
     /// Makes it a repository with everything committed.
@@ -129,7 +177,7 @@ impl Output {
 
 /// The command, in `folder`, with none of the environment that changes its output.
 pub fn command(folder: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-overlay-lint"));
+    let mut command = Command::new(COMMAND);
     isolate(&mut command, folder);
     command
 }
@@ -161,6 +209,7 @@ pub fn run(command: &mut Command) -> Output {
     }
 }
 
+/// Runs in `folder`, and sees none of the user's settings for git or for colour.
 fn isolate<'c>(command: &'c mut Command, folder: &Path) -> &'c mut Command {
     let of_output = [
         "CARGO_TERM_COLOR",
@@ -169,64 +218,20 @@ fn isolate<'c>(command: &'c mut Command, folder: &Path) -> &'c mut Command {
         "COLUMNS",
         "NO_COLOR",
     ];
-    let of_checkout = [
-        "GITHUB_WORKSPACE",
-        "GIT_DIR",
-        "GIT_INDEX_FILE",
-        "GIT_WORK_TREE",
-    ];
-    for name in of_output.into_iter().chain(of_checkout) {
+    for name in of_output.into_iter().chain(["GITHUB_WORKSPACE"]) {
         command.env_remove(name);
+    }
+    for (name, _) in std::env::vars_os().filter(|it| it.0.to_string_lossy().starts_with("GIT_")) {
+        command.env_remove(name);
+    }
+    for role in ["AUTHOR", "COMMITTER"] {
+        command.env(format!("GIT_{role}_NAME"), "test");
+        command.env(format!("GIT_{role}_EMAIL"), "test@example.com");
     }
     command
         .env("GIT_CONFIG_GLOBAL", "/dev/null")
+        .env("GIT_CONFIG_NOSYSTEM", "1")
         .current_dir(folder)
-}
-
-fn files(text: &str) -> BTreeMap<String, String> {
-    let text = format!("\n{text}");
-    let files = text.split("\n//- ").skip(1).map(|file| {
-        let (path, text) = file.split_once('\n').unwrap_or((file, ""));
-        (path.trim().to_owned(), format!("{}\n", text.trim_end()))
-    });
-    files.collect()
-}
-
-fn with_manifests(mut files: BTreeMap<String, String>) -> BTreeMap<String, String> {
-    let mut named: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-    for (path, text) in &files {
-        if let Some((member, _)) = path.split_once("/src/") {
-            let is_separator = |c: char| !c.is_alphanumeric() && c != '_';
-            let roots = text
-                .split("::")
-                .filter_map(|it| it.rsplit(is_separator).next());
-            named
-                .entry(member.into())
-                .or_default()
-                .extend(roots.map(String::from));
-        }
-    }
-    let overlay = Path::new(REPOSITORY).join("crates/device-overlay");
-    for (member, names) in &named {
-        let manifest = files.entry(format!("{member}/Cargo.toml")).or_default();
-        if !manifest.contains("[package]") {
-            let others = names
-                .iter()
-                .filter(|&it| it != member && named.contains_key(it));
-            let others = String::from_iter(others.map(|it| format!("{it}.path = '../{it}'\n")));
-            *manifest = format!(
-                "[package]\nname = '{member}'\nversion = '0.1.0'\nedition = '2024'\n\
-                 [features]\na = []\nb = []\nc = []\n\
-                 [dependencies]\ndevice-overlay.path = {overlay:?}\n{others}{manifest}"
-            );
-        }
-    }
-    let root = files.entry("Cargo.toml".into()).or_default();
-    if !root.contains("[workspace]") && !root.contains("[package]") {
-        let members = Vec::from_iter(named.keys());
-        *root = format!("[workspace]\nresolver = '3'\nmembers = {members:?}\n{root}");
-    }
-    files
 }
 
 /// Holds `text` to the `expected.txt` in `folder`, which `SNAPSHOTS=overwrite` renews.

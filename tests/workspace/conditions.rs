@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::scratch::{Build, ByName, Scratch, cond};
+use crate::project::{Build, ByName, cond};
+use crate::support::Scratch;
 
 /// Asks in both orders, and with and without the other questions, because rules are found lazily.
 fn check(scratch: &Scratch, cases: &[(bool, Build)]) {

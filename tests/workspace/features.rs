@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use crate::scratch::{ByName, Scratch};
+use crate::project::ByName;
+use crate::support::Scratch;
 
 const PACKAGES: usize = 5;
 const FEATURES: [&str; 4] = ["default", "f1", "f2", "f3"];

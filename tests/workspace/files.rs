@@ -6,7 +6,8 @@ use std::path::Path;
 use overlay_cargo::Project;
 use overlay_model::tree::{MAX_FILE_BYTES, Tree, normalize};
 
-use crate::scratch::{ByName, Scratch};
+use crate::project::ByName;
+use crate::support::Scratch;
 
 fn sources(scratch: &Scratch, tree: &Tree, dir: &str) -> Vec<String> {
     let dir = scratch.path(dir);
@@ -32,7 +33,7 @@ fn normalizes_without_the_disk() {
 
 #[test]
 fn disk_and_index_find_the_same_files() {
-    let scratch = Scratch::new();
+    let scratch = Scratch::empty();
     for path in [
         "p/Cargo.toml",
         "p/build.rs",
@@ -78,7 +79,7 @@ fn disk_and_index_find_the_same_files() {
 
 #[test]
 fn refuses_what_it_cannot_read() {
-    let scratch = Scratch::new();
+    let scratch = Scratch::empty();
     scratch.sh(r"mkfifo fifo.rs; printf 'a\377' > latin.rs");
     let huge = std::fs::File::create(scratch.path("huge.rs")).unwrap();
     huge.set_len(MAX_FILE_BYTES + 1).unwrap();
@@ -93,7 +94,7 @@ fn refuses_what_it_cannot_read() {
 
 #[test]
 fn the_index_hides_the_work_tree_and_disturbs_nothing() {
-    let (scratch, elsewhere) = (Scratch::new(), Scratch::new());
+    let (scratch, elsewhere) = (Scratch::empty(), Scratch::empty());
     scratch.sh("git init -q; git init -q module; echo inner > module/m.rs
         git -C module add -A; git -C module commit -qm one
         for f in same edited deleted removed assumed skipped; do echo staged > $f.rs; done
@@ -152,7 +153,7 @@ fn manifests_come_from_the_index() {
 
 #[test]
 fn says_why_there_is_no_index_to_judge() {
-    let scratch = Scratch::new();
+    let scratch = Scratch::empty();
     let error = || Tree::staged(&scratch.root).err().unwrap().to_string();
     assert_eq!(error(), "`--staged` needs a git repository");
     scratch.sh(

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::scratch::Scratch;
+use crate::support::Scratch;
 
 const KERNELS: &str = "use device_overlay::*;
 #[overridable]
@@ -16,7 +16,7 @@ fn sqrt(x: f32) -> f32 { x }";
 
 /// A repository with a workspace in `dir`. Copying `one/src/lib.rs` to `two` makes a collision.
 fn repository(dir: &str) -> Scratch {
-    let scratch = Scratch::new();
+    let scratch = Scratch::empty();
     let attributes = "[dependencies]\ndevice-overlay = '0.1'";
     let backend = format!("{attributes}\nkernels.path = '../kernels'");
     scratch
@@ -35,9 +35,9 @@ fn repository(dir: &str) -> Scratch {
 
 fn assert_fails(scratch: &Scratch, script: &str, expected: &str) {
     let output = scratch.try_sh(script);
-    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    let text = output.stdout + &output.stderr;
     assert!(
-        !output.status.success() && text.contains(expected),
+        output.status != 0 && text.contains(expected),
         "{script}\n{text}"
     );
 }
@@ -124,7 +124,7 @@ fn pre_commit_blocks_collisions_also_when_no_source_changed() {
     let hooks = Path::new(env!("CARGO_MANIFEST_DIR")).join(".pre-commit-hooks.yaml");
     scratch.write(
         "hooks/.pre-commit-hooks.yaml",
-        &std::fs::read_to_string(hooks).unwrap(),
+        std::fs::read_to_string(hooks).unwrap(),
     );
     let commit =
         scratch.sh("cd hooks; git init -q; git add -A; git commit -qm one; git rev-parse HEAD");

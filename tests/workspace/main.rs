@@ -1,11 +1,14 @@
 //! What the linter knows about Cargo and git, held to the real programs.
 #![cfg(unix)]
 
+#[path = "../support/mod.rs"]
+mod support;
+
 mod conditions;
 mod features;
 mod files;
 mod hooks;
 mod manifests;
 mod naming;
-mod scratch;
+mod project;
 mod sources;

@@ -8,7 +8,8 @@ use overlay_cargo::{CrateKind, Project, Request};
 use overlay_model::Cond;
 use overlay_model::tree::{Tree, normalize};
 
-use crate::scratch::{ByName, Scratch};
+use crate::project::ByName;
+use crate::support::Scratch;
 
 /// With `resolved`, also compares what each library's extern names lead to.
 pub fn assert_agrees_with_cargo(start: &Path, resolved: bool) {
@@ -130,7 +131,7 @@ pub fn assert_agrees_with_cargo(start: &Path, resolved: bool) {
 }
 
 fn varied() -> Scratch {
-    let scratch = Scratch::new();
+    let scratch = Scratch::empty();
     scratch.write(
         "ws/Cargo.toml",
         r#"
@@ -344,7 +345,7 @@ fn bad_manifests_name_the_file_and_the_cause() {
 
 #[test]
 fn bad_workspaces_name_the_file_and_the_cause() {
-    let scratch = Scratch::new();
+    let scratch = Scratch::empty();
     assert_eq!(
         scratch.error("."),
         "there is no `Cargo.toml` in `ROOT` or above it"

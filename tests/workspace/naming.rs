@@ -1,6 +1,7 @@
 //! The words for a build.
 
-use crate::scratch::{Build, ByName, Scratch, cond};
+use crate::project::{Build, ByName, cond};
+use crate::support::Scratch;
 
 fn workspace() -> Scratch {
     let scratch = Scratch::workspace(&[
@@ -191,7 +192,7 @@ fn the_command_can_be_pasted() {
         }
         let command = words(&scratch, build).0.unwrap();
         let output = scratch.try_sh(&format!("{command} --keep-going --message-format short"));
-        let errors = String::from_utf8_lossy(&output.stderr);
+        let errors = output.stderr;
         for (path, _) in *build {
             assert!(
                 errors.contains(&format!("met {path}")),

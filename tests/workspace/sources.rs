@@ -6,7 +6,8 @@ use overlay_cargo::{Project, Request};
 use overlay_model::tree::Tree;
 
 use crate::manifests::assert_agrees_with_cargo;
-use crate::scratch::{ByName, Scratch};
+use crate::project::ByName;
+use crate::support::Scratch;
 
 /// Runs the test again in a process with an empty Cargo home and a Cargo that counts its runs.
 /// Returns true in that process.
@@ -14,7 +15,7 @@ fn is_isolated(test: &str) -> bool {
     if std::env::var_os("CARGO_RUNS").is_some() {
         return true;
     }
-    let home = Scratch::new();
+    let home = Scratch::empty();
     let counter = format!(
         "#!/bin/sh\necho >> \"$CARGO_RUNS\"\nexec '{}' \"$@\"\n",
         env!("CARGO")
@@ -210,7 +211,7 @@ fn a_stale_lock_keeps_its_versions_unless_they_must_rise() {
     );
     assert_eq!(scratch.read("Cargo.lock"), lock);
 
-    scratch.write("Cargo.lock", &format!("<<<<<<< HEAD\n{lock}"));
+    scratch.write("Cargo.lock", format!("<<<<<<< HEAD\n{lock}"));
     assert!(scratch.error("").starts_with("`ROOT/Cargo.lock:1:"));
 }
 
@@ -286,7 +287,7 @@ fn git_dependencies_stay_at_their_locked_commit() {
     if !is_isolated("git_dependencies_stay_at_their_locked_commit") {
         return;
     }
-    let remote = Scratch::new();
+    let remote = Scratch::empty();
     remote
         .write(
             "Cargo.toml",
@@ -347,7 +348,7 @@ fn a_source_that_is_out_of_reach_hides_nothing_else() {
     if !is_isolated("a_source_that_is_out_of_reach_hides_nothing_else") {
         return;
     }
-    let remote = Scratch::new();
+    let remote = Scratch::empty();
     remote
         .package("lost", "0.1.0", "")
         .sh("git init -q; git add -A; git commit -qm one");
@@ -357,12 +358,7 @@ fn a_source_that_is_out_of_reach_hides_nothing_else() {
     ));
     scratch.sh("cargo generate-lockfile -q; rm -r \"$CARGO_HOME/git\"");
     drop(remote);
-    assert!(
-        !scratch
-            .try_sh("cargo fetch --config net.retry=0")
-            .status
-            .success()
-    );
+    assert!(scratch.try_sh("cargo fetch --config net.retry=0").status != 0);
     for (change, remarks) in [("true", 0), ("rm Cargo.lock", 1)] {
         scratch.sh(change);
         let mut project = scratch.load();
@@ -386,7 +382,7 @@ fn downloads_from_another_registry() {
     if !is_isolated("downloads_from_another_registry") {
         return;
     }
-    let registry = Scratch::new();
+    let registry = Scratch::empty();
     registry.package("tables", "1.0.0", "").sh(r#"
         mv tables tables-1.0.0; tar czf tables.crate tables-1.0.0
         sum=$( (sha256sum tables.crate || shasum -a 256 tables.crate) | cut -c -64)

@@ -8,9 +8,7 @@ mod oracle;
 mod ownership;
 mod size;
 
-use std::collections::BTreeMap;
-
-use crate::support::Output;
+use crate::support::{Output, markup};
 use crate::workspace;
 
 /// Checks a workspace in which `//~ word` marks the first label of each finding, by the first word
@@ -24,30 +22,13 @@ fn check(text: &str) -> Output {
         tables.concat()
     );
     let scratch = workspace(&text);
-    let mut expected = BTreeMap::new();
-    let (mut file, mut number) = ("", 0);
-    for line in text.lines() {
-        number += 1;
-        if let Some(path) = line.strip_prefix("//- ") {
-            (file, number) = (path, 0);
-        }
-        for mark in line
-            .split_once("//~")
-            .map_or("", |it| it.1)
-            .split_whitespace()
-        {
-            *expected
-                .entry(format!("{file}:{number} {mark}"))
-                .or_insert(0) += 1;
-        }
-    }
-    let mut found = BTreeMap::new();
-    for finding in scratch.findings() {
-        let (mark, _) = finding.split_once('-').unwrap();
-        let place = finding.split(' ').nth(1).unwrap_or_default();
-        *found.entry(format!("{place} {mark}")).or_insert(0) += 1;
-    }
+    let mut found = Vec::from_iter(scratch.findings().iter().map(|finding| {
+        let mut words = finding.split(' ');
+        let lint = words.next().unwrap();
+        markup::mark(words.next().unwrap_or_default(), lint)
+    }));
+    found.sort();
     let output = scratch.lint(&[]);
-    assert_eq!(found, expected, "{}", output.stderr);
+    assert_eq!(found, markup::marks(&text), "{}", output.stderr);
     output
 }
