@@ -142,7 +142,7 @@ fn names_reach_julia_as_data() {
 #[test]
 #[ignore = "needs Julia"]
 fn the_built_in_answers_are_julias() {
-    let library = Path::new(support::REPOSITORY).join("src/julia/library");
+    let library = Path::new(support::REPOSITORY).join("crates/overlay-julia/src/library");
     let known: Value =
         serde_json::from_slice(&fs::read(library.join("known.json")).unwrap()).unwrap();
     let scratch = Scratch::new("");

@@ -5,7 +5,8 @@ use overlay_model::Relation;
 use crate::{installed_julia, julia_script, load, package, support};
 
 const TYPES: &str = "abstract type Shape{T} end; struct Box{T} <: Shape{T} end; \
-    struct Nest{T} <: Shape{Vector{T}} end; struct Point <: Shape{Int} end; const Boxes{T} = Vector{Box{T}}";
+    struct Nest{T} <: Shape{Vector{T}} end; struct Point <: Shape{Int} end; const Boxes{T} = Vector{Box{T}}; \
+    const Twin{T} = Pair{T, T}";
 
 const LEAVES: &[&str] = &[
     "Any",
@@ -26,6 +27,10 @@ const LEAVES: &[&str] = &[
     "Function",
     "typeof(sin)",
     "Val{1}",
+    "VecOrMat",
+    "Union{Matrix, Vector}",
+    "Twin",
+    "Union{Float32, Int}",
     "T",
     "T",
     "S",
@@ -42,6 +47,9 @@ const FORMS: &[&str] = &[
     "Shape{_}",
     "Shape{<:_}",
     "Boxes{_}",
+    "VecOrMat{_}",
+    "Twin{_}",
+    "(U where U <: _)",
     "Type{_}",
     "Type{<:_}",
     "Union{_, _}",
@@ -98,30 +106,68 @@ fn what_is_claimed_is_true_and_no_equal_pair_is_missed() {
 
     let output =
         support::run(julia_script("relations.jl").arg(scratch.root.join("P/src/P.jl"))).expect(0);
-    let (mut wrong, mut covering, mut found) = (Vec::new(), 0, 0);
-    for (row, line) in output.stdout.lines().enumerate() {
-        for (column, truth) in line.chars().enumerate().take(row) {
-            let claim = domains[row].relation(domains[column]);
-            let is_right = match claim {
-                Relation::Same => truth == '=',
-                Relation::Covers => truth == '>',
-                Relation::Within => truth == '<',
-                Relation::Disjoint => truth == '|',
-                Relation::Uncertain => truth != '=',
-            };
-            covering += usize::from(matches!(truth, '<' | '>'));
-            found += usize::from(matches!(claim, Relation::Covers | Relation::Within));
-            if !is_right {
-                wrong.push(format!(
-                    "{} {truth} {}, not {claim:?}",
-                    signatures[row], signatures[column]
-                ));
-            }
+    let truths: Vec<&[u8]> = output.stdout.lines().map(str::as_bytes).collect();
+    let mut wrong = Vec::new();
+    let [mut covering, mut overlapping, mut ambiguous] = [Recall::default(); 3];
+    for (row, column) in (0..domains.len()).flat_map(|row| (0..row).map(move |it| (row, it))) {
+        let (ours, theirs) = (domains[row], domains[column]);
+        let (truth, reverse) = (truths[row][column] as char, truths[column][row] as char);
+        let relation = ours.relation(theirs);
+        let overlaps = !ours.shared_calls(theirs).is_empty();
+        let is_tied = overlaps && ours.cannot_beat(theirs) && theirs.cannot_beat(ours);
+        let is_right = match relation {
+            Relation::Same => truth == '=',
+            Relation::Covers => truth == '>',
+            Relation::Within => truth == '<',
+            Relation::Disjoint => truth == '|',
+            Relation::Uncertain => truth != '=',
+        };
+        let faults = [
+            (!is_right, format!("{relation:?}")),
+            (overlaps && truth == '|', "overlapping".into()),
+            (ours.exceeds(theirs) && "<=".contains(truth), "wider".into()),
+            (
+                overlaps && ours.cannot_beat(theirs) && "<+".contains(truth),
+                "beaten".into(),
+            ),
+            (
+                overlaps && theirs.cannot_beat(ours) && "<+".contains(reverse),
+                "unbeaten".into(),
+            ),
+        ];
+        for (_, claim) in faults.iter().filter(|it| it.0) {
+            let (ours, theirs) = (&signatures[row], &signatures[column]);
+            wrong.push(format!("{ours} {truth} {theirs}, not {claim}"));
         }
+        let is_nested = matches!(relation, Relation::Covers | Relation::Within);
+        covering.count("<>".contains(truth), is_nested);
+        overlapping.count(truth != '|', overlaps);
+        // Two lists of varargs tie in the call with no arguments, which nobody means.
+        let is_fixed = !signatures[row].contains("...") && !signatures[column].contains("...");
+        ambiguous.count(is_fixed && truth == '?' && reverse == '?', is_tied);
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-    assert!(
-        covering > 1000 && found * 10 > covering * 8,
-        "{found} of {covering} covering pairs"
-    );
+    covering.is_at_least(80, "covering");
+    overlapping.is_at_least(70, "overlapping");
+    ambiguous.is_at_least(30, "ambiguous");
+}
+
+/// How many of the pairs of some kind were recognised.
+#[derive(Clone, Copy, Default)]
+struct Recall {
+    all: usize,
+    found: usize,
+}
+
+impl Recall {
+    fn count(&mut self, is_one: bool, is_found: bool) {
+        self.all += usize::from(is_one);
+        self.found += usize::from(is_one && is_found);
+    }
+
+    fn is_at_least(self, percent: usize, kind: &str) {
+        let Recall { all, found } = self;
+        println!("{found} of {all} {kind} pairs");
+        assert!(all > 100 && found * 100 >= all * percent);
+    }
 }

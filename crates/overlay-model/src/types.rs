@@ -1,12 +1,17 @@
 //! Types, signatures, and the sets of calls that an override applies to.
 
+mod overlap;
 mod relation;
+mod specificity;
 
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::{Cond, Place};
+
+/// Combinations of unions' members that are spelled out, at most.
+const MAX_COMBINATIONS: usize = 64;
 
 /// A type with its paths and aliases resolved.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -68,6 +73,22 @@ impl Ty {
             Ok([only]) => only,
             Err(flat) => Ty::Union(flat),
         }
+    }
+
+    /// The tuple in its one spelling: a tuple of a union is the union of the tuples.
+    pub fn tuple(members: Vec<Ty>) -> Ty {
+        fn choices(member: &Ty) -> &[Ty] {
+            match member {
+                Ty::Union(choices) => choices,
+                other => std::slice::from_ref(other),
+            }
+        }
+        let counts = members.iter().map(|it| choices(it).len());
+        if !(2..=MAX_COMBINATIONS).contains(&counts.fold(1, usize::saturating_mul)) {
+            return Ty::Tuple(members);
+        }
+        let combinations = overlap::product(members.iter().map(|it| choices(it).to_vec()));
+        Ty::union(combinations.into_iter().map(Ty::Tuple))
     }
 
     /// Whether every value of this type is certainly one of `other`.
@@ -171,6 +192,28 @@ impl Domain {
             (false, true) => Relation::Covers,
             _ => Relation::Uncertain,
         }
+    }
+
+    /// Sample calls that both certainly take, one for each way in which they are seen to overlap.
+    /// Every argument of a sample has one type, so a third domain takes all of it or none.
+    pub fn shared_calls(&self, other: &Domain) -> Vec<Domain> {
+        let calls = overlap::shared_calls(self.key(), other.key()).into_iter();
+        let domain = |types| Domain {
+            types,
+            text: String::new(),
+        };
+        calls.map(domain).collect()
+    }
+
+    /// Whether it certainly has calls that `other` does not take.
+    pub fn exceeds(&self, other: &Domain) -> bool {
+        let calls = overlap::shared_calls(self.key(), self.key());
+        calls.iter().any(|it| relation::excludes(other.key(), it))
+    }
+
+    /// Whether Julia certainly does not rank it as more specific than `other`.
+    pub fn cannot_beat(&self, other: &Domain) -> bool {
+        specificity::cannot_beat(self.key(), other.key())
     }
 
     /// Two domains are [`Relation::Same`] exactly when their keys are equal.

@@ -1,125 +1,97 @@
 //! Runs the installed Julia, and remembers what it said.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Seek, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::sync::Mutex;
 
 use semver::Version;
 
+use super::process::Process;
 use super::{Answers, Questions};
 use crate::version;
-use overlay_model::store::{digest, save};
+use overlay_model::store::Cache;
+use overlay_model::waiting;
 
 const SCRIPT: &str = include_str!("ask.jl");
-const PATIENCE: Duration = Duration::from_secs(120);
+/// All answers of one Julia are in one entry of the cache.
+const CACHE_KEY: &str = "answers";
 
 pub struct Julia {
     program: PathBuf,
     pub version: Version,
     /// What `--version` printed. A launcher such as juliaup starts different versions.
     banner: String,
+    /// A process that was started early, and waits for its questions.
+    ready: Mutex<Option<Process>>,
 }
 
 impl Julia {
+    /// The error is [`io::ErrorKind::NotFound`] only if there is no such program.
     pub fn find(program: &Path) -> io::Result<Julia> {
-        let banner = run(Command::new(program).arg("--version"), "")?;
+        let banner =
+            Process::start(Command::new(program).arg("--version"))?.finish(String::new())?;
         let version = banner.split_whitespace().last().and_then(version::parse);
         let version = version.ok_or_else(|| io::Error::other("it printed no version"))?;
         Ok(Julia {
             program: program.to_owned(),
             version,
             banner,
+            ready: Mutex::new(None),
         })
     }
 
-    /// Starts Julia only if the cache leaves a question open.
+    /// With nothing in the cache there will be questions, so Julia can start while sources are read.
+    pub fn start_early(&self, cache: Option<&Path>) {
+        if self.cache(cache).get(CACHE_KEY).is_none()
+            && let Ok(mut ready) = self.ready.lock()
+        {
+            *ready = self.start().ok();
+        }
+    }
+
+    /// Asks only the questions that the cache leaves open, and starts no Julia if there are none.
     pub fn answer(&self, questions: &Questions, cache: Option<&Path>) -> io::Result<Answers> {
-        let file = cache.map(|folder| folder.join(self.cache_name()));
-        let saved = file.as_ref().and_then(|file| fs::read(file).ok());
-        let mut answers: Answers = saved
-            .and_then(|it| serde_json::from_slice(&it).ok())
-            .unwrap_or_default();
+        let cache = self.cache(cache);
+        let saved = cache.get(CACHE_KEY);
+        let saved: Option<Answers> = saved.and_then(|it| serde_json::from_str(&it).ok());
+        let was_saved = saved.is_some();
+        let mut answers = saved.unwrap_or_default();
         let open = questions.unanswered(&answers);
-        if !open.is_empty() {
-            answers.extend(self.ask(&open)?);
-            if let Some(file) = file {
-                // A cache that cannot be written costs only time.
-                let _ = serde_json::to_vec(&answers).map(|json| save(&file, &json));
-            }
+        let is_complete = open.is_empty();
+        if !is_complete {
+            answers.extend(self.ask(open)?);
+            questions.note_absent(&mut answers);
+        }
+        if !is_complete || !was_saved {
+            cache.put(CACHE_KEY, &serde_json::to_string(&answers)?);
         }
         Ok(questions.select(answers))
     }
 
-    fn cache_name(&self) -> String {
-        let context = (
-            SCRIPT,
-            &self.banner,
-            &self.program,
-            env!("CARGO_PKG_VERSION"),
-        );
-        format!("julia-{}-{:016x}.json", self.version, digest(context))
+    fn cache(&self, folder: Option<&Path>) -> Cache {
+        // Nightly builds that differ print the same version.
+        let folder = folder.filter(|_| !self.version.pre.starts_with("DEV"));
+        let context = (SCRIPT, &self.banner, &self.program);
+        Cache::new(folder.map(Path::to_owned), context)
     }
 
-    fn ask(&self, questions: &str) -> io::Result<Answers> {
-        let mut script = tempfile::NamedTempFile::new()?;
-        script.write_all(SCRIPT.as_bytes())?;
+    fn ask(&self, questions: String) -> io::Result<Answers> {
+        let ready = self.ready.lock().ok().and_then(|mut it| it.take());
+        let process = ready.map_or_else(|| self.start(), Ok)?;
+        let answers = waiting("Julia to describe Base", || process.finish(questions))?;
+        Ok(serde_json::from_str(&answers)?)
+    }
+
+    fn start(&self) -> io::Result<Process> {
         let mut command = Command::new(&self.program);
-        command
-            .args(["--startup-file=no", "--history-file=no", "--depwarn=no"])
-            .arg(script.path());
+        command.args(["--startup-file=no", "--history-file=no", "--depwarn=no"]);
+        // Compiling the script would take ten times as long as interpreting it.
+        command.args(["--compile=min", "--threads=1", "-e", SCRIPT]);
+        command.env("OPENBLAS_NUM_THREADS", "1");
         // With only the standard library in reach, no name can load a user's package.
-        command
-            .env("JULIA_LOAD_PATH", "@stdlib")
-            .env_remove("JULIA_PROJECT");
-        Ok(serde_json::from_str(&run(&mut command, questions)?)?)
+        command.env("JULIA_LOAD_PATH", "@stdlib");
+        command.env_remove("JULIA_PROJECT");
+        Process::start(&mut command)
     }
-}
-
-/// Files stand in for pipes, so that nothing blocks while the clock is watched.
-fn run(command: &mut Command, input: &str) -> io::Result<String> {
-    let (mut stdin, stdout, stderr) = (
-        tempfile::tempfile()?,
-        tempfile::tempfile()?,
-        tempfile::tempfile()?,
-    );
-    stdin.write_all(input.as_bytes())?;
-    stdin.rewind()?;
-    let mut child = command
-        .stdin(stdin)
-        .stdout(stdout.try_clone()?)
-        .stderr(stderr.try_clone()?)
-        .spawn()?;
-    let started = Instant::now();
-    let status = loop {
-        if let Some(status) = child.try_wait()? {
-            break status;
-        }
-        if started.elapsed() > PATIENCE {
-            child.kill()?;
-            child.wait()?;
-            return Err(io::Error::other(format!(
-                "it gave no answer in {} s",
-                PATIENCE.as_secs()
-            )));
-        }
-        std::thread::sleep(Duration::from_millis(2));
-    };
-    if status.success() {
-        return contents(stdout);
-    }
-    let said = contents(stderr)?;
-    Err(io::Error::other(
-        said.lines()
-            .next()
-            .map_or_else(|| status.to_string(), str::to_owned),
-    ))
-}
-
-fn contents(mut file: File) -> io::Result<String> {
-    let mut text = String::new();
-    file.rewind()?;
-    file.read_to_string(&mut text)?;
-    Ok(text)
 }

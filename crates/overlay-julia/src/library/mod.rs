@@ -1,21 +1,31 @@
 //! What is known of Base, of the standard library, and of the types that packages declare.
+//!
+//! Evaluation has only the built-in answers. Afterwards the installed Julia is asked, in one batch,
+//! about the other names and signatures that matter. Its answers are cached one by one, so an edit
+//! starts Julia only if it raises a new question.
 
+#![allow(dead_code, unused_imports)]
+
+mod answers;
 mod julia;
+mod literal;
+mod process;
 mod question;
 mod resolve;
 mod sets;
-
-use std::collections::BTreeMap;
+mod unseen;
+mod variables;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
+pub use answers::{Answers, Matches, Meaning, StandardMethod};
 pub use julia::Julia;
 pub use question::Questions;
-pub use sets::Calls;
+pub use sets::{Calls, Converter};
 
 use super::term::{Outside, Term, TypeDeclaration, root};
+use answers::BUILT_IN;
 
 const STANDARD: &[&str] = &[
     "ArgTools",
@@ -30,6 +40,7 @@ const STANDARD: &[&str] = &[
     "FileWatching",
     "Future",
     "InteractiveUtils",
+    "JuliaSyntaxHighlighting",
     "LazyArtifacts",
     "LibCURL",
     "LibGit2",
@@ -64,66 +75,44 @@ pub fn is_standard(path: &str) -> bool {
     STANDARD.contains(&root(path))
 }
 
-/// What `ask.jl` prints.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Answers {
-    /// `None` for a name that is not defined.
-    names: BTreeMap<SmolStr, Option<Meaning>>,
-    types: BTreeMap<SmolStr, TypeDeclaration>,
-    /// `None` for a signature that Julia could not build.
-    signatures: BTreeMap<String, Option<Matches>>,
-}
-
-impl Answers {
-    fn extend(&mut self, other: Answers) {
-        self.names.extend(other.names);
-        self.types.extend(other.types);
-        self.signatures.extend(other.signatures);
-    }
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Meaning {
-    exported: bool,
-    term: Term,
-    /// For a value that is neither a type nor a function.
-    type_of: Option<Term>,
-    /// For a tuple of types.
-    pub members: Option<Vec<Term>>,
-    /// For a primitive type.
-    bytes: Option<i64>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Matches {
-    pub any: bool,
-    /// If none matches: how many methods the function has, and the first few.
-    pub methods: usize,
-    pub examples: Vec<String>,
-}
-
 pub struct Library {
-    answers: Answers,
-    /// How often each path from outside may have been meant.
-    votes: FxHashMap<SmolStr, u64>,
+    names: FxHashMap<SmolStr, Option<Meaning>>,
+    types: FxHashMap<SmolStr, TypeDeclaration>,
+    signatures: FxHashMap<String, Option<Matches>>,
+    methods: FxHashMap<String, Option<StandardMethod>>,
+    uses: unseen::Uses,
 }
 
 impl Library {
-    /// Knows Base's commonest types, which is all that there is without an installed Julia.
+    /// Knows Base's exported types, which is all that there is without an installed Julia.
     pub fn built_in() -> Library {
-        let answers = serde_json::from_str(include_str!("known.json")).expect("`ask.jl` wrote it");
-        Library {
-            answers,
-            votes: FxHashMap::default(),
-        }
+        let mut library = Library {
+            names: FxHashMap::default(),
+            types: FxHashMap::default(),
+            signatures: FxHashMap::default(),
+            methods: FxHashMap::default(),
+            uses: unseen::Uses::default(),
+        };
+        library.learn(BUILT_IN.clone());
+        library
     }
 
     pub fn learn(&mut self, answers: Answers) {
-        self.answers.extend(answers);
+        self.names.extend(answers.names);
+        // What is known stays: which other declarations come with the answers depends on the cache.
+        for (path, declaration) in answers.types {
+            self.types.entry(path).or_insert(declaration);
+        }
+        self.signatures.extend(answers.signatures);
+        self.methods.extend(answers.methods);
     }
 
     pub fn declare(&mut self, path: SmolStr, declaration: TypeDeclaration) {
-        self.answers.types.insert(path, declaration);
+        self.types.insert(path, declaration);
+    }
+
+    fn declaration(&self, path: &str) -> Option<&TypeDeclaration> {
+        self.types.get(path)
     }
 
     /// Adds the parents of the types in `terms`, and theirs in turn.
@@ -135,12 +124,7 @@ impl Library {
                 if let Term::Declared(name, _) = it
                     && seen.insert(name.clone())
                 {
-                    parents.extend(
-                        self.answers
-                            .types
-                            .get(name)
-                            .and_then(|it| it.parent.clone()),
-                    );
+                    parents.extend(self.declaration(name).and_then(|it| it.parent.clone()));
                 }
             });
             terms.extend(parents);
@@ -148,21 +132,9 @@ impl Library {
         }
     }
 
-    /// Counts the uses of names in `term`, so that all uses of a name can be given one meaning.
-    pub fn vote(&mut self, term: &Term) {
-        term.visit(&mut |it| {
-            if let Term::Outside(name) = it {
-                // A name that is written with its module says more than one that may be anywhere.
-                let weight = if name.paths.len() == 1 { 1000 } else { 1 };
-                for path in &name.paths {
-                    *self.votes.entry(path.clone()).or_default() += weight;
-                }
-            }
-        });
-    }
-
+    /// Whether `path` is defined, if that is known.
     pub fn has(&self, path: &str) -> Option<bool> {
-        self.answers.names.get(path).map(Option::is_some)
+        self.names.get(path).map(Option::is_some)
     }
 
     /// The size of one of Base's primitive types.
@@ -171,47 +143,23 @@ impl Library {
     }
 
     pub fn meaning(&self, name: &Outside) -> Option<&Meaning> {
-        let meanings = name.paths.iter().filter_map(|path| {
-            let names = &self.answers.names;
-            let in_base = || names.get(&*format!("Base.{}", path.strip_prefix("Core.")?));
-            names.get(path).or_else(in_base)?.as_ref()
+        let mut meanings = name.paths.iter().filter_map(|path| {
+            let in_base = || {
+                self.names
+                    .get(&*format!("Base.{}", path.strip_prefix("Core.")?))
+            };
+            self.names.get(path).or_else(in_base)?.as_ref()
         });
-        meanings
-            .into_iter()
-            .find(|it| it.exported || !name.by_using)
-    }
-
-    /// The paths that a name with no known meaning can still have.
-    pub fn open_paths<'a>(
-        &self,
-        name: &'a Outside,
-    ) -> impl DoubleEndedIterator<Item = &'a SmolStr> {
-        name.paths.iter().filter(|path| self.has(path).is_none())
-    }
-
-    /// The likeliest of them, in the spelling under which uses are compared.
-    fn likeliest_path(&self, name: &Outside) -> SmolStr {
-        let likeliest = self
-            .open_paths(name)
-            .rev()
-            .max_by_key(|it| self.votes.get(*it));
-        match (likeliest, &name.sought_in) {
-            (Some(path), _) => {
-                let in_base = path
-                    .strip_prefix("Base.Math.")
-                    .or_else(|| path.strip_prefix("Core."));
-                in_base.map_or_else(|| path.clone(), |it| format!("Base.{it}").into())
-            }
-            (None, Some(module)) => format!("{module}.{}", name.name()).into(),
-            (None, None) => name.paths[0].clone(),
-        }
+        meanings.find(|it| it.exported || !name.by_using)
     }
 
     /// Whether a signature matches any method, if Julia has said.
     pub fn matches(&self, signature: &Term) -> Option<&Matches> {
-        self.answers
-            .signatures
-            .get(&question::encode(signature)?)?
-            .as_ref()
+        self.signatures.get(&question::encode(signature)?)?.as_ref()
+    }
+
+    /// The method of Base or a standard library with exactly this signature, if Julia has named one.
+    pub fn standard_method(&self, signature: &Term) -> Option<&StandardMethod> {
+        self.methods.get(&question::encode(signature)?)?.as_ref()
     }
 }

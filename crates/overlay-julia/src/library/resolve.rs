@@ -1,6 +1,6 @@
 //! Replaces names and aliases in a type with what they stand for.
 
-use smol_str::format_smolstr;
+use smol_str::{SmolStr, format_smolstr};
 
 use super::Library;
 use crate::term::Term;
@@ -13,6 +13,8 @@ const MAX_SPELLED_OUT: usize = 64;
 /// Its results have no `Outside`, `Apply` or `TypeOf`, and give each `where` a new variable.
 pub(super) struct Resolver<'a> {
     pub library: &'a Library,
+    /// What was taken on trust about names whose packages are not at hand.
+    pub guesses: Vec<SmolStr>,
     steps_left: u32,
     next_variable: u32,
 }
@@ -21,6 +23,7 @@ impl<'a> Resolver<'a> {
     pub fn new(library: &'a Library) -> Self {
         Resolver {
             library,
+            guesses: Vec::new(),
             steps_left: STEPS,
             next_variable: u32::MAX,
         }
@@ -36,7 +39,11 @@ impl<'a> Resolver<'a> {
         Some(match term {
             Term::Outside(name) => match self.library.meaning(name) {
                 Some(meaning) => self.resolve(&meaning.term, &mut Vec::new())?,
-                None => Term::Unseen(self.library.likeliest_path(name), Vec::new()),
+                None => {
+                    let identity = self.library.identity(name);
+                    self.guesses.extend(identity.candidates);
+                    Term::Unseen(identity.path, Vec::new())
+                }
             },
             Term::Variable(id) => {
                 let value = bound

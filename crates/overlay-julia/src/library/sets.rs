@@ -1,11 +1,17 @@
 //! Turns Julia's types into the model's, so that equal signatures get equal keys.
+//!
+//! 1. [`Resolver`] replaces names and aliases with what they stand for.
+//! 2. [`variables::simplify`] removes the `where`s that say nothing.
+//! 3. [`Sets`] numbers the variables that remain in order of appearance, gives unions, tuples and
+//!    constants one spelling, and attaches each type's ancestors.
 
 use std::sync::Arc;
 
-use smol_str::SmolStr;
+use rustc_hash::FxHashMap;
+use smol_str::{SmolStr, format_smolstr};
 
-use super::Library;
 use super::resolve::Resolver;
+use super::{Library, literal, variables};
 use crate::term::Term;
 use overlay_model::{Declared, DeclaredKind, Ty};
 
@@ -20,6 +26,9 @@ pub struct Calls {
     pub types: Vec<Ty>,
     /// Whether the declaration of the function is not at hand.
     pub is_unseen: bool,
+    /// What was taken on trust about packages that are not at hand, in order. Equal types are
+    /// certainly one signature only if their guesses are equal too.
+    pub guesses: Vec<SmolStr>,
 }
 
 impl Library {
@@ -28,21 +37,57 @@ impl Library {
     }
 
     pub fn ty(&self, term: &Term) -> Option<Ty> {
-        let mut resolver = Resolver::new(self);
-        let term = resolver.resolve(term, &mut Vec::new())?;
-        let mut sets = Sets {
-            resolver,
-            variables: Vec::new(),
-            numbered: Vec::new(),
-            in_parents: 0,
-            exact: 0,
-        };
-        sets.ty(&term)
+        Some(Converter::new(self).convert(term)?.0)
     }
 
     /// `signature` is a tuple of the callee's type and the arguments', inside its `where`s.
     pub fn calls(&self, signature: &Term) -> Option<Calls> {
-        let Ty::Tuple(mut types) = self.ty(signature)? else {
+        Converter::new(self).calls(signature)
+    }
+}
+
+/// A declared type by its name, its arguments, and how many exact arguments lie around it.
+type Instances = FxHashMap<(SmolStr, Vec<Ty>, u32), Ty>;
+
+/// Converts many signatures, and works out each type's ancestors only once.
+pub struct Converter<'a> {
+    library: &'a Library,
+    instances: Instances,
+}
+
+impl<'a> Converter<'a> {
+    pub fn new(library: &'a Library) -> Self {
+        Converter {
+            library,
+            instances: Instances::default(),
+        }
+    }
+
+    /// Also gives the guesses that the result rests on.
+    fn convert(&mut self, term: &Term) -> Option<(Ty, Vec<SmolStr>)> {
+        let mut resolver = Resolver::new(self.library);
+        let term = resolver.resolve(term, &mut Vec::new())?;
+        let term = variables::simplify(term, &mut resolver)?;
+        let mut sets = Sets {
+            guesses: std::mem::take(&mut resolver.guesses),
+            resolver,
+            instances: &mut self.instances,
+            variables: Vec::new(),
+            ties: 0,
+            in_parents: 0,
+            exact: 0,
+            level: 0,
+            tuples: 0,
+        };
+        let ty = sets.ty(&term)?;
+        sets.guesses.sort_unstable();
+        sets.guesses.dedup();
+        Some((ty, sets.guesses))
+    }
+
+    /// As [`Library::calls`].
+    pub fn calls(&mut self, signature: &Term) -> Option<Calls> {
+        let (Ty::Tuple(mut types), guesses) = self.convert(signature)? else {
             return None;
         };
         let callee = head(types.first()?)?.clone();
@@ -61,6 +106,7 @@ impl Library {
             function,
             types,
             is_unseen,
+            guesses,
         })
     }
 }
@@ -82,30 +128,45 @@ struct Variable {
     lower: Term,
     upper: Term,
     role: Role,
-    /// How many exact arguments lie around its `where`.
-    exact: u32,
+    /// [`Sets::level`] at its `where`.
+    level: u32,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     /// It ties nothing together, and stands for its bound.
     Bound,
-    Tie,
+    /// It gets its number when it is first met.
+    Tie(Option<u32>),
 }
 
 struct Sets<'a> {
     resolver: Resolver<'a>,
+    instances: &'a mut Instances,
+    guesses: Vec<SmolStr>,
     variables: Vec<Variable>,
-    /// The ties, in order of appearance.
-    numbered: Vec<u32>,
+    /// How many ties have a number.
+    ties: u32,
     /// A parent may be written wider than it is, and has no ties.
     in_parents: usize,
+    /// How many exact arguments lie around this place.
     exact: u32,
+    /// How many exact arguments, bounds and repetitions do. A `where` cannot be moved across one.
+    level: u32,
+    /// How many tuples do.
+    tuples: u32,
 }
 
 impl Sets<'_> {
     fn all(&mut self, terms: &[Term]) -> Option<Vec<Ty>> {
         terms.iter().map(|it| self.ty(it)).collect()
+    }
+
+    fn one_level_down(&mut self, term: &Term) -> Option<Ty> {
+        self.level += 1;
+        let ty = self.ty(term);
+        self.level -= 1;
+        ty
     }
 
     fn ty(&mut self, term: &Term) -> Option<Ty> {
@@ -117,25 +178,35 @@ impl Sets<'_> {
                     .step(members.len().saturating_mul(members.len()) / 8)?;
                 Ty::union(self.all(members)?)
             }
-            Term::Tuple(members) => Ty::Tuple(self.all(members)?),
+            Term::Tuple(members) => {
+                self.tuples += 1;
+                let members = self.all(members);
+                self.tuples -= 1;
+                // The outermost tuple of a signature stays a list of arguments.
+                match self.tuples + self.level {
+                    0 => Ty::Tuple(members?),
+                    _ => Ty::tuple(members?),
+                }
+            }
             Term::Vararg(parts) => {
-                let mut parts = self.all(parts)?.into_iter();
-                let mut next = || Box::new(parts.next().unwrap_or(Ty::Any));
+                let mut part = |at| {
+                    parts
+                        .get(at)
+                        .map_or(Some(Ty::Any), |it| self.one_level_down(it))
+                };
                 Ty::Rest {
-                    each: next(),
-                    count: next(),
+                    each: Box::new(part(0)?),
+                    count: Box::new(part(1)?),
                 }
             }
             Term::Where(id, parts) => {
                 let [lower, upper, body] = &**parts;
-                let role = self.role(*id, lower, upper, body);
-                let (lower, upper) = (lower.clone(), upper.clone());
                 self.variables.push(Variable {
                     id: *id,
-                    lower,
-                    upper,
-                    role,
-                    exact: self.exact,
+                    role: self.role(*id, lower, upper, body),
+                    lower: lower.clone(),
+                    upper: upper.clone(),
+                    level: self.level,
                 });
                 let body = self.ty(body);
                 self.variables.pop();
@@ -143,68 +214,72 @@ impl Sets<'_> {
             }
             Term::Variable(id) => self.variable(*id)?,
             Term::Declared(name, arguments) | Term::Unseen(name, arguments) => {
-                let (kind, parent) = self.declaration(term)?;
-                let mut arguments: Vec<Ty> = arguments
-                    .iter()
-                    .map(|it| self.argument(it))
-                    .collect::<Option<_>>()?;
-                while kind == DeclaredKind::Unseen && arguments.last() == Some(&Ty::Any) {
-                    arguments.pop();
-                }
-                Ty::Declared(Arc::new(Declared {
-                    name: name.as_str().into(),
-                    arguments,
-                    kind,
-                    parent,
-                }))
+                self.instance(term, name, arguments)?
             }
             Term::Function(text) | Term::Literal(text) => Ty::Named {
-                name: text.as_str().into(),
+                name: literal::canonical(text).as_str().into(),
                 arguments: Vec::new(),
             },
             Term::Outside(_) | Term::Apply(..) | Term::TypeOf(_) => return None,
         })
     }
 
+    fn instance(&mut self, term: &Term, name: &SmolStr, written: &[Term]) -> Option<Ty> {
+        let arguments = written.iter().map(|it| self.argument(it));
+        let mut arguments: Vec<Ty> = arguments.collect::<Option<_>>()?;
+        if matches!(term, Term::Unseen(..)) {
+            while arguments.pop_if(|it| *it == Ty::Any).is_some() {}
+            // `S{T} where T` is `S`, unless the declaration has a bound on `T`.
+            if arguments.len() < written.len() && self.in_parents == 0 {
+                let count = written.len();
+                (self.guesses).push(format_smolstr!("{name} with {count} parameters"));
+            }
+        }
+        let key = (name.clone(), arguments, self.exact);
+        if let Some(known) = self.instances.get(&key) {
+            return Some(known.clone());
+        }
+        let (kind, parent) = self.declaration(term)?;
+        let ty = Ty::Declared(Arc::new(Declared {
+            name: name.as_str().into(),
+            arguments: key.1.clone(),
+            kind,
+            parent,
+        }));
+        if self.in_parents == 0 {
+            self.instances.insert(key, ty.clone());
+        }
+        Some(ty)
+    }
+
     fn role(&self, id: u32, lower: &Term, upper: &Term, body: &Term) -> Role {
-        let mut uses = Vec::new();
-        find_uses(body, id, Use::default(), &mut uses);
+        let uses = variables::uses(body, id);
         let is_leaf = matches!(upper, Term::Declared(name, arguments) if arguments.is_empty()
-            && self.resolver.library.answers.types.get(name).is_some_and(|it| !it.is_abstract));
+            && self.resolver.library.declaration(name).is_some_and(|it| !it.is_abstract));
         match uses[..] {
-            _ if *lower != Term::BOTTOM => Role::Tie,
-            [
-                Use {
-                    depth: 0 | 1,
-                    repeats: false,
-                },
-            ] => Role::Bound,
-            _ if is_leaf && uses.iter().all(|it| it.depth == 0) => Role::Bound,
-            _ => Role::Tie,
+            _ if *lower != Term::BOTTOM => Role::Tie(None),
+            [only] if only.is_free() => Role::Bound,
+            _ if is_leaf && uses.iter().all(|it| it.is_covariant()) => Role::Bound,
+            _ => Role::Tie(None),
         }
     }
 
     fn variable(&mut self, id: u32) -> Option<Ty> {
-        let Some(variable) = self.variables.iter().rfind(|it| it.id == id) else {
+        let Some(variable) = self.variables.iter_mut().rfind(|it| it.id == id) else {
             return Some(Ty::Any);
         };
-        let (lower, upper, exact) = (
-            variable.lower.clone(),
-            variable.upper.clone(),
-            variable.exact,
-        );
-        if variable.role == Role::Bound || self.in_parents > 0 {
-            return self.ty(&upper);
-        }
-        if !self.numbered.contains(&id) {
-            self.numbered.push(id);
-        }
-        // Where the `where` stands matters inside an argument, so it is part of the index.
-        let index = self.numbered.iter().position(|&it| it == id)? as u32 | exact << 16;
+        let (lower, upper) = (variable.lower.clone(), variable.upper.clone());
+        let (Role::Tie(number), 0) = (&mut variable.role, self.in_parents) else {
+            return self.one_level_down(&upper);
+        };
+        let number = *number.get_or_insert(self.ties);
+        self.ties = self.ties.max(number + 1);
+        // Where the `where` stands matters, so it is part of the index.
+        let index = number | variable.level << 16;
         Some(Ty::Variable {
             index,
-            upper: Box::new(self.ty(&upper)?),
-            lower: Box::new(self.ty(&lower)?),
+            upper: Box::new(self.one_level_down(&upper)?),
+            lower: Box::new(self.one_level_down(&lower)?),
         })
     }
 
@@ -215,7 +290,7 @@ impl Sets<'_> {
             _ if self.in_parents > 0 && term.count(is_outer) > 0 => Some(Ty::Any),
             _ => {
                 self.exact += 1;
-                let ty = self.ty(term);
+                let ty = self.one_level_down(term);
                 self.exact -= 1;
                 Some(Ty::Exactly(Box::new(ty?)))
             }
@@ -239,7 +314,7 @@ impl Sets<'_> {
             name.as_str(),
             "Core.DataType" | "Core.UnionAll" | "Core.Union" | "Core.TypeofBottom"
         );
-        let Some(declared) = library.answers.types.get(name).filter(|_| !is_kind) else {
+        let Some(declared) = library.declaration(name).filter(|_| !is_kind) else {
             return Some((DeclaredKind::Unseen, unknown()));
         };
         let kind = if declared.is_abstract {
@@ -265,45 +340,5 @@ impl Sets<'_> {
             .and_then(|it| self.ty(&it));
         self.in_parents -= 1;
         Some((kind, parent.unwrap_or_else(unknown)))
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-struct Use {
-    /// Zero among tuples and unions, one as a type's argument, more further inside.
-    depth: u32,
-    /// Whether it stands for each of several elements.
-    repeats: bool,
-}
-
-fn find_uses(term: &Term, id: u32, here: Use, uses: &mut Vec<Use>) {
-    let deeper = |levels| Use {
-        depth: here.depth + levels,
-        ..here
-    };
-    for (at, child) in term.children().iter().enumerate() {
-        let inner = match term {
-            Term::Declared(..) | Term::Unseen(..)
-                if here.depth == 0 && matches!(child, Term::Variable(_)) =>
-            {
-                deeper(1)
-            }
-            Term::Declared(..) | Term::Unseen(..) => deeper(2),
-            // What lies below some type below a bound is just what lies below that bound.
-            Term::Where(..) if at == 1 && here.depth == 0 => Use {
-                depth: 1,
-                repeats: false,
-            },
-            Term::Where(..) if at < 2 => deeper(2),
-            Term::Vararg(_) if at == 0 => Use {
-                repeats: true,
-                ..here
-            },
-            _ => here,
-        };
-        find_uses(child, id, inner, uses);
-    }
-    if *term == Term::Variable(id) {
-        uses.push(here);
     }
 }

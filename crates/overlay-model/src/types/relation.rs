@@ -100,6 +100,24 @@ pub(super) fn disjoint(left: &[Ty], right: &[Ty]) -> bool {
     })
 }
 
+/// Whether `list` certainly does not take a call whose arguments have one type each.
+pub(super) fn excludes(list: &[Ty], call: &[Ty]) -> bool {
+    // A variable that stands for whole arguments wants them all of one type.
+    let (fixed, rest) = split_rest(list);
+    let mut tied: Vec<(u32, &Ty)> = Vec::new();
+    let mut places = fixed.iter().chain(rest.into_iter().cycle()).zip(call);
+    let is_inside = |ty: &Ty| !matches!(ty, Ty::Variable { .. }) && has_variable(ty);
+    let breaks_tie = !fixed.iter().chain(rest).any(is_inside)
+        && places.any(|(place, ty)| {
+            let Ty::Variable { index, upper, .. } = place else {
+                return false;
+            };
+            tied.push((*index, ty));
+            !has_variable(upper) && tied.iter().any(|it| it.0 == *index && apart(it.1, ty))
+        });
+    breaks_tie || disjoint(list, call)
+}
+
 fn apart(left: &Ty, right: &Ty) -> bool {
     match (left, right) {
         (Ty::Variable { upper, .. }, other) | (other, Ty::Variable { upper, .. }) => {
@@ -155,25 +173,25 @@ fn arguments_apart(left: &Ty, right: &Ty) -> bool {
     }
 }
 
-fn split_rest(types: &[Ty]) -> (&[Ty], Option<&Ty>) {
+pub(super) fn split_rest(types: &[Ty]) -> (&[Ty], Option<&Ty>) {
     match types {
         [fixed @ .., Ty::Rest { each, .. }] => (fixed, Some(each)),
         _ => (types, None),
     }
 }
 
-fn lineage(declared: &Declared) -> impl Iterator<Item = &Declared> {
+pub(super) fn lineage(declared: &Declared) -> impl Iterator<Item = &Declared> {
     std::iter::successors(Some(declared), |declared| match &declared.parent {
         Ty::Declared(parent) => Some(&**parent),
         _ => None,
     })
 }
 
-fn ancestor<'a>(declared: &'a Declared, name: &str) -> Option<&'a Declared> {
+pub(super) fn ancestor<'a>(declared: &'a Declared, name: &str) -> Option<&'a Declared> {
     lineage(declared).find(|it| &*it.name == name)
 }
 
-fn arguments<'a>(
+pub(super) fn arguments<'a>(
     left: &'a Declared,
     right: &'a Declared,
 ) -> impl Iterator<Item = (&'a Ty, &'a Ty)> {
@@ -190,7 +208,7 @@ pub(super) fn is_one_type(ty: &Ty) -> bool {
             && !has_variable(ty))
 }
 
-fn has_variable(ty: &Ty) -> bool {
+pub(super) fn has_variable(ty: &Ty) -> bool {
     match ty {
         Ty::Variable { .. } => true,
         Ty::Declared(declared) => declared.arguments.iter().any(has_variable),
