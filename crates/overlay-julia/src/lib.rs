@@ -87,7 +87,8 @@ pub fn load(
             version: it.version().to_owned(),
             project_file: packages::project_file(tree, &it.dir).unwrap_or_default(),
         });
-    let mut sources = Sources::new(tree)?;
+    let cache = syntax::Cache::open(installation.cache.as_deref(), paths);
+    let mut sources = Sources::new(tree, cache);
     let model = stacker::grow(STACK_BYTES, || {
         let (mut conditions, mut library) = (Conditions::default(), Library::built_in());
         let found = eval::evaluate(&packages, &mut sources, &conditions, &mut library);

@@ -1,40 +1,34 @@
 //! Reads and parses each file once, many at a time.
 
 use std::path::{Path, PathBuf};
+use std::string::FromUtf8Error;
 use std::sync::Arc;
 
 use la_arena::{Arena, ArenaMap};
-use miette::IntoDiagnostic;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::syntax::{self, Parsed};
+use super::syntax::{Cache, Parsed};
 use overlay_model::tree::{Tree, normalize};
 use overlay_model::{File, FileId, Place};
-
-const PARSER_STACK_BYTES: usize = 128 << 20;
 
 pub struct Sources<'a> {
     pub tree: &'a Tree,
     pub files: Arena<File>,
     parsed: ArenaMap<FileId, Arc<Parsed>>,
     ids: FxHashMap<PathBuf, FileId>,
-    pool: rayon::ThreadPool,
+    cache: Cache,
 }
 
 impl<'a> Sources<'a> {
-    pub fn new(tree: &'a Tree) -> miette::Result<Self> {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(rayon::current_num_threads())
-            .stack_size(PARSER_STACK_BYTES)
-            .build();
-        Ok(Sources {
+    pub fn new(tree: &'a Tree, cache: Cache) -> Self {
+        Sources {
             tree,
             files: Arena::new(),
             parsed: ArenaMap::new(),
             ids: FxHashMap::default(),
-            pool: pool.into_diagnostic()?,
-        })
+            cache,
+        }
     }
 
     /// Parses `paths` and the files that they plainly include. Going round by round gives files
@@ -53,14 +47,12 @@ impl<'a> Sources<'a> {
                 }
             }
             let tree = self.tree;
-            let read = |(id, path): &(FileId, PathBuf)| read(tree, *id, path);
-            let results: Vec<_> = self
-                .pool
-                .install(|| round.par_iter().with_max_len(1).map(read).collect());
+            let read = |(id, path): &(FileId, PathBuf)| self.read(*id, path);
+            let results: Vec<_> = round.par_iter().with_max_len(1).map(read).collect();
             for ((id, path), (text, parsed)) in round.iter().zip(results) {
                 let included = parsed.includes.iter().map(|it| beside(path, it));
                 paths.extend(included.filter(|it| tree.is_file(it)));
-                self.files[*id].text = Arc::new(text);
+                self.files[*id].text = text;
                 self.parsed.insert(*id, Arc::new(parsed));
             }
         }
@@ -81,35 +73,35 @@ impl<'a> Sources<'a> {
     }
 
     pub fn into_files(self) -> Arena<File> {
+        self.cache.save();
         // Freeing the trees takes a tenth of a run, and nothing has to wait for it.
-        self.pool.spawn(move || drop(self.parsed));
+        let trees = self.parsed;
+        rayon::spawn(move || drop(trees));
         self.files
+    }
+
+    fn read(&self, file: FileId, path: &Path) -> (Arc<String>, Parsed) {
+        match self.tree.read_bytes(path) {
+            Ok(bytes) => {
+                // Julia accepts any bytes in comments and strings.
+                let lossy = |it: FromUtf8Error| String::from_utf8_lossy(it.as_bytes()).into_owned();
+                let text = Arc::new(String::from_utf8(bytes).unwrap_or_else(lossy));
+                let parsed = self.cache.parse(file, &text);
+                (text, parsed)
+            }
+            Err(error) => {
+                let start = Place {
+                    file,
+                    start: 0,
+                    end: 0,
+                };
+                (Arc::default(), Parsed::failed(start, error.to_string()))
+            }
+        }
     }
 }
 
 /// What `include(relative)` means in `file`.
 pub fn beside(file: &Path, relative: &str) -> PathBuf {
     normalize(&file.parent().unwrap_or(file).join(relative))
-}
-
-fn read(tree: &Tree, file: FileId, path: &Path) -> (String, Parsed) {
-    match tree.read_bytes(path) {
-        Ok(bytes) => {
-            // Julia accepts any bytes in comments and strings.
-            let text = String::from_utf8_lossy(&bytes).into_owned();
-            let parsed = syntax::parse(file, &text);
-            (text, parsed)
-        }
-        Err(error) => (
-            String::new(),
-            Parsed::failed(
-                Place {
-                    file,
-                    start: 0,
-                    end: 0,
-                },
-                error.to_string(),
-            ),
-        ),
-    }
 }

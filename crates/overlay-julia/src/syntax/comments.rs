@@ -4,9 +4,10 @@ use fatou_parser::syntax::{SyntaxKind, SyntaxNode, SyntaxToken};
 use rowan::{TextRange, TextSize};
 
 use super::cst::Origin;
+use super::names;
 use overlay_model::Place;
 
-const MARKER: &str = "overlay-lint:";
+pub(super) const MARKER: &str = "overlay-lint:";
 
 pub struct Directive {
     pub comment: Place,
@@ -84,7 +85,7 @@ fn entries(origin: Origin, start: usize, end: usize) -> Option<Vec<Entry>> {
                 let place = origin.place(start, start + name.len());
                 entries.push(Entry {
                     hides: kind == "hides",
-                    name: name.to_owned(),
+                    name: names::normalize(name).into(),
                     place,
                 });
             }

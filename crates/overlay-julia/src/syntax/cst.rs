@@ -13,7 +13,13 @@ pub struct Origin<'a> {
     pub offset: usize,
 }
 
-impl Origin<'_> {
+impl<'a> Origin<'a> {
+    pub fn of_file(file: FileId, saved: &'a str) -> Self {
+        let text = saved.strip_prefix('\u{feff}').unwrap_or(saved);
+        let offset = saved.len() - text.len();
+        Origin { file, text, offset }
+    }
+
     pub fn place(&self, start: usize, end: usize) -> Place {
         Place {
             file: self.file,

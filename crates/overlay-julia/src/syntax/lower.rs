@@ -1,25 +1,67 @@
 //! Turns the parser's tree into expressions.
 
+use std::cell::Cell;
+use std::sync::Arc;
+
 use fatou_parser::parser::string_value;
 use fatou_parser::syntax::SyntaxKind::*;
 use rowan::GreenNodeData;
+use smol_str::SmolStr;
 
-use super::Expr;
 use super::cst::{Item, Origin};
+use super::outline::PlainFunction;
+use super::{Expr, names, parse};
 
 /// `faults` holds the sorted offsets at which parsing failed.
-pub fn file(root: &GreenNodeData, origin: Origin, faults: &[usize]) -> Vec<Expr> {
-    Lowering { origin, faults }.statements(Item::root(root))
+pub fn file(
+    root: &GreenNodeData,
+    origin: Origin,
+    faults: &[usize],
+    deferrals: Option<&Deferrals>,
+) -> Vec<Expr> {
+    Lowering {
+        origin,
+        faults,
+        deferrals,
+    }
+    .statements(Item::root(root))
+}
+
+/// The functions whose bodies were blank when the text was parsed.
+pub struct Deferrals<'a> {
+    file_text: &'a Arc<String>,
+    functions: &'a [PlainFunction],
+    met: Cell<usize>,
+}
+
+impl<'a> Deferrals<'a> {
+    pub fn new(file_text: &'a Arc<String>, functions: &'a [PlainFunction]) -> Self {
+        Deferrals {
+            file_text,
+            functions,
+            met: Cell::new(0),
+        }
+    }
+
+    /// Whether the parser found each function to start and end where the outline did.
+    pub fn were_all_met(&self) -> bool {
+        self.met.get() == self.functions.len()
+    }
 }
 
 struct Lowering<'a> {
     origin: Origin<'a>,
     faults: &'a [usize],
+    deferrals: Option<&'a Deferrals<'a>>,
 }
 
 impl Lowering<'_> {
     fn text(&self, item: Item) -> &str {
         &self.origin.text[item.start..item.end]
+    }
+
+    fn symbol(&self, item: Item) -> Expr {
+        Expr::Symbol(names::normalize(self.text(item)))
     }
 
     fn node(&self, head: &str, args: Vec<Expr>, item: Item) -> Expr {
@@ -54,13 +96,14 @@ impl Lowering<'_> {
         let after_keyword = |head| self.node(head, self.all(item.operands().skip(1)), item);
         match item.kind {
             LITERAL | INTEGER | TRUE_KW | FALSE_KW => self.literal(item),
-            NAME | OPERATOR_ATOM | END_MARKER | BEGIN_MARKER => Expr::symbol(self.text(item)),
-            _ if !item.is_node() => Expr::symbol(self.text(item)),
+            NAME | OPERATOR_ATOM | END_MARKER | BEGIN_MARKER => self.symbol(item),
+            _ if !item.is_node() => self.symbol(item),
             NONSTANDARD_IDENTIFIER => {
                 let content = item.children().find(|it| it.kind == STRING_CONTENT);
-                Expr::symbol(content.map_or("", |it| self.text(it)))
+                content.map_or(Expr::symbol(""), |it| self.symbol(it))
             }
             STRING_LITERAL => self.string(item),
+            CMD_LITERAL => self.command(item),
             ARG | PAREN_EXPR | SIGNATURE | CONDITION | ELSE_CLAUSE | BEGIN_EXPR => {
                 let inner = item.nodes().next().or_else(|| item.operands().next());
                 self.only(inner.into_iter())
@@ -141,18 +184,10 @@ impl Lowering<'_> {
                     body.map_or(Vec::new(), |it| self.statements(it)),
                     item,
                 );
-                self.node("module", vec![Expr::Bool(true), name, body], item)
+                let uses_base = item.children().all(|it| it.kind != BAREMODULE_KW);
+                self.node("module", vec![Expr::Bool(uses_base), name, body], item)
             }
-            FUNCTION_DEF => {
-                let mut args = self.definition(item);
-                if args
-                    .first()
-                    .is_some_and(|it| matches!(it.parts().0, "" | "." | "$"))
-                {
-                    args.truncate(1);
-                }
-                self.node("function", args, item)
-            }
+            FUNCTION_DEF => self.function(item),
             STRUCT_DEF => {
                 let is_mutable = item.children().any(|it| it.kind == MUTABLE_KW);
                 let args = [vec![Expr::Bool(is_mutable)], self.all(item.nodes())].concat();
@@ -200,6 +235,42 @@ impl Lowering<'_> {
         }
     }
 
+    fn function(&self, item: Item) -> Expr {
+        let mut args = self.definition(item);
+        match &mut args[..] {
+            [name, ..] if matches!(name.parts().0, "" | "." | "$") => args.truncate(1),
+            [_, body] => self.restore_body(body, item),
+            _ => {}
+        }
+        self.node("function", args, item)
+    }
+
+    /// Fills in the body of `function`, if it was blank for the parser.
+    fn restore_body(&self, body: &mut Expr, function: Item) {
+        let Some(Deferrals {
+            file_text,
+            functions,
+            met,
+        }) = self.deferrals
+        else {
+            return;
+        };
+        let key = |it: &PlainFunction| (it.whole.start, it.whole.end);
+        let Ok(found) = functions.binary_search_by_key(&(function.start, function.end), key) else {
+            return;
+        };
+        met.set(met.get() + 1);
+        let whole = self.origin.place(function.start, function.end);
+        let lines = self
+            .origin
+            .place(functions[found].body.start, functions[found].body.end);
+        *body = match body.parts() {
+            (_, []) => Expr::deferred(file_text, whole, lines),
+            // It starts on the signature's line, where the outline has not looked.
+            _ => Expr::node("block", parse::body(file_text, whole), lines),
+        };
+    }
+
     /// The parser takes `macro m(x) :(code) end` for a range with no body.
     fn definition(&self, item: Item) -> Vec<Expr> {
         let parts = self.all(item.nodes());
@@ -231,14 +302,7 @@ impl Lowering<'_> {
     fn string(&self, item: Item) -> Expr {
         let prefix = item.children().find(|it| it.kind == STRING_PREFIX);
         let parts = item.children().filter_map(|part| match part.kind {
-            STRING_CONTENT => {
-                let text = self.text(part);
-                let decoded =
-                    (prefix.is_none() && text.contains('\\')).then(|| string_value(text).ok());
-                Some(Expr::Text(
-                    decoded.flatten().as_deref().unwrap_or(text).into(),
-                ))
-            }
+            STRING_CONTENT => Some(Expr::Text(characters(self.text(part), prefix.is_some()))),
             INTERPOLATION => Some(self.only(part.children().skip(1))),
             _ => None,
         });
@@ -249,8 +313,25 @@ impl Lowering<'_> {
             _ => self.node("string", parts, item),
         };
         let Some(prefix) = prefix else { return text };
-        let name = Expr::symbol(&format!("@{}_str", self.text(prefix)));
+        let name = Expr::symbol(&format!("@{}_str", names::normalize(self.text(prefix))));
         self.node("macrocall", vec![name, Expr::Nothing, text], item)
+    }
+
+    /// Its interpolations are for the macro to parse.
+    fn command(&self, item: Item) -> Expr {
+        let name = match item.children().find(|it| it.kind == STRING_PREFIX) {
+            Some(prefix) => format!("@{}_cmd", names::normalize(self.text(prefix))),
+            None => "@cmd".to_owned(),
+        };
+        let edge = |kind| item.children().find(|it| it.kind == kind);
+        let start = edge(CMD_DELIM_OPEN).map_or(item.start, |it| it.end);
+        let end = edge(CMD_DELIM_CLOSE).map_or(item.end, |it| it.start);
+        let text = Expr::Text(self.origin.text[start..end].into());
+        self.node(
+            "macrocall",
+            vec![Expr::symbol(&name), Expr::Nothing, text],
+            item,
+        )
     }
 
     /// A docstring on a bare name, call or macro does not evaluate it.
@@ -283,9 +364,11 @@ impl Lowering<'_> {
                 self.node(".", operands, item)
             }
             head @ ("&&" | "||" | "<:" | ">:") => self.node(head, operands, item),
-            head if item.kind == ASSIGNMENT_EXPR => self.node(head, operands, item),
-            name => {
-                operands.insert(0, Expr::symbol(name));
+            head if item.kind == ASSIGNMENT_EXPR => {
+                self.node(&names::normalize(head), operands, item)
+            }
+            _ => {
+                operands.insert(0, self.symbol(operator));
                 self.node("call", operands, operator)
             }
         }
@@ -400,4 +483,22 @@ impl Lowering<'_> {
         }
         self.node("generator", args, item)
     }
+}
+
+/// What a piece of a string stands for. Julia reads every line ending as `\n`, and in a string
+/// with a prefix, such as `raw"..."`, it has no escapes but the quote's.
+fn characters(written: &str, has_prefix: bool) -> SmolStr {
+    if memchr::memchr2(b'\\', b'\r', written.as_bytes()).is_none() {
+        return written.into();
+    }
+    let text = written.replace("\r\n", "\n");
+    if !has_prefix {
+        return string_value(&text).unwrap_or(text).into();
+    }
+    // Backslashes before a quote, the closing one too, count half.
+    let pieces = text.split('"').map(|piece| {
+        let backslashes = piece.len() - piece.trim_end_matches('\\').len();
+        &piece[..piece.len() - backslashes.div_ceil(2)]
+    });
+    pieces.collect::<Vec<_>>().join("\"").into()
 }

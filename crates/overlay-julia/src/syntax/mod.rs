@@ -1,15 +1,21 @@
 //! Julia source as the expressions that Julia's own macros see.
 
+mod cache;
 mod comments;
 mod cst;
+mod deferred;
 mod expr;
 mod lower;
+mod names;
 mod outline;
 mod parse;
 mod print;
 mod signature;
+#[cfg(test)]
+mod tests;
 
+pub use cache::Cache;
 pub use comments::{Directive, Entry};
 pub use expr::{Expr, Node};
-pub use parse::{Parsed, parse};
+pub use parse::Parsed;
 pub use signature::{Parameter, Signature};

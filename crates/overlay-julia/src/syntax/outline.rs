@@ -1,210 +1,368 @@
-//! A quick pass before parsing. It bounds how deep the parser will recurse, and finds the
-//! bodies of functions that are not worth parsing.
+//! A quick pass over a file before it is parsed, which follows only strings, comments, brackets
+//! and block keywords.
+//!
+//! It has three jobs:
+//!
+//! 1. Bound the nesting, because the parser recurses.
+//! 2. Find the plain function bodies, whose parsing can be [deferred](super::deferred).
+//! 3. Find each `mutable` or `where` that is a name, which the parser would take for a keyword.
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use fatou_parser::parser::is_ident_continue;
+
+use super::comments::MARKER;
+
+#[derive(Default)]
+pub struct Outline {
+    /// In the order of the text. None is inside another.
+    pub plain_functions: Vec<PlainFunction>,
+    keywords_as_names: Vec<usize>,
+}
+
+/// A `function` block whose body has no definition, interpolation, quotation, `eval`, `include`,
+/// import or directive.
+pub struct PlainFunction {
+    /// From `function` to `end`.
+    pub whole: Range<usize>,
+    /// The lines between the signature and `end`.
+    pub body: Range<usize>,
+}
+
+impl Outline {
+    /// Fails with the offset at which nesting passes `limit`.
+    pub fn of(text: &str, limit: usize) -> Result<Outline, usize> {
+        let mut scanner = Scanner {
+            text,
+            ..Scanner::default()
+        };
+        while let Some(&byte) = text.as_bytes().get(scanner.at) {
+            let start = scanner.at;
+            match scanner.open.last().map(|it| it.opener) {
+                Some(Opener::Text(quotes)) => scanner.in_text(quotes),
+                _ => scanner.in_code(byte),
+            }
+            if scanner.depth > limit {
+                return Err(text.floor_char_boundary(start));
+            }
+        }
+        Ok(scanner.outline)
+    }
+
+    /// What to give the parser: `text` with the plain bodies blank and each name that looks like
+    /// a keyword spelt otherwise. Every offset stays as it is.
+    pub fn masked<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let mut text = Cow::Borrowed(text);
+        for &at in &self.keywords_as_names {
+            text.to_mut().replace_range(at..=at, "_");
+        }
+        for PlainFunction { body, .. } in &self.plain_functions {
+            let blank = " ".repeat(body.len());
+            text.to_mut().replace_range(body.clone(), &blank);
+        }
+        text
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Opener {
     Bracket,
     Block,
-    /// With the length of its delimiter.
-    Text(usize),
+    Text(Quotes),
 }
 
+#[derive(Clone, Copy, PartialEq)]
+struct Quotes {
+    delimiter: &'static [u8],
+    interpolates: bool,
+}
+
+struct Open {
+    opener: Opener,
+    /// The scanner's fields of the same names, as they were outside.
+    depth: usize,
+    may_be_signature: bool,
+}
+
+/// The latest `function`, while it is open.
+struct OpenFunction {
+    start: usize,
+    /// How many openers are open, with its own.
+    level: usize,
+    body_start: Option<usize>,
+}
+
+#[derive(Default)]
 struct Scanner<'a> {
-    text: &'a [u8],
+    text: &'a str,
     at: usize,
-    /// Each with the depth outside it.
-    open: Vec<(Opener, usize)>,
+    open: Vec<Open>,
     /// One for each opener, and for each operator since the last separator within each.
     depth: usize,
     /// Whether the line so far ends in an operator, so that it goes on.
     continues: bool,
-    /// The latest `function`: how many openers are open with it, and where its body starts.
-    function: Option<(usize, Option<usize>)>,
-    bodies: Vec<Range<usize>>,
+    /// Whether the statement so far has a call or an operator, so that `=` may define a method.
+    may_be_signature: bool,
+    /// `None` once its body is known not to be plain.
+    function: Option<OpenFunction>,
+    outline: Outline,
 }
 
-/// The bodies of the functions that have none inside and end at the margin, or the offset at
-/// which nesting passes `limit`.
-pub fn scan(text: &str, limit: usize) -> Result<Vec<Range<usize>>, usize> {
-    let mut scanner = Scanner {
-        text: text.as_bytes(),
-        at: 0,
-        open: Vec::new(),
-        depth: 0,
-        continues: false,
-        function: None,
-        bodies: Vec::new(),
-    };
-    while let Some(&byte) = scanner.text.get(scanner.at) {
-        let start = scanner.at;
-        match scanner.open.last() {
-            Some(&(Opener::Text(length), _)) => scanner.in_text(byte, length),
-            _ => scanner.in_code(byte),
-        }
-        if scanner.depth > limit {
-            return Err(text.floor_char_boundary(start));
-        }
+impl<'a> Scanner<'a> {
+    fn rest(&self) -> &'a [u8] {
+        self.text.as_bytes().get(self.at..).unwrap_or_default()
     }
-    Ok(scanner.bodies)
-}
 
-/// Generated wrappers of C libraries are most of a back-end's source, and what they return cannot
-/// be known. Their bodies become an expression of unknown value, and every offset stays as it is.
-pub fn without_foreign_calls<'a>(text: &'a str, bodies: &[Range<usize>]) -> Cow<'a, str> {
-    const UNKNOWN: &str = " 0im";
-    static DEFINES: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        let words = [
-            "eval", "include", "overlay", "override", "device_", "quote", ":(", "\nend",
-        ];
-        AhoCorasick::new(words).expect("a few short words fit")
-    });
-    let mut text = Cow::Borrowed(text);
-    for body in bodies {
-        if text[body.clone()].contains("ccall") && !DEFINES.is_match(&text[body.clone()]) {
-            let blank = " ".repeat(body.len() - UNKNOWN.len());
-            text.to_mut()
-                .replace_range(body.clone(), &(blank + UNKNOWN));
-        }
-    }
-    text
-}
-
-fn is_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
-}
-
-impl Scanner<'_> {
-    fn rest(&self) -> &[u8] {
-        self.text.get(self.at..).unwrap_or_default()
+    fn previous(&self) -> Option<char> {
+        self.text.get(..self.at)?.chars().next_back()
     }
 
     fn push(&mut self, opener: Opener) {
-        self.open.push((opener, self.depth));
+        self.open.push(Open {
+            opener,
+            depth: self.depth,
+            may_be_signature: std::mem::take(&mut self.may_be_signature),
+        });
         self.depth += 1;
     }
 
     fn pop(&mut self) -> Option<Opener> {
-        let (opener, outside) = self.open.pop()?;
-        self.depth = outside;
-        Some(opener)
+        let open = self.open.pop()?;
+        (self.depth, self.may_be_signature) = (open.depth, open.may_be_signature);
+        Some(open.opener)
     }
 
-    fn in_text(&mut self, byte: u8, delimiter: usize) {
-        match byte {
-            b'\\' => self.at += 1,
-            b'$' if self.rest().starts_with(b"$(") => {
+    fn body_is_not_plain(&mut self) {
+        self.function.take_if(|it| it.body_start.is_some());
+    }
+
+    fn in_text(&mut self, quotes: Quotes) {
+        let special = memchr::memchr3(b'\\', b'$', quotes.delimiter[0], self.rest());
+        self.at += special.unwrap_or(self.rest().len());
+        self.at += match self.rest() {
+            [b'\\', ..] => 2,
+            [b'$', b'(', ..] if quotes.interpolates => {
                 self.push(Opener::Bracket);
-                self.at += 1;
+                2
             }
-            b'"' if self.rest().starts_with(&b"\"\"\""[..delimiter]) => {
+            rest if rest.starts_with(quotes.delimiter) => {
                 self.pop();
-                self.at += delimiter - 1;
+                quotes.delimiter.len()
             }
-            _ => {}
-        }
-        self.at += 1;
+            _ => 1,
+        };
     }
 
     fn in_code(&mut self, byte: u8) {
-        let before = self.at.checked_sub(1).map_or(b'\n', |at| self.text[at]);
-        let continued = std::mem::replace(&mut self.continues, false);
-        if let Some((open, start @ None)) = &mut self.function
-            && byte == b'\n'
-            && !continued
-            && *open == self.open.len()
-        {
-            *start = Some(self.at + 1);
+        match byte {
+            b' ' | b'\t' | b'\r' => return self.at += 1,
+            b'#' => return self.comment(),
+            b'\n' => return self.newline(),
+            _ => self.continues = false,
         }
         match byte {
-            b' ' | b'\t' | b'\r' => self.continues = continued,
-            b'\n' if continued => self.continues = true,
-            b'\n' | b',' | b';' => {
-                self.depth = self.open.last().map_or(0, |&(_, outside)| outside + 1)
-            }
-            b'#' => {
-                self.continues = continued;
-                return self.comment();
-            }
-            b'"' => {
-                let length = if self.rest().starts_with(b"\"\"\"") {
-                    3
-                } else {
-                    1
-                };
-                self.push(Opener::Text(length));
-                self.at += length - 1;
-            }
-            b'\'' if matches!(self.rest(), [_, b'\\', _, b'\'', ..]) => self.at += 3,
-            b'\'' if matches!(self.rest(), [_, other, b'\'', ..] if *other != b'\'') => {
-                self.at += 2
-            }
+            b'"' | b'`' => return self.open_text(byte),
+            b'\'' => return self.apostrophe(),
+            b',' | b';' => self.separator(),
             b'(' | b'[' | b'{' => self.push(Opener::Bracket),
             b')' | b']' | b'}' => {
                 // The `for` of a generator has no `end`.
                 while self.pop() == Some(Opener::Block) {}
                 self.depth += 1;
+                self.may_be_signature |= byte == b')';
             }
-            _ if is_word(byte) => return self.word(before),
-            0x80..0xc0 => self.continues = continued,
-            _ => {
-                self.depth += 1;
-                self.continues = !matches!(byte, b'!' | b'.' | b'\'' | b'`');
-            }
+            b'0'..=b'9' => return self.number(),
+            _ if byte != b'!' && self.word_length() > 0 => return self.word(),
+            _ => return self.operator(byte),
         }
         self.at += 1;
     }
 
-    fn word(&mut self, before: u8) {
-        let length = self
-            .rest()
-            .iter()
-            .take_while(|&&byte| is_word(byte))
-            .count();
-        let word = &self.text[self.at..self.at + length];
-        self.at += length;
-        if matches!(before, b':' | b'.' | b'@') {
+    fn newline(&mut self) {
+        self.at += 1;
+        if self.continues {
             return;
         }
-        match (word, self.function) {
-            (b"function", _) => self.function = Some((self.open.len() + 1, None)),
-            (b"end", Some((open, start))) if open == self.open.len() => {
-                let body = start
-                    .filter(|_| before == b'\n')
-                    .map(|start| start..self.at - "\nend".len());
-                self.bodies.extend(body.filter(|it| !it.is_empty()));
-                self.function = None;
-            }
-            _ => {}
+        self.separator();
+        if let Some(function) = &mut self.function
+            && function.level == self.open.len()
+        {
+            function.body_start.get_or_insert(self.at);
         }
-        match word {
-            b"begin" | b"do" | b"for" | b"function" | b"if" | b"let" | b"macro" | b"module"
-            | b"baremodule" | b"quote" | b"struct" | b"try" | b"while" => self.push(Opener::Block),
-            b"abstract" | b"primitive" if self.rest().starts_with(b" type") => {
-                self.push(Opener::Block)
-            }
-            b"end" if matches!(self.open.last(), Some((Opener::Block, _))) => drop(self.pop()),
-            b"elseif" => {
-                if let Some((_, outside)) = self.open.last_mut() {
-                    *outside += 1;
+    }
+
+    fn separator(&mut self) {
+        self.depth = self.open.last().map_or(0, |it| it.depth + 1);
+        self.may_be_signature = false;
+    }
+
+    fn open_text(&mut self, quote: u8) {
+        let triple: &[u8] = if quote == b'"' { b"\"\"\"" } else { b"```" };
+        let length = if self.rest().starts_with(triple) {
+            3
+        } else {
+            1
+        };
+        let has_prefix = self.previous().is_some_and(is_ident_continue);
+        self.push(Opener::Text(Quotes {
+            delimiter: &triple[..length],
+            interpolates: quote == b'"' && !has_prefix,
+        }));
+        self.at += length;
+    }
+
+    /// It is the adjoint operator straight after an operand, and otherwise opens a character.
+    fn apostrophe(&mut self) {
+        let ends_operand = |it: char| it != '!' && is_ident_continue(it) || ")]}'\"".contains(it);
+        if self.previous().is_some_and(ends_operand) {
+            self.depth += 1;
+            return self.at += 1;
+        }
+        self.at += if self.rest().starts_with(b"'\\") {
+            3
+        } else {
+            2
+        };
+        let close = self.rest().iter().take(10).position(|&it| it == b'\'');
+        self.at += close.map_or(0, |at| at + 1);
+    }
+
+    fn operator(&mut self, byte: u8) {
+        let is_assignment = || {
+            let is_part = |it: char| "=<>!+-*/\\^%&|:÷⊻".contains(it);
+            !matches!(self.rest(), [_, b'=' | b'>', ..]) && !self.previous().is_some_and(is_part)
+        };
+        match byte {
+            b'=' if is_assignment() => {
+                if std::mem::take(&mut self.may_be_signature) {
+                    self.body_is_not_plain();
                 }
             }
-            b"where" | b"in" | b"isa" | b"return" | b"const" | b"global" | b"local" => {
-                self.depth += 1
+            b'$' => self.body_is_not_plain(),
+            b':' if self.rest().starts_with(b":(") => self.body_is_not_plain(),
+            b'.' | b':' | b'@' => {}
+            _ => self.may_be_signature = true,
+        }
+        self.depth += 1;
+        self.continues = byte != b'.';
+        self.at = self.text.ceil_char_boundary(self.at + 1);
+    }
+
+    fn is_digit(&self, ahead: usize) -> bool {
+        self.rest().get(ahead).is_some_and(u8::is_ascii_digit)
+    }
+
+    fn number(&mut self) {
+        loop {
+            self.at += match self.rest() {
+                [b'0'..=b'9' | b'_', ..] => 1,
+                [b'.' | b'e' | b'f', ..] if self.is_digit(1) => 1,
+                [b'e' | b'f', b'-' | b'+', ..] if self.is_digit(2) => 2,
+                _ => return,
+            };
+        }
+    }
+
+    fn word_length(&self) -> usize {
+        let rest = self.text.get(self.at..).unwrap_or_default();
+        let is_part = |it: char| it.is_ascii_alphanumeric() || is_ident_continue(it);
+        let length = rest.find(|it| !is_part(it)).unwrap_or(rest.len());
+        // In `a!=b`, the `!` belongs to the operator.
+        let takes_bang = rest[..length].ends_with('!') && rest[length..].starts_with('=');
+        length - usize::from(takes_bang)
+    }
+
+    fn word(&mut self) {
+        let (start, before) = (self.at, self.previous());
+        self.at += self.word_length();
+        let word = &self.text[start..self.at];
+        let next = || self.rest().trim_ascii_start();
+        match word {
+            "eval" | "include" | "include_string" => self.body_is_not_plain(),
+            "mutable" if !next().starts_with(b"struct") => {
+                self.outline.keywords_as_names.push(start)
             }
+            "where" if next().starts_with(b"=") => self.outline.keywords_as_names.push(start),
+            // After these, a keyword is a symbol, a field or a macro.
+            _ if matches!(before, Some(':' | '.' | '@')) => {}
+            _ => self.keyword(word, start),
+        }
+    }
+
+    fn keyword(&mut self, word: &str, start: usize) {
+        match word {
+            "function" => {
+                self.push(Opener::Block);
+                self.function = Some(OpenFunction {
+                    start,
+                    level: self.open.len(),
+                    body_start: None,
+                });
+            }
+            "begin" | "do" | "for" | "if" | "let" | "try" | "while" => self.push(Opener::Block),
+            "macro" | "module" | "baremodule" | "quote" | "struct" => self.open_declaration(),
+            "abstract" | "primitive" if self.rest().trim_ascii_start().starts_with(b"type") => {
+                self.open_declaration();
+            }
+            "end"
+                if self
+                    .open
+                    .last()
+                    .is_some_and(|it| it.opener == Opener::Block) =>
+            {
+                self.close_function(start);
+                self.pop();
+            }
+            // Each `elseif` nests inside the one before it.
+            "elseif" => self
+                .open
+                .last_mut()
+                .into_iter()
+                .for_each(|it| it.depth += 1),
+            "using" | "import" | "export" => self.body_is_not_plain(),
+            "const" | "global" => {
+                self.depth += 1;
+                self.body_is_not_plain();
+            }
+            "where" | "in" | "isa" => (self.depth, self.continues) = (self.depth + 1, true),
+            "return" | "local" => self.depth += 1,
             _ => {}
+        }
+    }
+
+    fn open_declaration(&mut self) {
+        self.body_is_not_plain();
+        self.push(Opener::Block);
+    }
+
+    /// The scanner's count of blocks is trusted only where the indentation agrees with it.
+    fn close_function(&mut self, end: usize) {
+        let function = self.function.take_if(|it| it.level == self.open.len());
+        let Some((start, Some(body_start))) = function.map(|it| (it.start, it.body_start)) else {
+            return;
+        };
+        let before_end = self.text[..end].trim_end_matches([' ', '\t']);
+        if !before_end.ends_with('\n') || before_end.len() <= body_start {
+            return;
+        }
+        let line = &self.text[self.text[..start].rfind('\n').map_or(0, |at| at + 1)..];
+        let indentation = line.len() - line.trim_start_matches([' ', '\t']).len();
+        if indentation == end - before_end.len() {
+            self.outline.plain_functions.push(PlainFunction {
+                whole: start..self.at,
+                body: body_start..before_end.len() - 1,
+            });
         }
     }
 
     fn comment(&mut self) {
         if !self.rest().starts_with(b"#=") {
-            self.at += memchr::memchr(b'\n', self.rest()).unwrap_or(self.rest().len());
-            return;
+            let line = self.text[self.at..].split('\n').next().unwrap_or_default();
+            if line.contains(MARKER) {
+                self.body_is_not_plain();
+            }
+            return self.at += line.len();
         }
         let mut open = 0;
         loop {

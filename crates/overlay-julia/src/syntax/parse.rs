@@ -1,15 +1,30 @@
 //! Parses one file.
+//!
+//! 1. [`outline`](super::outline) scans the text, and masks what the parser is not to see.
+//! 2. `fatou-parser` makes a concrete tree of it, recovering from errors.
+//! 3. [`lower`] turns that into expressions, with an `error` node for each broken statement.
 
-use super::{Directive, Expr, comments, cst, lower, outline};
+use std::sync::Arc;
+
+use fatou_parser::parser::ParseDiagnostic;
+
+use super::cst::Origin;
+use super::lower::{self, Deferrals};
+use super::outline::Outline;
+use super::{Directive, Expr, comments};
 use overlay_model::{FileId, Place};
 
 /// Larger files are not parsed.
 const MAX_FILE_BYTES: usize = 16 << 20;
 /// Brackets, blocks and operators that may be open at once.
 const MAX_NESTING: usize = 1000;
+/// Enough for the deepest input that is accepted. Only the part that is used is ever touched.
+const STACK_BYTES: usize = 128 << 20;
 
 pub struct Parsed {
     pub statements: Vec<Expr>,
+    /// One for each piece of text that is missing from the statements, in order.
+    pub faults: Vec<Fault>,
     /// Where parsing first failed, and why.
     pub error: Option<(Place, String)>,
     /// The text that may be missing from the statements, or misread.
@@ -19,88 +34,141 @@ pub struct Parsed {
     pub includes: Vec<String>,
 }
 
+pub struct Fault {
+    pub stopped: Place,
+    pub why: String,
+    /// The text that may be missing or misread. `None` if the file's text cannot even be searched.
+    pub unread: Option<Place>,
+}
+
 impl Parsed {
-    pub fn failed(place: Place, why: String) -> Parsed {
+    pub(super) fn new(statements: Vec<Expr>, faults: Vec<Fault>, text: &str) -> Parsed {
+        let has_includes = memchr::memmem::find(text.as_bytes(), b"include").is_some();
         Parsed {
-            statements: Vec::new(),
-            error: Some((place, why)),
-            unread: Vec::new(),
+            error: faults.first().map(|it| (it.stopped, it.why.clone())),
+            unread: faults.iter().filter_map(|it| it.unread).collect(),
             directives: Vec::new(),
-            includes: Vec::new(),
+            includes: plain_includes(if has_includes { &statements } else { &[] }),
+            statements,
+            faults,
         }
+    }
+
+    pub fn failed(stopped: Place, why: String) -> Parsed {
+        let fault = Fault {
+            stopped,
+            why,
+            unread: None,
+        };
+        Parsed::new(Vec::new(), vec![fault], "")
     }
 }
 
-/// Needs a stack of some tens of megabytes for the deepest input that it accepts.
+/// Parses all of `saved` now.
 pub fn parse(file: FileId, saved: &str) -> Parsed {
-    let text = saved.strip_prefix('\u{feff}').unwrap_or(saved);
-    let origin = cst::Origin {
-        file,
-        text,
-        offset: saved.len() - text.len(),
-    };
-    if text.len() > MAX_FILE_BYTES {
-        let why = format!(
-            "it is larger than the limit of {} MiB",
-            MAX_FILE_BYTES >> 20
-        );
-        return Parsed::failed(origin.place(0, 0), why);
-    }
-    let text = &*match outline::scan(text, MAX_NESTING) {
-        Ok(bodies) => outline::without_foreign_calls(text, &bodies),
-        Err(at) => {
-            let why = format!("it nests deeper than the limit of {MAX_NESTING}");
-            return Parsed::failed(origin.place(at, at), why);
-        }
-    };
-    let origin = cst::Origin { text, ..origin };
-    let output = fatou_parser::parser::parse(text);
-    let mut faults: Vec<usize> = output.diagnostics.iter().map(|it| it.start).collect();
-    faults.sort_unstable();
-    let first = output.diagnostics.iter().min_by_key(|it| it.start);
-    let statements = lower::file(output.cst.green(), origin, &faults);
-    Parsed {
-        error: first.map(|it| (origin.place(it.start, it.end), it.message.to_string())),
-        unread: unread(&statements, &faults, origin),
-        directives: comments::directives(&output.cst, origin),
-        includes: if text.contains("include(") {
-            plain_includes(&statements)
-        } else {
-            Vec::new()
-        },
-        statements,
+    parse_piece(Origin::of_file(file, saved), None)
+}
+
+/// Leaves the plain function bodies to be parsed when they are looked into.
+pub fn parse_lazily(file: FileId, saved: &Arc<String>) -> Parsed {
+    let parsed = parse_piece(Origin::of_file(file, saved), Some(saved));
+    // Around broken code, the outline may have put a function's end in the wrong place.
+    match parsed.faults.is_empty() {
+        true => parsed,
+        false => parse(file, saved),
     }
 }
 
-/// A fault outside every broken statement, such as a module's missing `end`, may be anywhere.
-fn unread(statements: &[Expr], faults: &[usize], origin: cst::Origin) -> Vec<Place> {
+/// The statements of the `function` block at `place`, or one `error` node where parsing stopped.
+pub(super) fn body(file_text: &str, place: Place) -> Vec<Expr> {
+    let origin = Origin {
+        file: place.file,
+        text: &file_text[place.range()],
+        offset: place.start as usize,
+    };
+    let parsed = parse_piece(origin, None);
+    if let [function] = &parsed.statements[..]
+        && let ("function", [_, block]) = function.parts()
+    {
+        return block.parts().1.to_vec();
+    }
+    let stopped = parsed.faults.first().map_or(place, |it| it.stopped);
+    vec![Expr::node("error", Vec::new(), stopped)]
+}
+
+/// Bodies are deferred if there is a `shared_text` for them to keep.
+fn parse_piece(origin: Origin, shared_text: Option<&Arc<String>>) -> Parsed {
+    let refuse = |at, why| Parsed::failed(origin.place(at, at), why);
+    if origin.text.len() > MAX_FILE_BYTES {
+        let limit = MAX_FILE_BYTES >> 20;
+        return refuse(0, format!("it is larger than the limit of {limit} MiB"));
+    }
+    let mut outline = match Outline::of(origin.text, MAX_NESTING) {
+        Ok(outline) => outline,
+        Err(at) => {
+            return refuse(
+                at,
+                format!("it nests deeper than the limit of {MAX_NESTING}"),
+            );
+        }
+    };
+    if shared_text.is_none() {
+        outline.plain_functions.clear();
+    }
+    stacker::maybe_grow(STACK_BYTES, STACK_BYTES, || {
+        let mut output = fatou_parser::parser::parse(&outline.masked(origin.text));
+        // UTF-16 has a zero byte between the letters of each word, so a search would find none.
+        if !output.diagnostics.is_empty() && origin.text.contains('\0') {
+            return refuse(0, "it has zero bytes: save it as UTF-8, not UTF-16".into());
+        }
+        output.diagnostics.sort_by_key(|it| it.start);
+        let stops: Vec<usize> = output.diagnostics.iter().map(|it| it.start).collect();
+        let deferrals = shared_text.map(|text| Deferrals::new(text, &outline.plain_functions));
+        let statements = lower::file(output.cst.green(), origin, &stops, deferrals.as_ref());
+        if deferrals.is_some_and(|it| !it.were_all_met()) {
+            return refuse(0, "the parser ends a function elsewhere".into());
+        }
+        let faults = faults(&statements, &output.diagnostics, origin);
+        Parsed {
+            directives: comments::directives(&output.cst, origin),
+            ..Parsed::new(statements, faults, origin.text)
+        }
+    })
+}
+
+/// The first diagnostic in each broken statement. One outside them all, such as a module's missing
+/// `end`, may have its cause anywhere in the file.
+fn faults(statements: &[Expr], diagnostics: &[ParseDiagnostic], origin: Origin) -> Vec<Fault> {
     let mut broken = Vec::new();
-    for statement in statements.iter().filter(|_| !faults.is_empty()) {
+    for statement in statements.iter().filter(|_| !diagnostics.is_empty()) {
         statement.walk(&mut |expr| {
             broken.extend(expr.place().filter(|_| expr.parts().0 == "error"));
             matches!(expr.parts().0, "module" | "block")
         });
     }
-    let is_inside = |&at: &usize| {
-        let fault = origin.place(at, at);
-        let earlier = broken.partition_point(|it| it.start <= fault.start);
-        broken[..earlier]
-            .last()
-            .is_some_and(|it| it.contains(fault))
+    let fault = |diagnostic: &ParseDiagnostic| {
+        let point = origin.place(diagnostic.start, diagnostic.start);
+        let earlier = &broken[..broken.partition_point(|it| it.start <= point.start)];
+        let around = earlier.last().copied().filter(|it| it.contains(point));
+        Fault {
+            stopped: origin.place(diagnostic.start, diagnostic.end),
+            why: diagnostic.message.to_string(),
+            unread: around.or(Some(origin.place(0, origin.text.len()))),
+        }
     };
-    if faults.iter().all(is_inside) {
-        broken
-    } else {
-        vec![origin.place(0, origin.text.len())]
-    }
+    let mut seen = rustc_hash::FxHashSet::default();
+    let faults = diagnostics.iter().map(fault);
+    faults.filter(|it| seen.insert(it.unread)).collect()
 }
 
 fn plain_includes(statements: &[Expr]) -> Vec<String> {
     let mut paths = Vec::new();
     for statement in statements {
         statement.walk(&mut |expr| {
-            paths.extend(expr.included_path());
-            true
+            !expr.is_deferred() && {
+                paths.extend(expr.included_path());
+                true
+            }
         });
     }
     paths

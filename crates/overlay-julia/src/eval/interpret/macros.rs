@@ -199,7 +199,7 @@ fn package_macro(vm: &mut Interpreter, function: &Function, call: MacroCall) -> 
         vm.frame.is_thorough = was_thorough;
         each_code(vm, code.unwrap_or(Value::Unknown), &mut |vm, code| {
             is_expanded |= !vm.splices.is_hole(code);
-            has_holes |= code.contains(&mut |it| vm.splices.is_hole(it));
+            has_holes |= code.has_value(&|it| vm.splices.is_hole(it));
             let inside = context.expansion(method.context.module, vm.flow.live);
             vm.eval(code, &inside)
         })

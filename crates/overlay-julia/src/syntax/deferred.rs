@@ -1,0 +1,116 @@
+//! Function bodies that are parsed when they are first looked into.
+//!
+//! Most of a package's text is bodies that loading never runs. Those that the
+//! [outline](super::outline) finds plain are left as text, and parsed on demand, so that readers
+//! of an [`Expr`] see no difference but in time.
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use fatou_parser::parser::is_ident_continue;
+
+use super::{Expr, names, parse};
+use overlay_model::Place;
+
+/// The arguments of a node.
+pub struct Args(Stored);
+
+enum Stored {
+    Parsed(Box<[Expr]>),
+    Deferred(Box<DeferredBody>),
+}
+
+pub(super) struct DeferredBody {
+    file_text: Arc<String>,
+    /// From `function` to `end`.
+    pub function: Place,
+    statements: OnceLock<Vec<Expr>>,
+}
+
+impl Args {
+    pub(super) fn parsed(args: Vec<Expr>) -> Args {
+        Args(Stored::Parsed(args.into()))
+    }
+
+    pub(super) fn deferred(file_text: &Arc<String>, function: Place) -> Args {
+        Args(Stored::Deferred(Box::new(DeferredBody {
+            file_text: file_text.clone(),
+            function,
+            statements: OnceLock::new(),
+        })))
+    }
+
+    pub(super) fn as_deferred(&self) -> Option<&DeferredBody> {
+        match &self.0 {
+            Stored::Parsed(_) => None,
+            Stored::Deferred(body) => Some(body),
+        }
+    }
+}
+
+impl Deref for Args {
+    type Target = [Expr];
+
+    fn deref(&self) -> &[Expr] {
+        match &self.0 {
+            Stored::Parsed(args) => args,
+            Stored::Deferred(body) => {
+                (body.statements).get_or_init(|| parse::body(&body.file_text, body.function))
+            }
+        }
+    }
+}
+
+impl<'a> IntoIterator for &'a Args {
+    type Item = &'a Expr;
+    type IntoIter = std::slice::Iter<'a, Expr>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl fmt::Debug for Args {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.deref().fmt(formatter)
+    }
+}
+
+impl DeferredBody {
+    /// False only if no name in the text at `place` passes `test`.
+    pub fn may_mention(&self, place: Place, test: &impl Fn(&str) -> bool) -> bool {
+        let text = &self.file_text[place.range()];
+        let is_part = |it: char| it.is_ascii_alphanumeric() || is_ident_continue(it);
+        // A command is a call of a macro whose name is not written.
+        if text.contains('`') {
+            return true;
+        }
+        let mut end = 0;
+        while let Some(gap) = text[end..].find(is_part) {
+            let start = end + gap;
+            let length = text[start..].find(|it| !is_part(it));
+            end = length.map_or(text.len(), |length| start + length);
+            let is_macro = text[..start].ends_with('@');
+            // The name is spelt in pieces in `@Module.name`, `name"text"` and `2name`.
+            let may_pass = match (&text[start - usize::from(is_macro)..end], &text[end..]) {
+                (_, rest) if is_macro && rest.starts_with('.') => true,
+                (word, rest) if rest.starts_with('"') => {
+                    word == "var" || test(&format!("@{}_str", names::normalize(word)))
+                }
+                (word, _) if word.starts_with(|it: char| it.is_ascii_digit()) => {
+                    (word.char_indices()).any(|(at, _)| test(&names::normalize(&word[at..])))
+                }
+                (word, _) if word.is_ascii() && !word.contains('!') => test(word),
+                (word, _) => {
+                    let name = names::normalize(word.trim_start_matches('!'));
+                    test(&name) || test(name.strip_suffix('!').unwrap_or(&name))
+                }
+            };
+            if may_pass {
+                return true;
+            }
+        }
+        false
+    }
+}
