@@ -4,7 +4,7 @@ use semver::{Prerelease, Version};
 
 /// Reads the text of a `v"..."`. A bare `-` is below every prerelease.
 pub fn parse(text: &str) -> Option<Version> {
-    let text = text.trim().trim_start_matches('v').split('+').next()?;
+    let text = text.trim().split('+').next()?;
     let (numbers, prerelease) = text
         .split_once('-')
         .map_or((text, None), |(a, b)| (a, Some(b)));
@@ -41,28 +41,43 @@ pub fn show(version: &Version) -> String {
     }
 }
 
-/// The allowed ranges, each from its first version to the first that is beyond it.
+/// The ranges that Pkg's `semver_spec` allows, each from its first version to the first beyond it.
+///
+/// Pkg compares numbers only, so `1.13.0-rc1` is in a range exactly if `1.13.0` is. The one
+/// exception made here is for the prereleases of the lowest version, which nobody means to support.
 pub fn compat(text: &str) -> Option<Vec<(Version, Option<Version>)>> {
-    text.split(',').map(|it| range(it.trim())).collect()
+    let ranges: Vec<_> = (text.split(',').map(|it| range(it.trim()))).collect::<Option<_>>()?;
+    let lowest = ranges.iter().map(|(low, _)| low).min()?.clone();
+    let with_prereleases = |version: Version| Version {
+        pre: Prerelease::new("0").expect("it is a number"),
+        ..version
+    };
+    let widen = |(low, high): (Version, Option<Version>)| {
+        let low = if low == lowest {
+            low
+        } else {
+            with_prereleases(low)
+        };
+        (low, high.map(with_prereleases))
+    };
+    Some(ranges.into_iter().map(widen).collect())
 }
 
 fn range(text: &str) -> Option<(Version, Option<Version>)> {
-    if let Some((low, high)) = text.split_once(" - ") {
-        return Some((
-            from_numbers(&numbers_of(low)?),
-            Some(after(&numbers_of(high)?)),
-        ));
+    if let Some((low, high)) = text.split_once('-') {
+        let high = after(&numbers_of(high)?);
+        return Some((from_numbers(&numbers_of(low)?), Some(high)));
     }
-    let (operator, numbers) = text.split_at(text.find(|c: char| c.is_ascii_digit())?);
+    let (operator, numbers) = text.split_at(text.find(|c: char| c.is_ascii_digit() || c == 'v')?);
     let numbers = numbers_of(numbers)?;
     let low = from_numbers(&numbers);
     let significant = numbers
         .iter()
         .position(|&it| it != 0)
         .map_or(numbers.len(), |at| at + 1);
-    let high = match operator.trim_end_matches('v').trim() {
+    let high = match operator.trim() {
         "" | "^" => after(&numbers[..significant]),
-        "~" => after(&numbers[..significant.max(2).min(numbers.len())]),
+        "~" => after(&numbers[..numbers.len().min(2)]),
         "=" => after(&[low.major, low.minor, low.patch]),
         ">=" | "≥" => return Some((low, None)),
         "<" => return Some((Version::new(0, 0, 0), Some(low))),
@@ -72,7 +87,8 @@ fn range(text: &str) -> Option<(Version, Option<Version>)> {
 }
 
 fn numbers_of(text: &str) -> Option<Vec<u64>> {
-    let numbers: Option<Vec<u64>> = text.trim().split('.').map(|it| it.parse().ok()).collect();
+    let text = text.trim().trim_start_matches('v');
+    let numbers: Option<Vec<u64>> = text.split('.').map(|it| it.parse().ok()).collect();
     numbers.filter(|it| it.len() <= 3)
 }
 
@@ -115,13 +131,15 @@ mod tests {
     #[test]
     fn compat_ranges_are_pkgs() {
         for (text, low, high) in [
-            ("1.10", "1.10", "2"),
-            ("0.2.3", "0.2.3", "0.3"),
-            ("~1.10.2", "1.10.2", "1.11"),
-            ("~1", "1", "2"),
-            ("=1.10.4", "1.10.4", "1.10.5"),
-            ("1.6 - 1.11", "1.6", "1.12"),
-            ("< 1.12", "0", "1.12"),
+            ("1.10", "1.10", "2-"),
+            ("0.2.3", "0.2.3", "0.3-"),
+            ("~1.10.2", "1.10.2", "1.11-"),
+            ("~0.0.3", "0.0.3", "0.1-"),
+            ("~v1", "1", "2-"),
+            ("=1.10.4", "1.10.4", "1.10.5-"),
+            ("1.6 - 1.11", "1.6", "1.12-"),
+            (" v1.6\t-  v1.11.2 ", "1.6", "1.11.3-"),
+            ("< v1.12", "0", "1.12-"),
             ("≥ 1.9", "1.9", "none"),
         ] {
             assert_eq!(
@@ -130,5 +148,12 @@ mod tests {
                 "{text}"
             );
         }
+    }
+
+    #[test]
+    fn adjoining_ranges_leave_no_gap_for_prereleases() {
+        let ranges = compat("~1.11, ~1.10").unwrap();
+        assert_eq!(Some(&ranges[0].0), ranges[1].1.as_ref());
+        assert_eq!(Some(&ranges[1].0), parse("1.10").as_ref());
     }
 }
