@@ -7,7 +7,7 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Found, Kind, MAX_FILE_BYTES, Search, too_large};
+use super::{Found, Kind, MAX_FILE_BYTES, Wanted, too_large};
 
 pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
     let mut options = File::options();
@@ -53,7 +53,7 @@ pub(super) fn list(dir: &Path) -> io::Result<Vec<(String, Kind)>> {
     Ok(entries)
 }
 
-pub(super) fn search(dir: &Path, search: &Search) -> Found {
+pub(super) fn search(dir: &Path, wanted: &Wanted) -> Found {
     let Found {
         mut files,
         mut errors,
@@ -77,20 +77,20 @@ pub(super) fn search(dir: &Path, search: &Search) -> Found {
                     }
                     _ => false,
                 };
-                if Search::skips_folder(name(&entry), entry.depth())
+                if Wanted::skips_folder(name(&entry), entry.depth())
                     || (entry.path_is_symlink() && !leads_elsewhere())
                 {
                     walk.skip_current_dir();
                 }
             }
-            Ok(entry) if entry.depth() > 1 && search.is_marker(name(&entry)) => {
+            Ok(entry) if entry.depth() > 1 && wanted.is_marker(name(&entry)) => {
                 let folder = entry.path().parent().unwrap_or(dir);
                 while files.pop_if(|file| file.starts_with(folder)).is_some() {}
                 while errors.pop_if(|it| it.0.starts_with(folder)).is_some() {}
                 nested.push(folder.to_owned());
                 walk.skip_current_dir();
             }
-            Ok(entry) if search.wants(name(&entry)) => files.push(entry.into_path()),
+            Ok(entry) if wanted.has(name(&entry)) => files.push(entry.into_path()),
             Ok(_) => {}
             Err(error) => {
                 let path = error.path().unwrap_or(dir).to_owned();

@@ -2,11 +2,15 @@
 
 mod disk;
 pub mod git;
+mod objects;
 mod staged;
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
+use git::Repository;
 use staged::Index;
 
 /// Larger files are refused with [`io::ErrorKind::FileTooLarge`].
@@ -22,8 +26,11 @@ pub struct Found {
 }
 
 /// A view of the file system. Paths given to it are absolute.
+#[derive(Default)]
 pub struct Tree {
-    index: Option<Index>,
+    /// A repository comes before those that it is inside.
+    indices: Vec<Index>,
+    texts: BTreeMap<PathBuf, Arc<String>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,26 +41,61 @@ pub enum Kind {
 
 impl Tree {
     pub fn disk() -> Tree {
-        Tree { index: None }
+        Tree::default()
     }
 
     /// What a commit would hold in the repository around `dir`. Untracked files are invisible;
     /// submodules and everything outside the repository come from disk.
     pub fn staged(dir: &Path) -> miette::Result<Tree> {
+        Tree::staged_around(&[dir])
+    }
+
+    /// The same for each repository that is around one of `paths`. There has to be one.
+    pub fn staged_around(paths: &[impl AsRef<Path>]) -> miette::Result<Tree> {
+        let mut repositories = Vec::new();
+        let mut refusal = None;
+        for path in paths {
+            let dir = path.as_ref().ancestors().find(|it| it.is_dir());
+            let dir = dir.unwrap_or(Path::new("."));
+            match Repository::around(dir) {
+                Ok(repository) => repositories.push(repository),
+                // Git refuses some repositories, such as another user's. Those must not be skipped.
+                Err(error) if git::is_in_repository(dir) => return Err(error),
+                Err(error) => refusal = refusal.or(Some(error)),
+            }
+        }
+        if let Some(error) = refusal.filter(|_| repositories.is_empty()) {
+            return Err(error.wrap_err("`--staged` needs a git repository"));
+        }
+        repositories.sort_by(|left, right| right.top.cmp(&left.top));
+        repositories.dedup_by(|left, right| left.top == right.top);
+        let indices = repositories.into_iter().map(Index::load);
         Ok(Tree {
-            index: Some(Index::load(dir)?),
+            indices: indices.collect::<miette::Result<_>>()?,
+            texts: BTreeMap::new(),
         })
     }
 
-    pub fn is_staged(&self) -> bool {
-        self.index.is_some()
+    /// Gives existing files other texts, to try an edit without saving it.
+    pub fn with_texts(self, texts: BTreeMap<PathBuf, Arc<String>>) -> Tree {
+        Tree { texts, ..self }
     }
 
-    /// Takes `dir` from disk if git tracks nothing in it, for sources that Cargo downloaded.
+    pub fn is_staged(&self) -> bool {
+        !self.indices.is_empty()
+    }
+
+    /// Takes `dir` from disk if git tracks nothing in it, for sources that were downloaded.
     pub fn reveal(&self, dir: &Path) {
-        if let Some(index) = &self.index {
+        if let Some(index) = self.index_for(dir) {
             index.reveal(dir);
         }
+    }
+
+    /// An index hands the paths outside its repository on to the disk.
+    fn index_for(&self, path: &Path) -> Option<&Index> {
+        let (last, others) = self.indices.split_last()?;
+        others.iter().find(|it| it.covers(path)).or(Some(last))
     }
 
     /// The text as saved, with any BOM and CRLF.
@@ -66,7 +108,10 @@ impl Tree {
     }
 
     pub fn read_bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
-        match &self.index {
+        if let Some(text) = self.texts.get(path) {
+            return Ok(text.as_bytes().to_vec());
+        }
+        match self.index_for(path) {
             Some(index) => index.read(path),
             None => disk::read(path),
         }
@@ -81,7 +126,7 @@ impl Tree {
     }
 
     fn kind(&self, path: &Path) -> Option<Kind> {
-        match &self.index {
+        match self.index_for(path) {
             Some(index) => index.kind(path),
             None => disk::kind(path),
         }
@@ -89,7 +134,7 @@ impl Tree {
 
     /// The names in a folder, sorted. A link counts as what it leads to.
     pub fn list(&self, dir: &Path) -> io::Result<Vec<(String, Kind)>> {
-        let mut entries = match &self.index {
+        let mut entries = match self.index_for(dir) {
             Some(index) => index.list(dir),
             None => disk::list(dir),
         }?;
@@ -100,13 +145,13 @@ impl Tree {
     /// The files under `dir` that end in `.extension`, sorted. Leaves out hidden folders, Cargo's
     /// target folders, and subfolders that hold a file named `nested_marker`.
     pub fn files_under(&self, dir: &Path, extension: &str, nested_marker: &str) -> Found {
-        let search = Search {
+        let wanted = Wanted {
             extension,
             nested_marker,
         };
-        let mut found = match &self.index {
-            Some(index) => index.search(dir, &search),
-            None => disk::search(dir, &search),
+        let mut found = match self.index_for(dir) {
+            Some(index) => index.search(dir, &wanted),
+            None => disk::search(dir, &wanted),
         };
         found
             .files
@@ -115,13 +160,14 @@ impl Tree {
     }
 }
 
-struct Search<'a> {
+/// The files that a search is for.
+struct Wanted<'a> {
     extension: &'a str,
     nested_marker: &'a str,
 }
 
-impl Search<'_> {
-    fn wants(&self, name: &[u8]) -> bool {
+impl Wanted<'_> {
+    fn has(&self, name: &[u8]) -> bool {
         name.strip_suffix(self.extension.as_bytes())
             .is_some_and(|stem| stem.ends_with(b"."))
     }

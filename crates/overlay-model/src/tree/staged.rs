@@ -2,26 +2,30 @@
 
 use std::io;
 use std::path::{MAIN_SEPARATOR, MAIN_SEPARATOR_STR, Path, PathBuf};
-use std::sync::{Mutex, RwLock};
+use std::sync::RwLock;
 
-use miette::{WrapErr, miette};
+use miette::miette;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::git::{self, Objects};
-use super::{Found, Kind, Search, disk, normalize};
+use super::git::Repository;
+use super::objects::Objects;
+use super::{Found, Kind, Wanted, disk, normalize};
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
 
 pub(super) struct Index {
-    top: PathBuf,
+    repository: Repository,
+    /// The top folder as `canonicalize` spells it, which on Windows is not as git does.
+    real_top: PathBuf,
     /// Sorted by name.
-    entries: Vec<Entry>,
+    entries: Vec<Tracked>,
     revealed: RwLock<FxHashSet<String>>,
-    objects: Mutex<Option<Objects>>,
+    objects: Objects,
 }
 
-struct Entry {
+/// An entry of the index.
+struct Tracked {
     /// Relative to the top folder, with `/`.
     name: String,
     mode: Mode,
@@ -38,15 +42,15 @@ enum Mode {
 
 enum Location<'a> {
     Disk(PathBuf),
-    File(&'a Entry),
+    File(&'a Tracked),
     /// Everything under it, and the length of the prefix that those names share.
-    Folder(&'a [Entry], usize),
+    Folder(&'a [Tracked], usize),
     Absent,
 }
 
 impl Index {
-    pub(super) fn load(dir: &Path) -> miette::Result<Index> {
-        let list = ["ls-files", "-z", "-v", "--stage", "--full-name", "--", ":/"];
+    pub(super) fn load(repository: Repository) -> miette::Result<Index> {
+        let list = ["ls-files", "-z", "-v", "--stage"];
         let compare = [
             "diff-files",
             "-z",
@@ -54,20 +58,24 @@ impl Index {
             "--no-renames",
             "--ignore-submodules",
         ];
-        let (top, listed, changed) = std::thread::scope(|scope| {
-            let changed = scope.spawn(|| git::output(dir, &compare));
-            let listed = scope.spawn(|| git::output(dir, &list));
-            let top = git::rev_parse(dir, &["--show-toplevel"]);
-            let [listed, changed] = [listed, changed].map(|it| it.join().expect("no panic"));
-            (top, listed, changed)
+        let (listed, changed) = std::thread::scope(|scope| {
+            let changed = scope.spawn(|| repository.output(&compare));
+            (repository.output(&list), changed.join().expect("no panic"))
         });
-        let top = top.wrap_err("`--staged` needs a git repository")?;
         Ok(Index {
-            top: normalize(Path::new(&top)),
             entries: entries(&listed?, &changed?)?,
+            real_top: repository
+                .top
+                .canonicalize()
+                .unwrap_or_else(|_| repository.top.clone()),
+            repository,
             revealed: RwLock::default(),
-            objects: Mutex::default(),
+            objects: Objects::default(),
         })
+    }
+
+    pub(super) fn covers(&self, path: &Path) -> bool {
+        self.name_of(path).is_some()
     }
 
     pub(super) fn reveal(&self, dir: &Path) {
@@ -80,8 +88,13 @@ impl Index {
         match self.locate(path) {
             Location::Disk(path) => disk::read(&path),
             Location::File(entry) => match &entry.object {
-                Some(id) => self.read_object(id),
-                None => disk::read(&self.top.join(&entry.name)),
+                Some(id) => {
+                    let differing = self.entries.iter().filter(|it| it.object.is_some());
+                    let all = differing.map(|it| it.name.as_str());
+                    self.objects
+                        .check_out(&self.repository, id, &entry.name, all)
+                }
+                None => disk::read(&self.repository.top.join(&entry.name)),
             },
             Location::Folder(..) => Err(io::ErrorKind::IsADirectory.into()),
             Location::Absent => Err(absent()),
@@ -105,7 +118,9 @@ impl Index {
                     let kind = match mode {
                         None | Some(Mode::Submodule) => Kind::Folder,
                         Some(Mode::File) => Kind::File,
-                        Some(Mode::Link) => self.kind(&self.top.join(&entries[0].name))?,
+                        Some(Mode::Link) => {
+                            self.kind(&self.repository.top.join(&entries[0].name))?
+                        }
                     };
                     Some((name.to_owned(), kind))
                 })
@@ -115,15 +130,15 @@ impl Index {
         }
     }
 
-    pub(super) fn search(&self, dir: &Path, search: &Search) -> Found {
+    pub(super) fn search(&self, dir: &Path, wanted: &Wanted) -> Found {
         let mut found = Found::default();
         let mut entered: Vec<&str> = Vec::new();
         let mut pending = vec![(dir.to_owned(), self.locate(dir), 0)];
         while let Some((path, location, depth)) = pending.pop() {
             let (entries, prefix) = match location {
                 Location::Folder(entries, prefix) => (entries, prefix),
-                Location::Disk(_) if depth == 0 || !path.join(search.nested_marker).exists() => {
-                    let below = disk::search(&path, search);
+                Location::Disk(_) if depth == 0 || !path.join(wanted.nested_marker).exists() => {
+                    let below = disk::search(&path, wanted);
                     found.files.extend(below.files);
                     found.errors.extend(below.errors);
                     found.nested.extend(below.nested);
@@ -133,7 +148,7 @@ impl Index {
             };
             if depth == 0 {
                 entered.push(folder_name(entries, prefix));
-            } else if children(entries, prefix).any(|it| search.is_marker(it.0.as_bytes())) {
+            } else if children(entries, prefix).any(|it| wanted.is_marker(it.0.as_bytes())) {
                 found.nested.push(path);
                 continue;
             }
@@ -141,7 +156,7 @@ impl Index {
                 let location = match mode {
                     None => Location::Folder(entries, prefix + name.len() + 1),
                     Some(Mode::File) => Location::File(&entries[0]),
-                    Some(_) => self.locate(&self.top.join(&entries[0].name)),
+                    Some(_) => self.locate(&self.repository.top.join(&entries[0].name)),
                 };
                 let is_file = match &location {
                     Location::File(_) => true,
@@ -159,9 +174,9 @@ impl Index {
                     Location::Folder(..) => false,
                     Location::Absent => continue,
                 };
-                if is_file && search.wants(name.as_bytes()) {
+                if is_file && wanted.has(name.as_bytes()) {
                     found.files.push(path.join(name));
-                } else if !is_file && !Search::skips_folder(name.as_bytes(), depth + 1) {
+                } else if !is_file && !Wanted::skips_folder(name.as_bytes(), depth + 1) {
                     pending.push((path.join(name), location, depth + 1));
                 }
             }
@@ -209,13 +224,13 @@ impl Index {
     /// `None` outside the repository.
     fn name_of(&self, path: &Path) -> Option<String> {
         let path = normalize(path);
-        let relative = match path.strip_prefix(&self.top) {
+        let relative = match path.strip_prefix(&self.repository.top) {
             Ok(relative) => relative.to_owned(),
             // It may lead there through a link.
             Err(_) => path.ancestors().find_map(|ancestor| {
                 let real = ancestor.canonicalize().ok()?;
                 let rest = path.strip_prefix(ancestor).ok()?;
-                let inside = real.strip_prefix(&self.top);
+                let inside = real.strip_prefix(&self.real_top);
                 Some(inside.map(|inside| normalize(&inside.join(rest))).ok())
             })??,
         };
@@ -226,33 +241,25 @@ impl Index {
         })
     }
 
-    fn entry(&self, name: &str) -> Option<&Entry> {
+    fn entry(&self, name: &str) -> Option<&Tracked> {
         let found = self.entries.binary_search_by(|it| (*it.name).cmp(name));
         found.ok().map(|position| &self.entries[position])
     }
 
-    fn follow(&self, link: &Entry) -> io::Result<PathBuf> {
-        let path = self.top.join(&link.name);
+    fn follow(&self, link: &Tracked) -> io::Result<PathBuf> {
+        let path = self.repository.top.join(&link.name);
         let target = match &link.object {
-            Some(id) => String::from_utf8_lossy(&self.read_object(id)?)
+            Some(id) => String::from_utf8_lossy(&self.objects.read(&self.repository, id)?)
                 .into_owned()
                 .into(),
             None => path.read_link()?,
         };
-        Ok(path.parent().unwrap_or(&self.top).join(target))
-    }
-
-    fn read_object(&self, id: &str) -> io::Result<Vec<u8>> {
-        let mut slot = self.objects.lock().expect("no panic");
-        let mut objects = slot.take().map_or_else(|| Objects::start(&self.top), Ok)?;
-        let bytes = objects.read(id)?;
-        *slot = Some(objects);
-        Ok(bytes)
+        Ok(path.parent().unwrap_or(&self.repository.top).join(target))
     }
 }
 
 /// Joins the output of `ls-files` with that of `diff-files`.
-fn entries(listed: &str, changed: &str) -> miette::Result<Vec<Entry>> {
+fn entries(listed: &str, changed: &str) -> miette::Result<Vec<Tracked>> {
     let mut fields = changed.split_terminator('\0');
     let changed: FxHashMap<&str, &str> = std::iter::from_fn(|| fields.next().zip(fields.next()))
         .map(|(status, name)| (name, status))
@@ -278,7 +285,7 @@ fn entries(listed: &str, changed: &str) -> miette::Result<Vec<Entry>> {
         if status == Some("A") {
             continue;
         }
-        entries.push(Entry {
+        entries.push(Tracked {
             name: name.to_owned(),
             mode: match mode {
                 "120000" => Mode::Link,
@@ -296,9 +303,9 @@ fn entries(listed: &str, changed: &str) -> miette::Result<Vec<Entry>> {
 
 /// What a folder holds directly, each with its entries. A subfolder has no mode.
 fn children(
-    mut entries: &[Entry],
+    mut entries: &[Tracked],
     prefix: usize,
-) -> impl Iterator<Item = (&str, &[Entry], Option<Mode>)> {
+) -> impl Iterator<Item = (&str, &[Tracked], Option<Mode>)> {
     std::iter::from_fn(move || {
         let first = entries.first()?;
         let (name, count, mode) = match first.name[prefix..].split_once('/') {
@@ -315,7 +322,7 @@ fn children(
     })
 }
 
-fn folder_name(entries: &[Entry], prefix: usize) -> &str {
+fn folder_name(entries: &[Tracked], prefix: usize) -> &str {
     &entries[0].name[..prefix]
 }
 
