@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use miette::{LabeledSpan, NamedSource, miette};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::project::{self, Projects};
 use crate::report::{Levels, Selector, text};
 use overlay_cargo::{CrateKind, Project, Setting};
 use overlay_lints::{Finding, Level};
-use overlay_model::tree::{Tree, normalize};
+use overlay_model::tree::Tree;
 use overlay_model::words;
 use overlay_model::{FileId, Model};
 
@@ -56,41 +57,32 @@ pub struct Target {
 pub fn load(request: &Request) -> miette::Result<Vec<Workspace>> {
     let mut workspaces: Vec<Workspace> = Vec::new();
     let mut packages = Vec::new();
+    let tree = match request.staged {
+        true => Tree::staged_around(&request.paths)?,
+        false => Tree::disk(),
+    };
     for path in &request.paths {
-        let tree = tree_for(path, request)?;
-        let (package, is_rust) = projects_around(path, &tree);
-        packages.extend(package);
-        if !is_rust {
+        let Projects {
+            folder,
+            julia,
+            is_cargo,
+        } = project::around(path, &tree)?;
+        packages.extend(julia.map(|_| folder.clone()));
+        if !is_cargo {
             continue;
         }
         if workspaces.is_empty() || {
-            let root = overlay_cargo::find_root(path, &tree)?;
+            let root = overlay_cargo::find_root(&folder, &tree)?;
             workspaces.iter().all(|it| it.root != root)
         } {
-            workspaces.push(load_cargo(path, request, &tree)?);
+            workspaces.push(load_cargo(&folder, request, &tree)?);
         }
     }
-    if let Some(first) = packages.first() {
-        workspaces.push(load_julia(&packages, &tree_for(first, request)?)?);
+    if !packages.is_empty() {
+        workspaces.push(load_julia(&packages, &tree)?);
     }
     select(&mut workspaces, request)?;
     Ok(workspaces)
-}
-
-/// The nearest folder with a manifest decides: it is a Julia package, part of a Cargo workspace,
-/// or both. With none, it is for Cargo's search to say so.
-fn projects_around(path: &Path, tree: &Tree) -> (Option<PathBuf>, bool) {
-    let start = normalize(&std::path::absolute(path).unwrap_or_default());
-    if path.ends_with("Cargo.toml") || !(tree.is_dir(&start) || tree.is_file(&start)) {
-        return (None, true);
-    }
-    let mut found = start.ancestors().map(|folder| {
-        let package = overlay_julia::is_project(folder, tree).then(|| folder.to_owned());
-        (package, tree.is_file(&folder.join("Cargo.toml")))
-    });
-    found
-        .find(|(package, is_rust)| package.is_some() || *is_rust)
-        .unwrap_or((None, true))
 }
 
 fn load_julia(folders: &[PathBuf], tree: &Tree) -> miette::Result<Workspace> {
@@ -115,14 +107,6 @@ fn load_julia(folders: &[PathBuf], tree: &Tree) -> miette::Result<Workspace> {
         members.collect(),
         Vec::new(),
     ))
-}
-
-fn tree_for(path: &Path, request: &Request) -> miette::Result<Tree> {
-    if !request.staged {
-        return Ok(Tree::disk());
-    }
-    let folder = path.ancestors().find(|it| it.is_dir());
-    Tree::staged(folder.unwrap_or(Path::new(".")))
 }
 
 fn load_cargo(start: &Path, request: &Request, tree: &Tree) -> miette::Result<Workspace> {

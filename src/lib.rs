@@ -8,6 +8,7 @@ mod check;
 mod cli;
 mod fix;
 mod hook;
+mod project;
 mod report;
 mod tables;
 

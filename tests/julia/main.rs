@@ -53,6 +53,7 @@ fn load(folders: &[PathBuf], julia: impl Into<PathBuf>) -> Model {
         julia: julia.into(),
         cache: None,
         depots: Vec::new(),
+        project: None,
     };
     overlay_julia::load(folders, &Tree::disk(), &installation)
         .unwrap()

@@ -106,7 +106,7 @@ fn never_overwrites_a_hook() {
         "cd repo; cargo overlay-lint install-hook",
     );
     scratch.write(hook, "#!/bin/sh\nmake check\n");
-    assert_fails(&scratch, install, "cargo overlay-lint --staged ./ || exit");
+    assert_fails(&scratch, install, "cargo-overlay-lint --staged ./ || exit");
     assert_eq!(scratch.read(hook), "#!/bin/sh\nmake check\n");
     scratch.write(hook, "#!/bin/sh\ncargo overlay-lint --staged ./ || exit\n");
     assert_fails(&scratch, install, "not executable");

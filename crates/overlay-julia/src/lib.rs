@@ -11,7 +11,9 @@ mod term;
 mod version;
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+pub use packages::project_file;
 
 use conditions::Conditions;
 use library::{Julia, Library};
@@ -26,9 +28,11 @@ const STACK_BYTES: usize = 512 << 20;
 #[derive(Clone, Debug)]
 pub struct Installation {
     pub julia: PathBuf,
-    /// Where Julia's answers are kept.
+    /// Where Julia's answers and parsed files are kept.
     pub cache: Option<PathBuf>,
     pub depots: Vec<PathBuf>,
+    /// The folder of the active project, whose manifest is used if it loads a package being checked.
+    pub project: Option<PathBuf>,
 }
 
 impl Installation {
@@ -38,18 +42,14 @@ impl Installation {
                 .filter(|it| !it.is_empty())
                 .map(PathBuf::from)
         };
-        // As in Julia, an empty entry stands for the default.
-        let listed = env::var_os("JULIA_DEPOT_PATH").unwrap_or_default();
-        let depots = env::split_paths(&listed).filter_map(|it| match it.strip_prefix("~") {
-            _ if it.as_os_str().is_empty() => Some(dirs::home_dir()?.join(".julia")),
-            Ok(in_home) => Some(dirs::home_dir()?.join(in_home)),
-            Err(_) => std::path::absolute(&it).ok(),
-        });
+        let julia = variable("OVERLAY_LINT_JULIA").unwrap_or_else(|| "julia".into());
+        let depots = packages::depots::from_environment(&julia);
         Installation {
-            julia: variable("OVERLAY_LINT_JULIA").unwrap_or_else(|| "julia".into()),
-            cache: variable("OVERLAY_LINT_CACHE")
-                .or_else(|| Some(dirs::cache_dir()?.join("overlay-lint"))),
-            depots: depots.collect(),
+            project: variable("JULIA_PROJECT")
+                .and_then(|it| packages::depots::project(&depots, &it)),
+            cache: overlay_model::store::folder(),
+            julia,
+            depots,
         }
     }
 }
@@ -59,11 +59,6 @@ pub struct Member {
     pub name: String,
     pub version: String,
     pub project_file: PathBuf,
-}
-
-/// Whether `dir` has a `Project.toml`.
-pub fn is_project(dir: &Path, tree: &Tree) -> bool {
-    packages::project_file(tree, dir).is_some()
 }
 
 /// Reads the packages in the folders `paths`, and those nested in them, as one whole.
@@ -76,7 +71,7 @@ pub fn load(
     let packages = packages::find(
         paths,
         tree,
-        &installation.depots,
+        installation,
         julia.as_ref().ok().map(|it| &it.version),
     )?;
     let members = packages
@@ -85,7 +80,7 @@ pub fn load(
         .map(|it| Member {
             name: it.name.clone(),
             version: it.version().to_owned(),
-            project_file: packages::project_file(tree, &it.dir).unwrap_or_default(),
+            project_file: project_file(tree, &it.dir).unwrap_or_default(),
         });
     let cache = syntax::Cache::open(installation.cache.as_deref(), paths);
     let mut sources = Sources::new(tree, cache);
