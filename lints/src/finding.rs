@@ -18,7 +18,7 @@ pub struct Finding {
     /// Findings with equal causes are put right by one decision.
     pub cause: Option<String>,
     /// The units that have to come together for it.
-    pub(super) units: Vec<UnitId>,
+    pub units: Vec<UnitId>,
     /// Those of the overrides and stacks that it involves.
     pub(super) waivers: Vec<WaiverId>,
     /// Those of the stacks that it is true in, and leaves out because they allow it.

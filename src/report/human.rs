@@ -63,7 +63,7 @@ pub(super) fn full(report: &Report, entry: &Entry, others: Option<usize>, color:
             "note: the same goes for {others} more overrides; `--message-format short` lists them"
         )
     }));
-    diagnostic.notes.extend(report.details(finding, false));
+    diagnostic.notes.extend(entry.details());
 
     let mut buffer = if color {
         Buffer::ansi()

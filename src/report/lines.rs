@@ -20,7 +20,6 @@ pub(crate) struct Sources<'m> {
 }
 
 pub(crate) struct Source<'m> {
-    /// Relative to the base if it is under it, and otherwise absolute.
     pub name: String,
     pub text: &'m str,
     /// The first is after any BOM.
@@ -52,9 +51,13 @@ impl<'m> Sources<'m> {
     pub fn get(&self, id: FileId) -> &Source<'m> {
         self.files[id].get_or_init(|| {
             let file = &self.model.files[id];
-            let path = file.path.strip_prefix(self.base).unwrap_or(&file.path);
-            Source::new(text::slashed(path), &file.text)
+            Source::new(self.name_of(&file.path), &file.text)
         })
+    }
+
+    /// Relative to the base if it is under it, and otherwise absolute.
+    pub fn name_of(&self, path: &Path) -> String {
+        text::slashed(path.strip_prefix(self.base).unwrap_or(path))
     }
 
     /// Such as `src/lib.rs:3:4`, fit for a terminal.
@@ -73,7 +76,7 @@ impl<'m> Sources<'m> {
 }
 
 impl<'m> Source<'m> {
-    fn new(name: String, text: &'m str) -> Self {
+    pub(super) fn new(name: String, text: &'m str) -> Self {
         let first = text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len();
         let later = memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1);
         let counts = text.as_bytes().chunks(BLOCK).scan(0, |total, block| {
@@ -88,7 +91,7 @@ impl<'m> Source<'m> {
         }
     }
 
-    fn position(&self, offset: usize) -> Position {
+    pub(super) fn position(&self, offset: usize) -> Position {
         let offset = offset.clamp(self.line_starts[0], self.text.len());
         let line = self.line_starts.partition_point(|&start| start <= offset);
         let start = self.line_starts[line - 1];

@@ -6,6 +6,7 @@ mod json;
 mod levels;
 mod lines;
 pub(crate) mod pages;
+mod repository;
 mod sarif;
 mod summary;
 pub(crate) mod text;
@@ -19,7 +20,7 @@ use rustc_hash::FxHashMap;
 use crate::check::Workspace;
 pub use levels::{Levels, Selector};
 pub(crate) use lines::Sources;
-use overlay_lints::{Finding, Label, Level};
+use overlay_lints::{Finding, Level};
 pub use summary::summary;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -85,19 +86,16 @@ impl<'w> Report<'w> {
     pub fn denies(&self) -> bool {
         self.entries.iter().any(|entry| entry.denied)
     }
-
-    /// The finding's notes and help, and its further places, for formats that hold only text.
-    fn details(&self, finding: &Finding, with_places: bool) -> Vec<String> {
-        let others = finding.labels.iter().skip(1).filter(|_| with_places);
-        let others =
-            others.map(|Label { place, text }| format!("{}: {text}", self.sources.locate(*place)));
-        let notes = finding.notes.iter().map(|note| format!("note: {note}"));
-        let help = finding.help.iter().map(|help| format!("help: {help}"));
-        others.chain(notes).chain(help).collect()
-    }
 }
 
 impl Entry {
+    /// The finding's notes and help, a line for each.
+    fn details(&self) -> impl Iterator<Item = String> {
+        let Finding { notes, help, .. } = &self.finding;
+        let notes = notes.iter().map(|note| format!("note: {note}"));
+        notes.chain(help.iter().map(|help| format!("help: {help}")))
+    }
+
     fn severity(&self) -> &'static str {
         if self.denied { "error" } else { "warning" }
     }
@@ -109,10 +107,12 @@ impl Format {
         !matches!(self, Format::Human | Format::Short)
     }
 
-    /// The folder that the format's reader takes paths to start from, if it is not the workspace.
-    pub fn base(self) -> Option<PathBuf> {
-        let checkout = std::env::var_os("GITHUB_WORKSPACE").filter(|it| !it.is_empty());
-        (checkout.filter(|_| matches!(self, Format::Sarif | Format::Github))).map(PathBuf::from)
+    /// The folder from which the format's reader takes paths, for workspaces in `folder`.
+    pub fn base(self, folder: PathBuf) -> PathBuf {
+        match self {
+            Format::Sarif | Format::Github => repository::root(&folder),
+            Format::Human | Format::Short | Format::Json => folder,
+        }
     }
 }
 

@@ -3,9 +3,10 @@
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
+use super::lines::Position;
+use super::repository::{self, Location};
 use super::{Entry, Report, pages, text};
-use overlay_lints::{Label, Level, Lint};
-use overlay_model::Place;
+use overlay_lints::{Edit, Level, Lint};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -75,73 +76,98 @@ fn rule(lint: Lint) -> Value {
     };
     json!({
         "id": lint.name(),
+        "name": lint.name(),
         "shortDescription": { "text": pages::gist(lint) },
         "fullDescription": { "text": pages::gist(lint) },
         "help": { "text": lint.page(), "markdown": lint.page() },
         "defaultConfiguration": { "level": level },
+        "properties": { "problem.severity": level },
     })
 }
 
 fn result(report: &Report, entry: &Entry) -> Value {
     let finding = &entry.finding;
-    let mut lines = vec![finding.message.clone()];
-    lines.extend(report.details(finding, false));
-    let mut locations = finding
-        .labels
-        .iter()
-        .enumerate()
-        .map(|(id, Label { place, text })| {
-            json!({
-                "id": id,
-                "message": message(text),
-                "physicalLocation": {
-                    "artifactLocation": artifact(report, *place),
-                    "region": region(report, *place),
-                },
-            })
-        });
+    let locations = repository::locations(report, finding);
+    // Code scanning shows a related location only where the message links to it by its id.
+    let links = locations.iter().enumerate().skip(1).map(|(id, it)| {
+        let place = format!("{}:{}", text::plain(&it.file), it.start.line);
+        format!("[{}]({id}): {}", link_text(&place), literal(&it.label))
+    });
+    let mut lines = vec![literal(&finding.message)];
+    lines.extend(links.chain(entry.details().map(|it| literal(&it))));
+    let mut locations = locations.iter().enumerate().map(location);
     let mut result = json!({
         "ruleId": finding.lint.name(),
         "ruleIndex": finding.lint as usize,
         "level": entry.severity(),
-        "message": message(&lines.join("\n")),
+        "message": { "text": lines.join("\n") },
     });
     result["locations"] = Value::from_iter(locations.next());
     result["relatedLocations"] = Value::from_iter(locations);
     if let (Some(suggestion), Some(help)) = (&finding.suggestion, &finding.help) {
-        let replacements = suggestion.edits.iter().map(|edit| {
-            json!({
-                "deletedRegion": region(report, edit.place),
-                "insertedContent": { "text": edit.text },
-            })
-        });
+        let by_file =
+            (suggestion.edits).chunk_by(|left, right| left.place.file == right.place.file);
         result["fixes"] = json!([{
             "description": message(help),
-            "artifactChanges": [{
-                "artifactLocation": artifact(report, suggestion.edits[0].place),
-                "replacements": Value::from_iter(replacements),
-            }],
+            "artifactChanges": Value::from_iter(by_file.map(|edits| change(report, edits))),
         }]);
     }
     result
 }
 
-/// In a message, braces mark placeholders and square brackets mark links.
-fn message(text: &str) -> Value {
-    let text = text.replace('{', "{{").replace('}', "}}");
-    json!({ "text": text.replace("](", "\\](") })
+fn location((id, it): (usize, &Location)) -> Value {
+    json!({
+        "id": id,
+        "message": message(&it.label),
+        "physicalLocation": {
+            "artifactLocation": artifact(&it.file),
+            "region": region(it.start, it.end),
+        },
+    })
 }
 
-fn artifact(report: &Report, place: Place) -> Value {
-    let uri = text::uri(&report.sources.get(place.file).name);
+/// `edits` are all in one file.
+fn change(report: &Report, edits: &[Edit]) -> Value {
+    let sources = &report.sources;
+    let replacements = edits.iter().map(|edit| {
+        json!({
+            "deletedRegion": region(sources.start(edit.place), sources.end(edit.place)),
+            "insertedContent": { "text": edit.text },
+        })
+    });
+    json!({
+        "artifactLocation": artifact(&sources.get(edits[0].place.file).name),
+        "replacements": Value::from_iter(replacements),
+    })
+}
+
+fn message(text: &str) -> Value {
+    json!({ "text": literal(text) })
+}
+
+/// In a message, braces mark placeholders (SARIF 2.1.0, 3.11.5) and `[text](id)` a link (3.11.6).
+fn literal(text: &str) -> String {
+    without_placeholders(text).replace("](", "]\\(")
+}
+
+fn link_text(text: &str) -> String {
+    let escaped = without_placeholders(text).replace('\\', "\\\\");
+    escaped.replace('[', "\\[").replace(']', "\\]")
+}
+
+fn without_placeholders(text: &str) -> String {
+    text.replace('{', "{{").replace('}', "}}")
+}
+
+fn artifact(file: &str) -> Value {
+    let uri = text::uri(file);
     match uri.starts_with("file:") {
         true => json!({ "uri": uri }),
         false => json!({ "uri": uri, "uriBaseId": BASE }),
     }
 }
 
-fn region(report: &Report, place: Place) -> Value {
-    let (start, end) = (report.sources.start(place), report.sources.end(place));
+fn region(start: Position, end: Position) -> Value {
     json!({
         "startLine": start.line,
         "startColumn": start.column,
