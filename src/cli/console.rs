@@ -1,11 +1,13 @@
 //! Standard output and standard error.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use anstream::AutoStream;
 use anstream::stream::{AsLockedWrite, RawStream};
 use clap::ColorChoice;
 use miette::miette;
+
+use crate::tables::Screen;
 
 pub(super) struct Console {
     pub color: ColorChoice,
@@ -15,10 +17,6 @@ impl Console {
     /// Whether standard error takes colour. Unless told, that follows the terminal and `NO_COLOR`.
     pub fn colors_err(&self) -> bool {
         self.colors(&io::stderr())
-    }
-
-    pub fn colors_out(&self) -> bool {
-        self.colors(&io::stdout())
     }
 
     fn colors<S: RawStream>(&self, stream: &S) -> bool {
@@ -36,11 +34,15 @@ impl Console {
         write(io::stderr(), text)
     }
 
-    /// The terminal's columns, or 80 when the output goes elsewhere.
-    pub fn width(&self) -> usize {
+    /// Standard output. It has 80 columns unless it is a terminal or `COLUMNS` says otherwise.
+    pub fn screen(&self) -> Screen {
         let told = std::env::var("COLUMNS").ok().and_then(|it| it.parse().ok());
-        let measured = || terminal_size::terminal_size_of(io::stdout()).map(|(it, _)| it.0.into());
-        told.or_else(measured).unwrap_or(80)
+        let measured = terminal_size::terminal_size_of(io::stdout()).map(|(it, _)| it.0.into());
+        Screen {
+            width: told.or(measured).unwrap_or(80),
+            color: self.colors(&io::stdout()),
+            is_terminal: io::stdout().is_terminal(),
+        }
     }
 }
 

@@ -53,9 +53,10 @@ fn run(arguments: &Arguments, console: &Console) -> miette::Result<ExitCode> {
             let [workspace] = &workspaces[..] else {
                 return Err(miette!("`tables` shows one workspace at a time"));
             };
-            let shown = tables::show(workspace, options, console.width(), console.colors_out())?;
-            console.out(&shown)?;
-            console.err(&tables::caveats(&workspace.model))?;
+            console.out(&tables::show(workspace, options, &console.screen())?)?;
+            for note in tables::caveats(&workspace.model) {
+                console.err(&format!("note: {note}\n"))?;
+            }
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -69,7 +70,7 @@ fn lint(arguments: &Arguments, request: &Request, console: &Console) -> miette::
     // The system frees a large model much faster than its destructors do.
     let workspaces = ManuallyDrop::new(workspaces);
     let format = arguments.message_format;
-    let base = format.base().unwrap_or_else(|| common_folder(&workspaces));
+    let base = format.base(common_folder(&workspaces));
     let reports = workspaces
         .iter()
         .zip(findings)

@@ -1,52 +1,75 @@
-//! Each stack's whole chain for a function, with files and lines.
+//! Each device's whole chain for a function, with files and lines.
 
 use anstyle::Style;
+use indexmap::IndexMap;
 use unicode_width::UnicodeWidthStr;
 
-use super::grid::{Body, Grid, Step};
+use super::cells::{Body, Cell, Role, Step};
+use super::grid::Grid;
+use super::rows::Row;
 use crate::report::{Sources, text};
+use overlay_model::Language;
 
+/// One block for each row and each set of devices that treat it alike.
 pub(super) fn list(grid: &Grid, sources: &Sources, color: bool) -> String {
-    let model = grid.model;
     let mut blocks = Vec::new();
     for row in &grid.rows {
-        let interface = row.interface(model).map(|it| format!("{it}::"));
-        let name = interface.unwrap_or_default() + &row.name(model);
-        for (&stack, &cell) in grid.stacks.iter().zip(&row.cells) {
-            let title = format!("{name} on {}", model.stacks[stack].path);
-            let mut block = text::styled(&text::plain(&title), Style::new().bold(), color) + "\n";
-            let owner = |step: &Step| match step.body {
-                Body::Override(id) => text::plain(&model.tables[model.overrides[id].table].path),
-                Body::Base => "the base definition".into(),
-                Body::Missing => "nothing: an override is missing".into(),
+        let mut alike: IndexMap<Option<usize>, Vec<&str>> = IndexMap::new();
+        for (column, device) in grid.devices.iter().enumerate() {
+            let name = match grid.model.language {
+                Language::Rust => &device.path,
+                Language::Julia => &device.head,
             };
-            for outcome in &grid.cells[cell] {
-                let steps = || {
-                    let wraps = outcome.wraps.iter().map(|it| ("then", it));
-                    let hides = outcome.hides.iter().map(|it| ("hides", it));
-                    [("runs", &outcome.winner)]
-                        .into_iter()
-                        .chain(wraps)
-                        .chain(hides)
-                };
-                let widest = steps().map(|(_, it)| owner(it).width()).max().unwrap_or(0);
-                for (verb, step) in steps() {
-                    let padding = " ".repeat(widest - owner(step).width());
-                    let place = row.place(model, step.body).map(|it| sources.locate(it));
-                    let build = step
-                        .build
-                        .as_ref()
-                        .map(|it| format!("  [{}]", text::plain(it)));
-                    let (place, build) = (place.unwrap_or_default(), build.unwrap_or_default());
-                    let line = format!("  {verb:5}  {}{padding}  {place}{build}", owner(step));
-                    block.extend([line.trim_end(), "\n"]);
-                }
+            if row.cell(column).is_some() || !row.is_private {
+                alike.entry(row.cell(column)).or_default().push(name);
             }
-            if grid.cells[cell].is_empty() {
-                block += "  not implemented\n";
-            }
-            blocks.push(block);
+        }
+        for (cell, devices) in alike {
+            let title = format!("{} on {}", row.path(grid.model), devices.join(", "));
+            let title = text::styled(&text::plain(&title), Style::new().bold(), color);
+            blocks.push(match cell {
+                Some(cell) => format!("{title}\n{}", chain(grid, sources, row, &grid.cells[cell])),
+                None => format!("{title}\n  not implemented\n"),
+            });
         }
     }
     blocks.join("\n")
+}
+
+fn chain(grid: &Grid, sources: &Sources, row: &Row, cell: &Cell) -> String {
+    let model = grid.model;
+    let owner = |step: &Step| match step.body {
+        Body::Override(id) => text::plain(&model.tables[model.overrides[id].table].path),
+        Body::Base => "the base definition".into(),
+        Body::Missing => "nothing: an override is missing".into(),
+    };
+    let placed = cell
+        .steps()
+        .filter(|it| grid.place_of(row, it.1.body).is_some());
+    let widest = placed.map(|(_, it)| owner(it).width()).max().unwrap_or(0);
+    let lines = cell.steps().map(|(role, step)| {
+        let verb = match role {
+            Role::Wins => "runs",
+            Role::Wrapped => "then",
+            Role::Hidden => "hides",
+            Role::TakesPart => "but",
+        };
+        let mut line = format!("  {verb:5}  {}", owner(step));
+        if let Some(place) = grid.place_of(row, step.body) {
+            line += &" ".repeat(widest - owner(step).width() + 2);
+            line += &sources.locate(place);
+        }
+        if let Body::Override(id) = step.body
+            && model.overrides[id].domain.key() != row.instance.key()
+        {
+            line += &format!("  for {}", text::plain(&model.overrides[id].domain.text));
+        }
+        line.extend(
+            step.when
+                .words()
+                .map(|it| format!("  [{}]", text::plain(it))),
+        );
+        line + "\n"
+    });
+    lines.collect()
 }

@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use super::grid::{self, Body, Grid, Row};
+use super::cells::{self, Body};
+use super::grid::Grid;
+use super::rows::Row;
 use crate::report::{Sources, text};
 use overlay_model::Place;
 
@@ -16,6 +18,8 @@ struct Document<'a> {
 struct Stack<'a> {
     name: &'a str,
     path: &'a str,
+    head: &'a str,
+    kind: &'static str,
     tables: Vec<&'a str>,
     #[serde(flatten)]
     at: At<'a>,
@@ -26,6 +30,8 @@ struct Function<'a> {
     interface: Option<&'a str>,
     name: &'a str,
     instance: &'a str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    private: bool,
     /// For each stack that implements it, and each body that wins there in some build.
     outcomes: Vec<Outcome<'a>>,
 }
@@ -36,6 +42,8 @@ struct Outcome<'a> {
     winner: Step<'a>,
     wraps: Vec<Step<'a>>,
     hides: Vec<Step<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    partly: Vec<Step<'a>>,
 }
 
 #[derive(Serialize)]
@@ -55,56 +63,53 @@ struct At<'a> {
 
 pub(super) fn document(grid: &Grid, sources: &Sources) -> String {
     let model = grid.model;
-    let stacks = grid.stacks.iter().map(|&id| &model.stacks[id]);
     let functions = grid.rows.iter().map(|row| {
         let step = |it| step(grid, sources, row, it);
-        let outcomes = stacks.clone().zip(&row.cells).flat_map(|(stack, &cell)| {
-            grid.cells[cell].iter().map(move |it| Outcome {
-                stack: &stack.path,
+        let outcomes = row.cells.iter().flat_map(|&(column, cell)| {
+            grid.cells[cell].outcomes.iter().map(move |it| Outcome {
+                stack: &grid.devices[column].path,
                 winner: step(&it.winner),
                 wraps: it.wraps.iter().map(step).collect(),
                 hides: it.hides.iter().map(step).collect(),
+                partly: it.partly.iter().map(step).collect(),
             })
         });
         Function {
             interface: row.interface(model),
             name: &model.functions[row.function].name,
             instance: &row.instance.text,
+            private: row.is_private,
             outcomes: outcomes.collect(),
         }
     });
-    let functions = functions.collect();
-    let stacks = stacks.map(|it| Stack {
-        name: &it.name,
-        path: &it.path,
-        tables: (it
-            .layers
-            .iter()
-            .map(|layer| &*model.tables[layer.table].path))
-        .collect(),
-        at: at(sources, Some(it.place)),
-    });
+    let stacks = grid
+        .devices
+        .iter()
+        .zip(&grid.layers)
+        .map(|(it, layers)| Stack {
+            name: &it.name,
+            path: &it.path,
+            head: &it.head,
+            kind: if it.is_stack() { "stack" } else { "table" },
+            tables: layers.iter().map(|it| &*model.tables[it.0].path).collect(),
+            at: at(sources, Some(it.place)),
+        });
     text::json_line(&Document {
         stacks: stacks.collect(),
-        functions,
+        functions: functions.collect(),
     })
 }
 
-fn step<'a>(grid: &'a Grid, sources: &'a Sources, row: &Row, step: &'a grid::Step) -> Step<'a> {
-    let model = grid.model;
-    let (kind, table) = match step.body {
-        Body::Override(id) => (
-            "override",
-            Some(&*model.tables[model.overrides[id].table].path),
-        ),
-        Body::Base => ("base", None),
-        Body::Missing => ("missing", None),
-    };
+fn step<'a>(grid: &'a Grid, sources: &'a Sources, row: &Row, step: &'a cells::Step) -> Step<'a> {
     Step {
-        kind,
-        table,
-        build: step.build.as_deref(),
-        at: at(sources, row.place(model, step.body)),
+        kind: match step.body {
+            Body::Override(_) => "override",
+            Body::Base => "base",
+            Body::Missing => "missing",
+        },
+        table: (grid.table_of(step.body)).map(|id| &*grid.model.tables[id].path),
+        build: step.when.words(),
+        at: at(sources, grid.place_of(row, step.body)),
     }
 }
 

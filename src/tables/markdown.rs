@@ -1,7 +1,9 @@
 //! The grid as a table in GitHub's Markdown.
 
-use super::grid::{Body, Grid, Outcome, Row, Step};
+use super::cells::{Body, Outcome, Role};
+use super::grid::Grid;
 use super::names::Names;
+use super::rows::Row;
 use crate::report::{Sources, text};
 
 /// With `sources`, each body has its file and line.
@@ -9,19 +11,22 @@ pub(super) fn table(grid: &Grid, sources: Option<&Sources>) -> String {
     let model = grid.model;
     let names = Names::new(grid);
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-    let stacks = names.stacks.iter().map(|name| escape(name));
+    let stacks = names.devices.iter().map(|name| escape(name));
     let mut out = line(["function".into()].into_iter().chain(stacks).collect());
-    out += &line(vec!["---".into(); names.stacks.len() + 1]);
+    out += &line(vec!["---".into(); names.devices.len() + 1]);
     for row in &grid.rows {
         let interface = model.functions[row.function].interface;
         let interface = interface.map(|id| format!("{}::", names.interfaces[&id]));
         let mut cells = vec![escape(&(interface.unwrap_or_default() + &row.name(model)))];
-        cells.extend(row.cells.iter().map(|&cell| {
-            let outcomes = grid.cells[cell].iter();
-            let outcomes = outcomes.map(|it| outcome(grid, &names, row, it, sources));
-            Some(Vec::from_iter(outcomes).join("<br>"))
-                .filter(|it| !it.is_empty())
-                .unwrap_or("-".into())
+        cells.extend((0..grid.devices.len()).map(|column| {
+            let Some(cell) = grid.cell(row, column) else {
+                return "-".into();
+            };
+            let outcomes = cell
+                .outcomes
+                .iter()
+                .map(|it| outcome(grid, &names, row, it, sources));
+            Vec::from_iter(outcomes).join("<br>")
         }));
         out += &line(cells);
     }
@@ -35,34 +40,23 @@ fn outcome(
     outcome: &Outcome,
     sources: Option<&Sources>,
 ) -> String {
-    let step = |step: &Step| {
-        let mut words = match step.body {
+    let mut words = String::new();
+    for (role, step) in outcome.steps() {
+        words += match role {
+            Role::Wins => "",
+            Role::Wrapped => ", then ",
+            Role::Hidden => ", hides ",
+            Role::TakesPart => ", in part ",
+        };
+        words += &match step.body {
             Body::Missing => "**missing**".into(),
             body => escape(names.of(grid, body)),
         };
-        if let Some((sources, place)) = sources.zip(row.place(grid.model, step.body)) {
+        if let Some((sources, place)) = sources.zip(grid.place_of(row, step.body)) {
             words += &format!(" at {}", escape(&sources.locate(place)));
         }
-        words.extend(
-            step.build
-                .iter()
-                .map(|build| format!(" ({})", escape(build))),
-        );
-        words
-    };
-    let mut words = step(&outcome.winner);
-    words.extend(
-        outcome
-            .wraps
-            .iter()
-            .map(|it| format!(", then {}", step(it))),
-    );
-    words.extend(
-        outcome
-            .hides
-            .iter()
-            .map(|it| format!(", hides {}", step(it))),
-    );
+        words.extend(step.when.words().map(|it| format!(" ({})", escape(it))));
+    }
     words
 }
 

@@ -2,18 +2,23 @@
 
 use indexmap::IndexSet;
 
-use overlay_model::{Model, StackId};
+use super::conditions::When;
+use super::grid::Grid;
 
 /// An arrow's number is the table's position in the stack; a dotted one is there in some builds.
-pub(super) fn diagram(model: &Model, stacks: &[StackId]) -> String {
+pub(super) fn diagram(grid: &Grid) -> String {
+    let model = grid.model;
     let mut tables = IndexSet::new();
     let (mut nodes, mut arrows) = (String::new(), String::new());
-    for (index, stack) in stacks.iter().map(|&id| &model.stacks[id]).enumerate() {
-        nodes += &format!("    s{index}([\"{}\"])\n", escape(&stack.path));
-        for (position, layer) in stack.layers.iter().enumerate() {
-            let (table, _) = tables.insert_full(layer.table);
-            let always = model.builds.implies(stack.cond, layer.cond);
-            let arrow = if always { "-->" } else { "-.->" };
+    for (index, (device, layers)) in grid.devices.iter().zip(&grid.layers).enumerate() {
+        if !device.is_stack() {
+            tables.extend(layers.iter().map(|it| it.0));
+            continue;
+        }
+        nodes += &format!("    s{index}([\"{}\"])\n", escape(&device.path));
+        for (position, (table, when)) in layers.iter().enumerate() {
+            let (table, _) = tables.insert_full(*table);
+            let arrow = if *when == When::Always { "-->" } else { "-.->" };
             arrows += &format!("    s{index} {arrow}|{}| t{table}\n", position + 1);
         }
     }

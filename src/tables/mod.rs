@@ -1,174 +1,191 @@
 //! `tables`: which body each function runs on each device, and why.
+//!
+//! 1. `devices` chooses the columns, and `rows` and `query` the rows.
+//! 2. `grid` fills in the `cells` from the model's lookup, with `conditions` in words.
+//! 3. One of the other modules prints the grid.
 
+mod cells;
 mod chains;
+mod conditions;
+mod counts;
+mod devices;
 mod grid;
+mod html;
 mod json;
 mod markdown;
 mod mermaid;
 mod names;
+mod options;
+mod overview;
+mod query;
+mod rows;
 mod terminal;
 
 use miette::miette;
-use rustc_hash::FxHashSet;
 
 use crate::check::Workspace;
 use crate::report::{Sources, text};
-use grid::{Grid, Row};
-use overlay_model::words;
-use overlay_model::{Model, StackId};
+use grid::Grid;
+pub use options::Options;
+use options::{Detail, Format};
+use overlay_model::{Cond, Lookup, Model, TableId, words};
+pub use terminal::Screen;
 
-#[derive(Debug, clap::Args)]
-pub struct Options {
-    /// Show only this stack, by name or by path
-    #[arg(long = "stack", value_name = "NAME")]
-    stacks: Vec<String>,
-    /// Show this function's whole chain, with files and lines
-    #[arg(long, value_name = "NAME")]
-    function: Option<String>,
-    /// Show only the functions on which the stacks differ
-    #[arg(long)]
-    diff: bool,
-    /// How to print
-    #[arg(long, alias = "message-format", value_enum, default_value_t)]
-    format: Format,
-}
+/// With more rows than this, an overview comes first and private functions are left out.
+const ROWS_ON_A_SCREEN: usize = 50;
+/// More stacks than this would not fit side by side in the overview of their differences.
+const STACKS_COMPARED: usize = 12;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    /// A table that fits the terminal's width
-    #[default]
-    #[value(alias = "human")]
-    Terminal,
-    /// A table for a page or a pull request
-    Markdown,
-    /// Everything, with files and lines
-    Json,
-    /// A diagram of how the stacks share tables
-    Mermaid,
-}
-
-pub fn show(
-    workspace: &Workspace,
-    options: &Options,
-    width: usize,
-    color: bool,
-) -> miette::Result<String> {
-    let model = &workspace.model;
-    let stacks = choose_stacks(workspace, &options.stacks)?;
-    if options.diff && stacks.len() < 2 {
+pub fn show(workspace: &Workspace, options: &Options, screen: &Screen) -> miette::Result<String> {
+    let (model, detail) = (&workspace.model, &options.detail);
+    let lookup = Lookup::new(model);
+    let build = chosen_build(workspace, options)?;
+    let all = devices::all(workspace, &lookup);
+    let tables = devices::tables_named(model, &detail.tables)?;
+    let mut shown = devices::choose(workspace, &all, detail, &tables)?;
+    shown.retain(|it| model.builds.possible(model.builds.and(build, it.cond)));
+    if detail.diff && shown.len() < 2 {
+        let stacks = shown.len();
         return Err(miette!(
-            "`--diff` needs two stacks or more, and there is {}",
-            stacks.len()
+            "`--diff` needs two stacks or more, and there is {stacks}"
         ));
     }
-    if options.format == Format::Mermaid {
-        return Ok(mermaid::diagram(model, &stacks));
+    if options.format == Format::Html && detail.stacks.is_empty() {
+        html::arrange(&mut shown);
     }
-    let mut rows = grid::rows(model, &stacks);
-    if let Some(name) = &options.function {
-        rows = choose_rows(model, rows, name)?;
+
+    let mut rows = Vec::new();
+    if options.format != Format::Mermaid {
+        rows = rows::find(model, &lookup, &shown, &all);
+        if let Some(name) = &detail.function {
+            rows = query::function(model, rows, name)?;
+        }
+        if let Some(pattern) = &detail.search {
+            rows = query::search(model, rows, pattern);
+        }
     }
-    let functions = rows.len();
-    let mut grid = Grid::new(model, stacks, rows);
-    if options.diff {
-        grid.keep_differences();
-    }
+    let mut grid = Grid::new(model, &lookup, build, shown, rows);
     let sources = Sources::new(model, &workspace.root);
-    let mut shown = match options.format {
-        Format::Json => return Ok(json::document(&grid, &sources)),
-        _ if grid.stacks.is_empty() => "There are no stacks.\n".into(),
-        Format::Markdown => markdown::table(&grid, options.function.as_ref().map(|_| &sources)),
-        _ if options.function.is_some() => chains::list(&grid, &sources, color),
-        _ => terminal::table(&grid, width, color),
-    };
-    if options.diff {
-        let (differing, all) = (grid.rows.len(), words::count(functions, "function"));
-        shown += &format!("\nThe stacks differ on {differing} of {all}.\n");
-    }
-    Ok(shown)
+    Ok(match options.format {
+        Format::Mermaid => mermaid::diagram(&grid),
+        Format::Json => {
+            grid.filter(detail, &tables);
+            json::document(&grid, &sources)
+        }
+        Format::Html => {
+            grid.filter(detail, &tables);
+            let folder = workspace.root.file_name().unwrap_or_default();
+            let heading = html::Heading {
+                workspace: text::plain(&folder.to_string_lossy()).into(),
+                build: options.build.words(),
+                notes: caveats(model),
+                shows_private: !folds_private(&grid, detail),
+            };
+            html::page(&grid, &sources, heading)
+        }
+        Format::Terminal | Format::Markdown => {
+            let build = options.build.words();
+            let title = build
+                .iter()
+                .map(|it| format!("For {}:\n\n", text::plain(it)));
+            String::from_iter(title)
+                + &match grid.devices[..] {
+                    [] if build.is_some() => {
+                        "This build has no stacks, or does not compile.\n".into()
+                    }
+                    [] => "There are no stacks.\n".into(),
+                    _ => for_reading(grid, &sources, options, &tables, screen),
+                }
+        }
+    })
 }
 
-/// Says what the tables may be missing.
-pub fn caveats(model: &Model) -> String {
+/// The builds that are asked about.
+fn chosen_build(workspace: &Workspace, options: &Options) -> miette::Result<Cond> {
+    let model = &workspace.model;
+    let members = workspace.selected().map(|it| it.name.clone()).collect();
+    match (options.build.choice(members), &model.build_namer) {
+        (Some(choice), Some(namer)) => namer.choose(&model.builds, &choice),
+        _ => Ok(Cond::ALWAYS),
+    }
+}
+
+/// Whether there are too many rows to list each, and nothing asks for that. What may be a fault is
+/// never left out.
+fn is_crowded(grid: &Grid, detail: &Detail) -> bool {
+    grid.rows.len() > ROWS_ON_A_SCREEN
+        && !(detail.full || detail.hidden || detail.missing)
+        && (detail.function.is_none() && detail.search.is_none())
+}
+
+fn folds_private(grid: &Grid, detail: &Detail) -> bool {
+    is_crowded(grid, detail) && grid.rows.iter().any(|it| !it.is_private)
+}
+
+/// The terminal's table or Markdown, with the sentences around it.
+fn for_reading(
+    mut grid: Grid,
+    sources: &Sources,
+    options: &Options,
+    tables: &[TableId],
+    screen: &Screen,
+) -> String {
+    let (detail, stacks) = (&options.detail, grid.devices.len());
+    let mut out = String::new();
+    if options.format == Format::Terminal && is_crowded(&grid, detail) {
+        let only = |diff| {
+            *detail
+                == Detail {
+                    diff,
+                    ..Detail::default()
+                }
+        };
+        if only(true) && (3..=STACKS_COMPARED).contains(&stacks) {
+            return overview::differences(&grid, screen);
+        }
+        if only(false) {
+            out = overview::overview(&grid, screen);
+            // With one device there is none to choose, so a file or a pipe gets its rows as well.
+            if stacks > 1 || screen.is_terminal {
+                return out + overview::ADVICE;
+            }
+            out.push('\n');
+        }
+    }
+
+    let (all, private) = (
+        grid.rows.len(),
+        grid.rows.iter().filter(|it| it.is_private).count(),
+    );
+    grid.filter(detail, tables);
+    let (is_crowded, is_folded) = (is_crowded(&grid, detail), folds_private(&grid, detail));
+    let left_out = (grid.rows.extract_if(.., |it| it.is_private && is_folded)).count();
+    out += &match options.format {
+        _ if grid.rows.is_empty() && !detail.diff => "No function matches.\n".into(),
+        Format::Markdown => markdown::table(&grid, detail.function.as_ref().map(|_| sources)),
+        _ if detail.function.is_some() => chains::list(&grid, sources, screen.color),
+        _ => terminal::table(&grid, screen, is_crowded),
+    };
+    if detail.diff {
+        let all = words::count(if is_folded { all - private } else { all }, "function");
+        out += &format!("\nThe stacks differ on {} of {all}.\n", grid.rows.len());
+    }
+    if left_out > 0 {
+        let left_out = words::count(left_out, "private function");
+        out += &format!("\nLeft out: {left_out}, which `--full` adds.\n");
+    }
+    out
+}
+
+/// What the tables may be missing.
+pub fn caveats(model: &Model) -> Vec<String> {
     let mut notes = model.remarks.clone();
     let left_out = model.unread.iter().map(|it| it.cond);
     let unread = (left_out.chain(model.refused.iter().map(|it| it.cond)))
         .any(|cond| model.builds.possible(cond));
     if unread || !model.builds.undecided().is_empty() {
-        notes.push(
-            "some code could not be understood and is left out; `cargo overlay-lint` shows it"
-                .into(),
-        );
+        notes.push("some code could not be understood and is left out; the check shows it".into());
     }
-    (notes
-        .iter()
-        .map(|note| format!("note: {}\n", text::plain(note))))
-    .collect()
-}
-
-/// The stacks that are named, in that order, or else those of the selected members, or else those
-/// of dependencies.
-fn choose_stacks(workspace: &Workspace, names: &[String]) -> miette::Result<Vec<StackId>> {
-    let model = &workspace.model;
-    let mut all: Vec<_> = model.stacks.iter().collect();
-    all.sort_by_key(|(_, stack)| &stack.path);
-    let mut chosen = Vec::new();
-    for name in names {
-        let named = all
-            .iter()
-            .filter(|(_, it)| it.name == *name || it.path == *name);
-        let before = chosen.len();
-        chosen.extend(named.map(|&(id, _)| id));
-        if chosen.len() == before {
-            return Err(unknown(
-                "stack",
-                name,
-                all.iter().map(|(_, it)| it.name.as_str()),
-            ));
-        }
-    }
-    if names.is_empty() {
-        let selected: FxHashSet<&str> = workspace.selected().map(|it| it.name.as_str()).collect();
-        let ours = all.iter().filter(|(_, stack)| {
-            let unit = &model.units[stack.unit];
-            unit.in_workspace && selected.contains(unit.package.as_str())
-        });
-        chosen.extend(ours.map(|&(id, _)| id));
-    }
-    if chosen.is_empty() {
-        let theirs = all
-            .iter()
-            .filter(|(_, it)| !model.units[it.unit].in_workspace);
-        chosen.extend(theirs.map(|&(id, _)| id));
-    }
-    Ok(chosen)
-}
-
-fn choose_rows<'m>(
-    model: &Model,
-    mut rows: Vec<Row<'m>>,
-    name: &str,
-) -> miette::Result<Vec<Row<'m>>> {
-    let is_named = |row: &Row| {
-        let function = &model.functions[row.function];
-        let interface = function
-            .interface
-            .map_or("", |id| &model.interfaces[id].path);
-        let path = format!("::{interface}::{}", function.name);
-        let name = name.strip_suffix(&row.instance.text).unwrap_or(name);
-        path.ends_with(&format!("::{name}")) || path.ends_with(&format!(".{name}"))
-    };
-    if !rows.iter().any(is_named) {
-        let names = rows
-            .iter()
-            .map(|row| model.functions[row.function].name.as_str());
-        return Err(unknown("function of these stacks", name, names));
-    }
-    rows.retain(is_named);
-    Ok(rows)
-}
-
-fn unknown<'a>(kind: &str, name: &str, known: impl Iterator<Item = &'a str>) -> miette::Report {
-    let advice = words::nearest(name, known).map(|it| format!("; did you mean `{it}`?"));
-    miette!("no {kind} is named `{name}`{}", advice.unwrap_or_default())
+    notes.iter_mut().for_each(text::disarm);
+    notes
 }

@@ -234,7 +234,7 @@ fn two_hundred_functions_on_eight_stacks_fit_the_terminal() {
     for width in [60, 80, 300] {
         let shown = run(command(&scratch.root)
             .env("COLUMNS", width.to_string())
-            .arg("tables"))
+            .args(["tables", "--full"]))
         .expect(0)
         .stdout;
         assert!(

@@ -41,90 +41,77 @@ fn workspace() -> Scratch {
     scratch
 }
 
-fn words(scratch: &Scratch, build: Build) -> (Option<String>, Option<String>) {
+fn words(scratch: &Scratch, build: Build) -> Option<String> {
     let mut project = scratch.load();
     let cond = cond(&mut project, build);
     let (builds, namer) = project.finish();
-    (namer.name(&builds, cond), namer.brief(&builds, cond))
+    namer.name(&builds, cond)
 }
 
 #[test]
 fn names_the_smallest_build() {
     let scratch = workspace();
-    let cases: &[(Build, &str, &str)] = &[
-        (&[("a", &[]), ("b", &[])], "", ""),
-        (&[("b:tool", &[]), ("a", &[])], "", ""),
-        (&[("a", &["feature=std", "!test"])], "", "a/std, not test"),
+    let cases: &[(Build, &str)] = &[
+        (&[("a", &[]), ("b", &[])], ""),
+        (&[("b:tool", &[]), ("a", &[])], ""),
+        (&[("a", &["feature=std", "!test"])], ""),
         (
             &[("a", &["!feature=std"])],
             "cargo check -p a --no-default-features",
-            "not a/std",
         ),
         (
             &[("a", &["feature=simd", "feature=fast"])],
             "cargo check -p a --no-default-features --features fast",
-            "a/fast",
         ),
         (
             &[("a", &[]), ("base", &["feature=x", "feature=y"])],
             "cargo check -p a -p base --no-default-features --features base/y",
-            "base/y",
         ),
         (
             &[("b", &["windows"])],
             "cargo check -p b --target x86_64-pc-windows-msvc",
-            "windows",
         ),
         (
             &[("b", &["!windows"])],
             "cargo check -p b --target x86_64-unknown-linux-gnu",
-            "not windows",
         ),
         (
             &[("b", &["target_arch=spirv"])],
             "cargo check -p b # for a target with target_arch=\"spirv\"",
-            "spirv",
         ),
-        (&[("b", &["test"])], "cargo check -p b --tests", "test"),
+        (&[("b", &["test"])], "cargo check -p b --tests"),
         (
             &[("b:demo", &[]), ("base", &[])],
             "cargo check -p b -p base --no-default-features --example demo --lib",
-            "",
         ),
         (
             &[("far", &[])],
             "cargo check -p a --no-default-features --features remote",
-            "",
         ),
         (
             &[("far", &["feature=x"])],
             "cargo check -p a --no-default-features --features remote-x",
-            "far/x",
         ),
         (
             &[("c", &[]), ("base", &["!feature=y"])],
             "cargo check -p base -p c --no-default-features --target x86_64-pc-windows-msvc",
-            "not base/y",
         ),
         (
             &[("b", &["!target_feature=sse2"])],
             "cargo check -p b --target aarch64-unknown-linux-gnu",
-            "not target_feature=\"sse2\"",
         ),
         (
             &[("b", &["target_feature=avx2"])],
             "RUSTFLAGS='-C target-feature=+avx2' cargo check -p b",
-            "target_feature=\"avx2\"",
         ),
         (
             &[("b", &["!target_feature=sse2", "target_arch=x86"])],
             "RUSTFLAGS='-C target-feature=-sse2' cargo check -p b --target i686-unknown-linux-gnu",
-            "x86, not target_feature=\"sse2\"",
         ),
     ];
-    for &(build, name, brief) in cases {
-        let [name, brief] = [name, brief].map(|it| (!it.is_empty()).then(|| it.to_owned()));
-        assert_eq!(words(&scratch, build), (name, brief), "{build:?}");
+    for &(build, name) in cases {
+        let name = (!name.is_empty()).then(|| name.to_owned());
+        assert_eq!(words(&scratch, build), name, "{build:?}");
     }
 }
 
@@ -190,7 +177,7 @@ fn the_command_can_be_pasted() {
                 format!("#[cfg(all({all}))] compile_error!(\"met {path}\");\nfn main() {{}}");
             std::fs::write(&project.krate(krate).root, text).unwrap();
         }
-        let command = words(&scratch, build).0.unwrap();
+        let command = words(&scratch, build).unwrap();
         let output = scratch.try_sh(&format!("{command} --keep-going --message-format short"));
         let errors = output.stderr;
         for (path, _) in *build {

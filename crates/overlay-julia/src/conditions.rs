@@ -3,12 +3,13 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+use miette::miette;
 use rustc_hash::FxHashMap;
 use semver::Version;
 use smol_str::SmolStr;
 
 use super::version;
-use overlay_model::{BuildNamer, Builds, Cond, Switch};
+use overlay_model::{BuildChoice, BuildNamer, Builds, Cond, Switch};
 
 pub const JULIA: &str = "Base.VERSION";
 
@@ -42,6 +43,7 @@ struct Switches {
     /// For each quantity, the builds in which it has one of the values asked about so far.
     taken: FxHashMap<SmolStr, Cond>,
     defined: BTreeMap<SmolStr, Switch>,
+    installed: Option<(Version, Cond)>,
 }
 
 impl Conditions {
@@ -164,25 +166,15 @@ impl Conditions {
             format!("Julia other than {julia}"),
         );
         let installed = self.switch(meaning).on();
-        let switches = self.switches.borrow();
+        let mut switches = self.switches.borrow_mut();
+        switches.installed = Some((julia.clone(), installed));
         let require = |switch: &Switch, holds: bool| {
             self.builds
                 .require_implication(installed, if holds { switch.on() } else { !switch.on() });
         };
-        let part = |name, number| (format!("{JULIA}.{name}"), Version::new(number, 0, 0));
-        let parts = [
-            part("major", julia.major),
-            part("minor", julia.minor),
-            part("patch", julia.patch),
-        ];
-        for (quantity, actual) in parts.into_iter().chain([(JULIA.to_owned(), julia.clone())]) {
-            for ((version, strictly), switch) in
-                switches.thresholds.get(&*quantity).into_iter().flatten()
-            {
-                require(
-                    switch,
-                    actual > *version || (actual == *version && !strictly),
-                );
+        for (quantity, actual) in quantities(julia) {
+            for (threshold, switch) in switches.thresholds.get(&*quantity).into_iter().flatten() {
+                require(switch, passes(&actual, threshold));
             }
         }
         for (path, switch) in &switches.defined {
@@ -200,8 +192,7 @@ impl Conditions {
     }
 
     pub fn finish(self) -> (Builds, Box<dyn BuildNamer>) {
-        let meanings = self.switches.into_inner().meanings;
-        (self.builds, Box::new(Namer { meanings }))
+        (self.builds, Box::new(self.switches.into_inner()))
     }
 }
 
@@ -217,11 +208,7 @@ fn meaning_for(quantity: &str, on: String, off: String) -> Meaning {
     }
 }
 
-struct Namer {
-    meanings: FxHashMap<Switch, Meaning>,
-}
-
-impl BuildNamer for Namer {
+impl BuildNamer for Switches {
     /// Takes one build in `cond`, and words the facts about it that `cond` cannot do without.
     fn name(&self, builds: &Builds, cond: Cond) -> Option<String> {
         let (packages, tests): (Vec<Switch>, Vec<Switch>) = (builds.switches(cond).into_iter())
@@ -240,19 +227,69 @@ impl BuildNamer for Namer {
                 needed.retain(|&it| it != test);
             }
         }
-        let words = needed
-            .iter()
-            .map(|it| match (&self.meanings[it], example.has(*it)) {
-                (Meaning::Known(on, _) | Meaning::Opaque(on, _), true) => on.clone(),
-                (Meaning::Known(_, off) | Meaning::Opaque(_, off), false) => off.clone(),
-                (Meaning::Trigger(package), true) => format!("{package} loaded"),
-                (Meaning::Trigger(package), false) => format!("{package} not loaded"),
-                (Meaning::Package, _) => String::new(),
-            });
+        let words = needed.iter().filter_map(|&it| self.word(builds, fact(it)));
         Some(words.collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty())
     }
 
-    fn brief(&self, builds: &Builds, cond: Cond) -> Option<String> {
-        self.name(builds, cond)
+    fn word(&self, builds: &Builds, cond: Cond) -> Option<String> {
+        let (switch, is_on) = builds.switch(cond)?;
+        Some(match (&self.meanings[&switch], is_on) {
+            (Meaning::Known(on, _) | Meaning::Opaque(on, _), true) => on.clone(),
+            (Meaning::Known(_, off) | Meaning::Opaque(_, off), false) => off.clone(),
+            (Meaning::Trigger(package), true) => format!("{package} loaded"),
+            (Meaning::Trigger(package), false) => format!("{package} not loaded"),
+            (Meaning::Package, _) => return None,
+        })
     }
+
+    /// `1.11` stands for all its patch releases, so a test that tells those apart stays open.
+    fn choose(&self, builds: &Builds, choice: &BuildChoice) -> miette::Result<Cond> {
+        let (Some(text), None, None) = (&choice.julia, &choice.target, &choice.features) else {
+            return Err(miette!(
+                "`--target` and `--features` are for Cargo workspaces; Julia packages take `--julia`"
+            ));
+        };
+        let first = version::parse(text)
+            .ok_or_else(|| miette!("`{text}` is not a version of Julia, such as 1.11 or 1.12.5"))?;
+        let mut last = first.clone();
+        match text.matches('.').count() {
+            0 => (last.minor, last.patch) = (u64::MAX, u64::MAX),
+            1 => last.patch = u64::MAX,
+            _ => {}
+        }
+        let ranges = quantities(&first).into_iter().zip(quantities(&last));
+        let mut states = Vec::new();
+        for ((quantity, first), (_, last)) in ranges {
+            for (threshold, switch) in self.thresholds.get(&*quantity).into_iter().flatten() {
+                match (passes(&first, threshold), passes(&last, threshold)) {
+                    (true, _) => states.push(switch.on()),
+                    (_, false) => states.push(!switch.on()),
+                    _ => {}
+                }
+            }
+        }
+        // The installed Julia also knows which names are defined.
+        states.extend(
+            self.installed
+                .iter()
+                .filter(|it| it.0 == first && first == last)
+                .map(|it| it.1),
+        );
+        Ok(builds.all(states))
+    }
+}
+
+/// The values that `VERSION` and its fields have on one Julia.
+fn quantities(julia: &Version) -> [(String, Version); 4] {
+    let part = |name, number| (format!("{JULIA}.{name}"), Version::new(number, 0, 0));
+    [
+        part("major", julia.major),
+        part("minor", julia.minor),
+        part("patch", julia.patch),
+        (JULIA.to_owned(), julia.clone()),
+    ]
+}
+
+fn passes(actual: &Version, (version, strictly): &Threshold) -> bool {
+    actual > version || (actual == version && !strictly)
 }

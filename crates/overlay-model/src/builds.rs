@@ -21,7 +21,7 @@ impl Cond {
         (self.0 >> 1) as usize
     }
 
-    fn is_negated(self) -> bool {
+    pub fn is_negated(self) -> bool {
         self.0 & 1 == 1
     }
 }
@@ -183,22 +183,18 @@ impl Builds {
         seen.len() <= limit
     }
 
-    /// The one switch, and its state, that `cond` comes down to when the others are as `given`
-    /// has them. `None` if that cannot be read off the formula.
-    pub fn sole_switch(
-        &self,
-        cond: Cond,
-        given: impl Fn(Switch) -> Option<bool>,
-    ) -> Option<(Switch, bool)> {
-        let nodes = &self.formulas.borrow().nodes;
-        let mut open = self
-            .switches(cond)
-            .into_iter()
-            .filter(|&switch| given(switch).is_none());
-        let sole = open.next().filter(|_| open.next().is_none())?;
-        let holds = |is_on: bool| evaluate(nodes, cond, |switch| given(switch).unwrap_or(is_on));
-        let when_on = holds(true);
-        (when_on != holds(false)).then_some((sole, when_on))
+    /// The switch and its state, if `cond` is no more than that.
+    pub fn switch(&self, cond: Cond) -> Option<(Switch, bool)> {
+        let is_switch = self.formulas.borrow().nodes[cond.node()] == Node::Switch;
+        is_switch.then(|| (Switch(cond.node() as u32), !cond.is_negated()))
+    }
+
+    /// The members, if `cond` is a conjunction. A disjunction is the negation of one.
+    pub fn members(&self, cond: Cond) -> Option<Vec<Cond>> {
+        match &self.formulas.borrow().nodes[cond.node()] {
+            Node::All(members) if !cond.is_negated() => Some(members.to_vec()),
+            _ => None,
+        }
     }
 
     /// The switches that `cond` is written in, in the order in which they were made.
@@ -209,20 +205,6 @@ impl Builds {
             .filter(|&node| nodes[node] == Node::Switch);
         switches.map(|node| Switch(node as u32)).collect()
     }
-}
-
-fn evaluate(nodes: &[Node], cond: Cond, is_on: impl Fn(Switch) -> bool) -> bool {
-    // A node comes after its members.
-    let mut values = FxHashMap::default();
-    let holds = |values: &FxHashMap<usize, bool>, it: Cond| values[&it.node()] != it.is_negated();
-    for node in parts(nodes, cond) {
-        let value = match &nodes[node] {
-            Node::Switch => is_on(Switch(node as u32)),
-            Node::All(members) => members.iter().all(|&member| holds(&values, member)),
-        };
-        values.insert(node, value);
-    }
-    holds(&values, cond)
 }
 
 /// The nodes that `cond` is made of, in the order in which they were made.

@@ -75,8 +75,25 @@ pub trait BuildNamer {
     /// holds in every build of the units that it involves.
     fn name(&self, builds: &Builds, cond: Cond) -> Option<String>;
 
-    /// The same build in a few words that fit a table's cell, such as `oneapi/fast`.
-    fn brief(&self, builds: &Builds, cond: Cond) -> Option<String>;
+    /// A word or two for a condition that users know as one thing, or for its negation, such as
+    /// `oneapi/fast` or `not unix`. `None` for a formula that is only made of such things.
+    fn word(&self, builds: &Builds, cond: Cond) -> Option<String>;
+
+    /// The builds that a user asks about.
+    fn choose(&self, builds: &Builds, choice: &BuildChoice) -> miette::Result<Cond>;
+}
+
+/// Narrows the builds. What it does not mention stays open.
+#[derive(Debug, Default)]
+pub struct BuildChoice {
+    /// The packages to which `features` apply.
+    pub packages: Vec<String>,
+    pub target: Option<String>,
+    /// With what they lead to, these are on and all others are off.
+    pub features: Option<Vec<String>>,
+    pub default_features: bool,
+    /// A version, or the start of one, such as `1.11`.
+    pub julia: Option<String>,
 }
 
 /// What is linked or loaded as a whole: a crate, or a Julia package.

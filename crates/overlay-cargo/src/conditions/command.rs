@@ -215,7 +215,7 @@ fn specification(world: World, id: PackageId) -> String {
     }
 }
 
-/// `None` for a state that goes without saying, such as that a crate is there.
+/// One switch's state in a word or two.
 pub(super) fn word(world: World, facts: &Facts, switch: Switch, is_on: bool) -> Option<String> {
     let word = if let Some(fact) = facts.fact(switch) {
         let package = world.package_of(fact);
@@ -225,9 +225,15 @@ pub(super) fn word(world: World, facts: &Facts, switch: Switch, is_on: bool) -> 
                 format!("{name}/{}", world.declared(package).features[position].name)
             }
             Fact::Testing(_) => "test".to_owned(),
-            _ if is_on => return None,
-            Fact::Root(id) => world.graph[id].target.clone(),
-            Fact::Uses(..) | Fact::Optional(..) => name.clone(),
+            Fact::Root(id) => format!("{} linked", world.graph[id].target),
+            Fact::Uses(_, DependencyKind::Normal) => format!("{name} linked"),
+            Fact::Uses(..) => format!("{name} tested"),
+            Fact::Optional(_, position) => {
+                format!(
+                    "{name}/{}",
+                    world.graph[package].dependencies()[position].name
+                )
+            }
         }
     } else if let Some(flag) = facts.options.flags.get(&switch) {
         flag.spelling()

@@ -3,6 +3,7 @@
 //! A build is one linked program. Features and libraries are on where a manifest says so and free
 //! otherwise, because a crate downstream may add any of them.
 
+mod choice;
 mod command;
 mod dependents;
 mod exclusive;

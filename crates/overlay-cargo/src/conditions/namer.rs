@@ -7,17 +7,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::command::{self, Plan};
 use super::facts::{Fact, Facts};
-use super::{Conditions, World};
+use super::{Conditions, World, choice};
 use crate::PackageId;
 use crate::dependency::DependencyKind;
 use crate::graph::Graph;
-use overlay_model::{BuildNamer, Builds, Cond, Example, Switch};
+use overlay_model::{BuildChoice, BuildNamer, Builds, Cond, Example, Switch};
 
 pub(crate) struct Namer {
     graph: Graph,
     facts: RefCell<Facts>,
     names: RefCell<FxHashMap<Cond, Option<String>>>,
-    briefs: RefCell<FxHashMap<Cond, Option<String>>>,
 }
 
 impl Namer {
@@ -26,7 +25,6 @@ impl Namer {
             graph,
             facts: RefCell::new(conditions.facts),
             names: RefCell::default(),
-            briefs: RefCell::default(),
         }
     }
 
@@ -51,13 +49,20 @@ impl BuildNamer for Namer {
             .clone()
     }
 
-    fn brief(&self, builds: &Builds, cond: Cond) -> Option<String> {
-        let find = || self.search(builds, cond, |search| search.brief());
-        self.briefs
-            .borrow_mut()
-            .entry(cond)
-            .or_insert_with(find)
-            .clone()
+    fn word(&self, builds: &Builds, cond: Cond) -> Option<String> {
+        let (graph, facts) = (&self.graph, self.facts.borrow());
+        let (switch, is_on) =
+            (builds.switch(cond)).or_else(|| facts.options.targets.asked_by(cond))?;
+        command::word(World { graph, builds }, &facts, switch, is_on)
+    }
+
+    fn choose(&self, builds: &Builds, choice: &BuildChoice) -> miette::Result<Cond> {
+        let graph = &self.graph;
+        choice::choose(
+            World { graph, builds },
+            &mut self.facts.borrow_mut(),
+            choice,
+        )
     }
 }
 
@@ -100,60 +105,6 @@ impl Search<'_> {
             target,
         };
         Some(command::spell(self.world, &self.facts.options, &plan))
-    }
-
-    /// The switches that are enough for the condition, in words.
-    fn brief(self) -> Option<String> {
-        let builds = self.world.builds;
-        // Most conditions are one `cfg`, which needs no search.
-        let targets = &self.facts.options.targets;
-        let given = |switch| match self.facts.fact(switch) {
-            Some(fact) => is_presence(fact).then_some(true),
-            None => targets.is_replacement(switch).then_some(false),
-        };
-        if let Some((switch, is_on)) = builds.sole_switch(self.cond, given) {
-            return command::word(self.world, self.facts, switch, is_on);
-        }
-        let presence = self
-            .switches
-            .iter()
-            .filter(|&&it| self.facts.fact(it).is_some_and(is_presence));
-        let all_present = builds.all(presence.map(|it| it.on()));
-        if builds.implies(all_present, self.cond) && builds.possible(all_present) {
-            return None;
-        }
-        let (cond, _) = self.choose_target(self.cond)?;
-        let example = builds.example(cond, &self.wishes())?;
-        let mut given = Vec::new();
-        let mut worded = Vec::new();
-        for &switch in &self.switches {
-            let is_on = example.has(switch);
-            let state = if is_on { switch.on() } else { !switch.on() };
-            match command::word(self.world, self.facts, switch, is_on) {
-                Some(word) => worded.push((is_on, state, word)),
-                None => given.push(state),
-            }
-        }
-        // What is off is the first to be left unsaid.
-        worded.sort_by_key(|it| it.0);
-        let given = builds.all(given);
-        let mut later = vec![given];
-        for (_, state, _) in worded.iter().rev() {
-            later.push(builds.and(later[later.len() - 1], *state));
-        }
-        later.pop();
-        let mut kept = Cond::ALWAYS;
-        worded.retain(|&(_, state, _)| {
-            let others = builds.and(kept, later.pop().unwrap_or(given));
-            let is_needed = !builds.implies(others, self.cond);
-            if is_needed {
-                kept = builds.and(kept, state);
-            }
-            is_needed
-        });
-        worded.sort_by(|left, right| (!left.0, &left.2).cmp(&(!right.0, &right.2)));
-        let words: Vec<String> = worded.into_iter().map(|it| it.2).collect();
-        (!words.is_empty()).then(|| words.join(", "))
     }
 
     /// Whether a plain `cargo check` of the packages of `facts` is such a build on any target.

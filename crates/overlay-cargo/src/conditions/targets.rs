@@ -4,10 +4,11 @@
 //! know. The list is split only as finely as the questions asked so far require.
 
 use cfg_expr::targets::{ALL_BUILTINS, Endian, TargetInfo};
+use miette::miette;
 use rustc_hash::FxHashMap;
 
 use super::exclusive::Exclusive;
-use overlay_model::{Builds, Cond, Switch};
+use overlay_model::{Builds, Cond, Switch, words};
 
 /// Stands for a whole target name, as in `[target.NAME.dependencies]`.
 pub(super) const NAME: &str = "target";
@@ -155,9 +156,42 @@ impl Targets {
         unlisted
     }
 
-    /// Whether `switch` stands for some key's having a value that rustc does not list.
-    pub fn is_replacement(&self, switch: Switch) -> bool {
-        self.replaced.values().any(|it| it.switch == switch)
+    /// The switch of the one question that `cond` asks, such as `target_os = "linux"`, and the answer.
+    pub fn asked_by(&self, cond: Cond) -> Option<(Switch, bool)> {
+        self.values.iter().find_map(|(&switch, it)| {
+            let asked = self.known[&(it.key, it.value.clone())];
+            (cond == asked || cond == !asked).then_some((switch, cond == asked))
+        })
+    }
+
+    /// The builds for one target. Of one that rustc does not list, only the architecture is known.
+    pub fn only(&self, builds: &Builds, triple: &str) -> miette::Result<Cond> {
+        let answer = |cond: Cond, holds: bool| if holds { cond } else { !cond };
+        let questions = self.known.iter();
+        if let Some(target) = ALL_BUILTINS.iter().find(|it| it.triple.as_str() == triple) {
+            let answers =
+                questions.map(|((key, value), &cond)| answer(cond, has(target, key, value)));
+            return Ok(builds.all(answers.chain(self.only_listed())));
+        }
+        let architecture = triple.split('-').next().unwrap_or(triple);
+        let mut unlisted = self
+            .unlisted()
+            .into_iter()
+            .map(|it| (it.1.key, &*it.1.value));
+        if !unlisted.any(|it| it == (NAME, triple) || it == ("target_arch", architecture)) {
+            let nearest = words::nearest(triple, ALL_BUILTINS.iter().map(|it| it.triple.as_str()));
+            let advice = nearest.map_or(String::new(), |it| format!("; did you mean `{it}`?"));
+            return Err(miette!(
+                "neither rustc nor the code knows the target `{triple}`{advice}"
+            ));
+        }
+        Ok(
+            builds.all(questions.filter_map(|((key, value), &cond)| match *key {
+                NAME => Some(answer(cond, value == triple)),
+                "target_arch" => Some(answer(cond, value == architecture)),
+                _ => None,
+            })),
+        )
     }
 
     /// Conditions that together leave only values that rustc knows.

@@ -1,0 +1,163 @@
+//! Chooses rows by name, by signature or by pattern.
+
+use std::borrow::Cow;
+
+use indexmap::IndexSet;
+use miette::miette;
+use rustc_hash::FxHashMap;
+
+use super::names::unknown;
+use super::rows::Row;
+use overlay_model::{Domain, Model, Ty, words};
+
+/// The rows that have each word of `pattern`, in which `*` stands for any text. A signature is one
+/// word. The page's search follows the same rules.
+pub(super) fn search<'m>(model: &Model, mut rows: Vec<Row<'m>>, pattern: &str) -> Vec<Row<'m>> {
+    let words: Vec<String> = match pattern.contains('(') {
+        true => vec![pattern.into()],
+        false => pattern.split_whitespace().map(String::from).collect(),
+    };
+    let words = Vec::from_iter(words.iter().map(|it| bare(it).to_lowercase()));
+    rows.retain(|row| {
+        let text = bare(&row.path(model)).to_lowercase();
+        words.iter().all(|word| {
+            let mut parts = word.split('*');
+            let rest = parts.try_fold(&*text, |rest, part| Some(rest.split_once(part)?.1));
+            rest.is_some()
+        })
+    });
+    rows
+}
+
+/// The rows of the function that `query` names, such as `sqrt`, `Pow::pow<f32>` or
+/// `Base.hypot(::Float32, ::Float32)`. A signature that has no row of its own gets one.
+pub(super) fn function<'m>(
+    model: &Model,
+    rows: Vec<Row<'m>>,
+    query: &str,
+) -> miette::Result<Vec<Row<'m>>> {
+    let query = query.trim();
+    let named = Vec::from_iter(rows.iter().filter_map(|row| {
+        let signature = signature_after_name(model, row, query)?;
+        Some((row, signature))
+    }));
+    let exact = named.iter().filter(|(row, signature)| {
+        signature.is_empty() || bare(signature) == bare(&row.instance.text)
+    });
+    let exact = Vec::from_iter(exact.map(|it| it.0.clone()));
+    if !exact.is_empty() {
+        return Ok(exact);
+    }
+    let Some(&(_, signature)) = named.first() else {
+        let known = rows.iter().map(|it| &*model.functions[it.function].name);
+        let known = known.flat_map(|it| [it, it.rsplit('.').next().unwrap_or(it)]);
+        let name = query.split('(').next().unwrap_or(query);
+        let error = unknown("function of these stacks", name, known);
+        let matching = Some(rows).filter(|_| query.contains('*'));
+        let matching = matching.map(|rows| search(model, rows, query));
+        return matching.filter(|it| !it.is_empty()).ok_or(error);
+    };
+    let instance = domain(model, signature).map_err(|ty| {
+        let known = Vec::from_iter(named.iter().map(|it| it.0.instance.text.as_str()));
+        miette!(
+            help = format!("the function has rows for {}", words::list(&known)),
+            "no override names the type `{ty}`, so it cannot be compared with theirs"
+        )
+    })?;
+    let mut functions = IndexSet::new();
+    let one_each = named.iter().filter(|it| functions.insert(it.0.function));
+    let asked = one_each.map(|&(row, _)| Row {
+        instance: Cow::Owned(instance.clone()),
+        ..row.clone()
+    });
+    Ok(asked.collect())
+}
+
+/// What follows in `query`, if it starts with the row's function, by its path or the end of that.
+fn signature_after_name<'q>(model: &Model, row: &Row, query: &'q str) -> Option<&'q str> {
+    let interface = row.interface(model).map(|it| format!("{it}::"));
+    let path = interface.unwrap_or_default() + &model.functions[row.function].name;
+    let starts = path.match_indices(['.', ':']).map(|(at, _)| at + 1);
+    // Julia quotes an operator after a module: `Base.:^`.
+    let quoted = path
+        .rsplit_once('.')
+        .map(|(module, name)| format!("{module}.:{name}"));
+    let names = [0].into_iter().chain(starts).map(|start| &path[start..]);
+    let mut rests = (names.chain(quoted.as_deref()))
+        .filter(|name| !name.is_empty())
+        .filter_map(|name| query.strip_prefix(name));
+    rests.find(|rest| {
+        rest.is_empty() || rest.starts_with('(') || rest.starts_with('<') && rest.ends_with('>')
+    })
+}
+
+/// A signature without its spaces and its arguments' names: `(T,T)` for `(x::T, ::T)`.
+fn bare(text: &str) -> String {
+    let pieces = text.split_inclusive(['(', ',']).enumerate();
+    let types = pieces.map(|(index, piece)| {
+        let after_name = piece
+            .trim_start()
+            .trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
+        after_name
+            .strip_prefix("::")
+            .filter(|_| index > 0)
+            .unwrap_or(piece)
+    });
+    types.flat_map(str::split_whitespace).collect()
+}
+
+/// The arguments between the brackets of a signature. `None` if anything follows them.
+fn arguments(signature: &str) -> Option<Vec<String>> {
+    let signature = bare(signature);
+    let inside = (signature
+        .strip_prefix('(')
+        .and_then(|it| it.strip_suffix(')')))
+    .or_else(|| signature.strip_prefix('<')?.strip_suffix('>'))?;
+    // In Julia's signatures `<` is part of `<:`, and no bracket.
+    let has_angles = signature.starts_with('<');
+    let mut depth = 0;
+    let pieces = inside.split_terminator(|c| {
+        match c {
+            '(' | '{' | '[' => depth += 1,
+            ')' | '}' | ']' => depth -= 1,
+            '<' if has_angles => depth += 1,
+            '>' if has_angles => depth -= 1,
+            _ => {}
+        }
+        c == ',' && depth == 0
+    });
+    Some(pieces.map(String::from).collect())
+}
+
+/// Reads a signature with the types that the model's own signatures spell. Fails with the first
+/// type that none does.
+fn domain(model: &Model, signature: &str) -> Result<Domain, String> {
+    let overridden = model.overrides.values().map(|it| &it.domain);
+    let implemented = model.stacks.values().flat_map(|it| it.implemented());
+    let mut types: FxHashMap<String, &Ty> = FxHashMap::default();
+    let mut pending = Vec::new();
+    for domain in overridden.chain(implemented.map(|it| &it.instance)) {
+        let spellings = arguments(&domain.text).filter(|it| it.len() == domain.types.len());
+        types.extend(spellings.into_iter().flatten().zip(&domain.types));
+        pending.extend(&domain.types);
+    }
+    // A type that stands only in a union, a bound or another's ancestry goes by its own name.
+    while let Some(ty) = pending.pop() {
+        match ty {
+            Ty::Declared(it) if it.arguments.is_empty() => {
+                let name = it.name.rsplit('.').next().unwrap_or(&it.name);
+                types.entry(name.into()).or_insert(ty);
+                pending.push(&it.parent);
+            }
+            Ty::Union(members) => pending.extend(members),
+            Ty::Variable { upper, .. } => pending.push(upper),
+            _ => {}
+        }
+    }
+    let arguments = arguments(signature).ok_or(signature)?.into_iter();
+    let types = arguments.map(|it| types.get(&it).map(|&ty| ty.clone()).ok_or(it));
+    Ok(Domain {
+        types: types.collect::<Result<_, _>>()?,
+        text: signature.into(),
+    })
+}
