@@ -287,3 +287,84 @@ fn what_rustc_prints_for_a_target_is_possible() {
         );
     }
 }
+
+#[test]
+fn a_build_script_sets_the_features_that_its_text_allows() {
+    let features = "[features]\nhigh = ['low']\nlow = []";
+    let names = ["silent", "literal", "computed", "modular"];
+    let scratch = Scratch::workspace(&names.map(|it| (it, features)));
+    scratch
+        .write("silent/build.rs", r#"#[cfg(feature = "found")] println!("cargo:rustc-cfg=other");"#)
+        .write("literal/build.rs", r##"println!(r#"cargo::rustc-cfg=feature="found""#); print!("cargo:rustc-cfg=docsrs");"##)
+        .write("computed/build.rs", r#"println!("cargo:rustc-cfg=feature=\"{name}\"");"#)
+        .write("modular/build.rs", "mod probe;");
+    check(
+        &scratch,
+        &[
+            (false, &[("silent", &["feature=found"])]),
+            (true, &[("literal", &["feature=found"])]),
+            (false, &[("literal", &["feature=typo"])]),
+            (true, &[("computed", &["feature=found"])]),
+            (true, &[("modular", &["feature=found"])]),
+            // Cargo does not follow a feature that a script sets.
+            (true, &[("computed", &["feature=high", "!feature=low"])]),
+            (false, &[("literal", &["feature=high", "!feature=low"])]),
+            (true, &[("literal", &["docsrs"]), ("silent", &["!docsrs"])]),
+            (false, &[("literal", &["!docsrs"]), ("silent", &["docsrs"])]),
+            (false, &[("computed", &["unix", "windows"])]),
+        ],
+    );
+}
+
+#[test]
+fn profiles_make_exceptions_as_in_cargo() {
+    let uses = "[dependencies]\nb.path = '../b'\nfar.path = '../outside/far'";
+    let scratch = Scratch::workspace(&[("a", uses), ("b", "")]);
+    scratch.package("outside/far", "0.1.0", "");
+    let names = ["a", "b", "far"];
+    for (manifest, config) in [
+        ("", ""),
+        ("[profile.dev.package.b]\ndebug-assertions = false", ""),
+        ("[profile.dev.package.b]\ndebug-assertions = true", ""),
+        (
+            "[profile.release.package]\n'*'.debug-assertions = true\n'b@0.1'.debug-assertions = true",
+            "",
+        ),
+        (
+            "[profile.dev.package]\n'*'.debug-assertions = false\nb.debug-assertions = false",
+            "profile.dev.package.b.debug-assertions = true\n\
+             profile.own = { inherits = 'test', package.a.debug-assertions = false }",
+        ),
+    ] {
+        scratch.write(
+            "Cargo.toml",
+            format!("[workspace]\nmembers = ['a', 'b']\nexclude = ['outside']\n{manifest}"),
+        );
+        scratch.write(".cargo/config.toml", config);
+        // `RUSTFLAGS` can make the flag the same everywhere.
+        let mut by_cargo = BTreeSet::from([[true; 3], [false; 3]]);
+        for profile in ["dev", "release", "own"]
+            .into_iter()
+            .filter(|it| *it != "own" || config.contains(it))
+        {
+            let graph = scratch.sh(&format!("RUSTC_BOOTSTRAP=1 cargo build -p a --profile {profile} -Zunstable-options --unit-graph"));
+            let graph: serde_json::Value = serde_json::from_str(&graph).unwrap();
+            by_cargo.insert(names.map(|name| {
+                let mut units = graph["units"].as_array().unwrap().iter();
+                units.find(|it| it["target"]["name"] == name).unwrap()["profile"]["debug_assertions"] == true
+            }));
+        }
+        for bits in 0..8 {
+            let states = [0, 1, 2].map(|it| bits >> it & 1 == 1);
+            let options = states.map(|is_on| {
+                [if is_on {
+                    "debug_assertions"
+                } else {
+                    "!debug_assertions"
+                }]
+            });
+            let build = [0, 1, 2].map(|it| (names[it], &options[it][..]));
+            check(&scratch, &[(by_cargo.contains(&states), &build)]);
+        }
+    }
+}

@@ -11,4 +11,6 @@ mod hooks;
 mod manifests;
 mod naming;
 mod project;
+mod registry;
+mod resolution;
 mod sources;

@@ -269,9 +269,11 @@ fn paths_and_device_overlay_need_no_cargo() {
 #[test]
 fn a_missing_path_dependency_is_never_passed_over() {
     let scratch = Scratch::workspace(&[("a", "[dependencies]\ngone.path = '../gone'")]);
-    let remark = "the dependency `gone` was not checked: there is no `gone/Cargo.toml`";
-    assert_eq!(scratch.load().remarks, [remark]);
-    scratch.append("a/Cargo.toml", "device-overlay = '0.1'");
+    assert!(scratch.load().may_use_overlays());
+    assert_eq!(
+        scratch.load().unavailable()[0].reason,
+        "there is no `gone/Cargo.toml`"
+    );
     let manifest = format!(
         "\u{feff}{}",
         scratch.read("a/Cargo.toml").replace('\n', "\r\n")
@@ -395,4 +397,25 @@ fn dependency_cycles_end() {
         project.with("a", &["feature=y"]),
     );
     assert!(project.builds().implies(x, y));
+}
+
+#[test]
+fn a_package_has_the_id_that_cargo_gives_it() {
+    let scratch = Scratch::empty();
+    let punctuation = (' '..='~').filter(|it| !it.is_alphanumeric() && *it != '/');
+    let odd = format!("{}é", String::from_iter(punctuation));
+    scratch.package(&format!("{odd}/a"), "0.1.0+x", "[workspace]");
+    for name in ["a", "b"] {
+        let dir = format!("{odd}/{name}");
+        std::fs::rename(scratch.path(&format!("{odd}/a")), scratch.path(&dir)).unwrap();
+        let project = Project::load(&scratch.request(&dir), &Tree::disk()).unwrap();
+        let metadata = MetadataCommand::new()
+            .current_dir(scratch.path(&dir))
+            .no_deps()
+            .exec();
+        assert_eq!(
+            project.package(project.id("a")).cargo_id(),
+            metadata.unwrap().packages[0].id.repr
+        );
+    }
 }

@@ -188,3 +188,27 @@ fn the_command_can_be_pasted() {
         }
     }
 }
+
+#[test]
+fn names_the_profile_that_makes_an_exception() {
+    let scratch = Scratch::workspace(&[("a", "[dependencies]\nb.path = '../b'"), ("b", "")]);
+    scratch.append("Cargo.toml", "[profile]\ndev.package.b.debug-assertions = false\nrelease.package.b.debug-assertions = true");
+    for (a, b, expected) in [
+        ("debug_assertions", "!debug_assertions", None),
+        (
+            "!debug_assertions",
+            "debug_assertions",
+            Some("cargo check -p a --profile release"),
+        ),
+        (
+            "debug_assertions",
+            "debug_assertions",
+            Some("RUSTFLAGS='-C debug-assertions=on' cargo check -p a"),
+        ),
+    ] {
+        let mut project = scratch.load();
+        let cond = cond(&mut project, &[("a", &[a]), ("b", &[b])]);
+        let (builds, namer) = project.finish();
+        assert_eq!(namer.name(&builds, cond).as_deref(), expected);
+    }
+}

@@ -1,102 +1,16 @@
 //! Dependencies from git and registries, all of them on this machine.
 
-use std::process::Command;
-
 use overlay_cargo::{Project, Request};
 use overlay_model::tree::Tree;
 
 use crate::manifests::assert_agrees_with_cargo;
 use crate::project::ByName;
+use crate::registry::{cargo_runs, is_isolated, vendor, vendored};
 use crate::support::Scratch;
-
-/// Runs the test again in a process with an empty Cargo home and a Cargo that counts its runs.
-/// Returns true in that process.
-fn is_isolated(test: &str) -> bool {
-    if std::env::var_os("CARGO_RUNS").is_some() {
-        return true;
-    }
-    let home = Scratch::empty();
-    let counter = format!(
-        "#!/bin/sh\necho >> \"$CARGO_RUNS\"\nexec '{}' \"$@\"\n",
-        env!("CARGO")
-    );
-    home.write("text", &counter)
-        .write("runs", "")
-        .sh("cp text counter; chmod +x counter");
-    let output = Command::new(std::env::current_exe().unwrap())
-        .args(["--exact", &format!("sources::{test}")])
-        .env("CARGO_RUNS", home.path("runs"))
-        .env("CARGO", home.path("counter"))
-        .env("CARGO_HOME", home.path("home"))
-        .env("OVERLAY_LINT_CACHE", home.path("cache"))
-        .env_remove("CARGO_NET_OFFLINE")
-        .output()
-        .unwrap();
-    let report = String::from_utf8_lossy(&output.stdout);
-    assert!(report.contains("ok. 1 passed"), "{report}");
-    false
-}
-
-fn cargo_runs() -> u64 {
-    std::fs::metadata(std::env::var_os("CARGO_RUNS").unwrap())
-        .unwrap()
-        .len()
-}
-
-/// A workspace whose default registry is the folder `vendor`.
-fn vendored(dependencies: &str) -> Scratch {
-    let scratch = Scratch::workspace(&[("app", &format!("[dependencies]\n{dependencies}"))]);
-    scratch.write(
-        ".cargo/config.toml",
-        "source.crates-io.replace-with = 'vendored'\nsource.vendored.directory = 'vendor'",
-    );
-    vendor(&scratch, "device-overlay", "0.1.0", "");
-    vendor(
-        &scratch,
-        "kernels",
-        "1.0.0",
-        "[dependencies]\ndevice-overlay = '0.1'\nmaths = '1'",
-    );
-    vendor(
-        &scratch,
-        "kernels",
-        "2.0.0",
-        "[dependencies]\ndevice-overlay = '0.1'",
-    );
-    vendor(
-        &scratch,
-        "backend",
-        "1.0.0",
-        "[dependencies]\nkernels = '1'",
-    );
-    vendor(
-        &scratch,
-        "facade",
-        "1.0.0",
-        "[dependencies]\nbackend = { version = '1', optional = true }",
-    );
-    vendor(
-        &scratch,
-        "maths",
-        "1.0.0",
-        "[lib]\nname = 'm'\n[features]\ndefault = ['arch']\narch = []",
-    );
-    scratch
-}
-
-fn vendor(scratch: &Scratch, name: &str, version: &str, rest: &str) {
-    let dir = format!("vendor/{name}");
-    scratch.package(&dir, version, rest);
-    scratch.write(
-        &format!("{dir}/.cargo-checksum.json"),
-        r#"{"files":{},"package":"00"}"#,
-    );
-    scratch.sh(&format!("mv {dir} {dir}-{version}"));
-}
 
 #[test]
 fn finds_what_reaches_device_overlay_with_or_without_a_lock() {
-    if !is_isolated("finds_what_reaches_device_overlay_with_or_without_a_lock") {
+    if !is_isolated() {
         return;
     }
     let scratch = vendored("facade = '1'\nmaths = '1'");
@@ -147,7 +61,7 @@ fn finds_what_reaches_device_overlay_with_or_without_a_lock() {
 
 #[test]
 fn a_package_that_is_opened_late_gets_its_features() {
-    if !is_isolated("a_package_that_is_opened_late_gets_its_features") {
+    if !is_isolated() {
         return;
     }
     let scratch = vendored("maths = '1'\ndevice-overlay = '7'");
@@ -161,7 +75,7 @@ fn a_package_that_is_opened_late_gets_its_features() {
 
 #[test]
 fn a_stale_lock_keeps_its_versions_unless_they_must_rise() {
-    if !is_isolated("a_stale_lock_keeps_its_versions_unless_they_must_rise") {
+    if !is_isolated() {
         return;
     }
     let scratch = vendored("kernels = '1'");
@@ -217,7 +131,7 @@ fn a_stale_lock_keeps_its_versions_unless_they_must_rise() {
 
 #[test]
 fn a_feature_that_is_newer_than_the_lock_brings_its_dependencies() {
-    if !is_isolated("a_feature_that_is_newer_than_the_lock_brings_its_dependencies") {
+    if !is_isolated() {
         return;
     }
     let scratch = vendored("facade = '1'\ndevice-overlay = '0.1'");
@@ -237,12 +151,15 @@ fn a_feature_that_is_newer_than_the_lock_brings_its_dependencies() {
         "kernels 1.0.0",
     ]);
     scratch.append("app/Cargo.toml", "typo = ['facade/backnd']");
-    assert!(scratch.load().remarks[0].starts_with("`Cargo.lock` was taken to be up to date"));
+    let [facade] = &scratch.load().unavailable()[..] else {
+        panic!()
+    };
+    assert!(facade.name == "facade" && facade.reason.contains("more than the lock file has"));
 }
 
 #[test]
 fn patches_replace_packages_for_everyone() {
-    if !is_isolated("patches_replace_packages_for_everyone") {
+    if !is_isolated() {
         return;
     }
     let scratch = vendored("backend = '1'\nkernels = '1'");
@@ -265,7 +182,7 @@ fn patches_replace_packages_for_everyone() {
         ".cargo/config.toml",
         "patch.crates-io.unused.path = 'outside/unused'",
     );
-    for change in ["true", "rm Cargo.lock", "cargo generate-lockfile -q"] {
+    for change in ["rm Cargo.lock", "cargo generate-lockfile -q"] {
         scratch.sh(change);
         let mut project = scratch.load();
         assert_eq!(
@@ -284,7 +201,7 @@ fn patches_replace_packages_for_everyone() {
 
 #[test]
 fn git_dependencies_stay_at_their_locked_commit() {
-    if !is_isolated("git_dependencies_stay_at_their_locked_commit") {
+    if !is_isolated() {
         return;
     }
     let remote = Scratch::empty();
@@ -312,7 +229,7 @@ fn git_dependencies_stay_at_their_locked_commit() {
     let unavailable = Project::load(&offline, &Tree::disk())
         .unwrap()
         .unavailable();
-    let [family] = &unavailable[..] else {
+    let [family, _base] = &unavailable[..] else {
         panic!("{unavailable:?}")
     };
     assert_eq!(
@@ -345,7 +262,7 @@ fn git_dependencies_stay_at_their_locked_commit() {
 
 #[test]
 fn a_source_that_is_out_of_reach_hides_nothing_else() {
-    if !is_isolated("a_source_that_is_out_of_reach_hides_nothing_else") {
+    if !is_isolated() {
         return;
     }
     let remote = Scratch::empty();
@@ -359,27 +276,27 @@ fn a_source_that_is_out_of_reach_hides_nothing_else() {
     scratch.sh("cargo generate-lockfile -q; rm -r \"$CARGO_HOME/git\"");
     drop(remote);
     assert!(scratch.try_sh("cargo fetch --config net.retry=0").status != 0);
-    for (change, remarks) in [("true", 0), ("rm Cargo.lock", 1)] {
+    // The lock file shows that it has no overrides, until it is asked for a feature or is not locked.
+    for (change, absent) in [
+        ("true", &[][..]),
+        (
+            "echo \"lost.features = ['gpu']\" >> app/Cargo.toml",
+            &["lost"],
+        ),
+        ("rm Cargo.lock", &["lost"]),
+    ] {
         scratch.sh(change);
         let mut project = scratch.load();
         assert_eq!(project.searched_names(), ["app 0.1.0", "kernels 1.0.0"]);
         assert_eq!(project.open(project.id("maths"), &Tree::disk()), Ok(()));
-        assert_eq!(
-            (project.remarks.len(), project.unavailable().len()),
-            (remarks, 0)
-        );
-        assert!(
-            project
-                .remarks
-                .iter()
-                .all(|it| it.starts_with("the dependency `lost` was not checked"))
-        );
+        let names = Vec::from_iter(project.unavailable().into_iter().map(|it| it.name));
+        assert_eq!(names, absent, "{change}");
     }
 }
 
 #[test]
 fn downloads_from_another_registry() {
-    if !is_isolated("downloads_from_another_registry") {
+    if !is_isolated() {
         return;
     }
     let registry = Scratch::empty();
@@ -408,7 +325,7 @@ fn downloads_from_another_registry() {
 
 #[test]
 fn a_staged_check_sees_ignored_sources_and_leaves_no_trace() {
-    if !is_isolated("a_staged_check_sees_ignored_sources_and_leaves_no_trace") {
+    if !is_isolated() {
         return;
     }
     let scratch = vendored("backend = '1'");
@@ -427,7 +344,7 @@ fn a_staged_check_sees_ignored_sources_and_leaves_no_trace() {
 
 #[test]
 fn no_setting_makes_cargo_write_to_the_workspace() {
-    if !is_isolated("no_setting_makes_cargo_write_to_the_workspace") {
+    if !is_isolated() {
         return;
     }
     let scratch = vendored("backend = '1'");

@@ -1,5 +1,6 @@
 //! A dependency as a manifest declares it, and the places that it can come from.
 
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -32,6 +33,8 @@ pub(super) struct Dependency {
     /// Of `name`, in the manifest.
     pub range: Range<usize>,
     pub resolved: Option<PackageId>,
+    /// Why it is not known which packages it brings in.
+    pub absence: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,7 +44,7 @@ pub(super) enum DependencyKind {
     Build,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(super) enum Source {
     Path(PathBuf),
     Remote(Remote),
@@ -64,14 +67,94 @@ pub(super) enum Remote {
 }
 
 /// An entry of `[patch]` or `[replace]`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(super) struct Patch {
-    /// A registry's name or an address, as written.
-    pub of: String,
+    pub table: PatchTable,
     pub with: Dependency,
 }
 
+#[derive(Clone, Debug, PartialEq, Hash)]
+pub(super) enum PatchTable {
+    /// With a registry's name or an address, as written.
+    Patch(String),
+    /// With the [`Specification`] of what is replaced, as written.
+    Replace(String),
+}
+
+/// A package ID specification: `name`, `name@1.2`, `name:1.2.3`, `URL#name@1.2.3` or `URL#1.2.3`.
+pub(super) struct Specification {
+    name: String,
+    version: Option<VersionReq>,
+}
+
+impl Specification {
+    pub fn parse(text: &str) -> Specification {
+        let is_url = text.contains("://");
+        let (url, rest) =
+            text.split_once('#')
+                .unwrap_or(if is_url { (text, "") } else { ("", text) });
+        let (name, version) = match rest.split_once([':', '@']) {
+            Some(both) => both,
+            None if is_url && !rest.starts_with(char::is_alphabetic) => {
+                let path = url.split('?').next().unwrap_or(url);
+                (path.rsplit('/').next().unwrap_or(path), rest)
+            }
+            None => (rest, ""),
+        };
+        Specification {
+            name: name.to_owned(),
+            version: format!("={version}").parse().ok(),
+        }
+    }
+
+    pub fn matches(&self, name: &str, version: &Version) -> bool {
+        self.name == name && self.version.as_ref().is_none_or(|it| it.matches(version))
+    }
+}
+
+impl Patch {
+    pub fn replaces(&self, name: &str, version: &Version) -> bool {
+        matches!(&self.table, PatchTable::Replace(it) if Specification::parse(it).matches(name, version))
+    }
+}
+
+/// What Cargo's resolver sees of it. Moving its line changes no answer.
+impl Hash for Dependency {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.name, &self.renames, self.kind, &self.platform).hash(state);
+        (
+            &self.requirement,
+            self.optional,
+            self.default_features,
+            &self.features,
+        )
+            .hash(state);
+        match self.resolved {
+            Some(id) => id.hash(state),
+            None => self.source.hash(state),
+        }
+    }
+}
+
 impl Dependency {
+    /// A normal dependency on any version in the default registry.
+    pub fn named(name: String, range: Range<usize>) -> Dependency {
+        Dependency {
+            name,
+            renames: None,
+            kind: DependencyKind::Normal,
+            platform: None,
+            source: Source::Remote(Remote::CratesIo),
+            requirement: None,
+            optional: false,
+            default_features: None,
+            features: Vec::new(),
+            range,
+            resolved: None,
+            absence: None,
+        }
+    }
+
     pub fn package_name(&self) -> &str {
         self.renames.as_deref().unwrap_or(&self.name)
     }
@@ -94,19 +177,7 @@ impl Dependency {
     }
 
     fn parse(name: &str, range: Range<usize>, value: &Value, dir: &Path) -> Parsed<Dependency> {
-        let mut dependency = Dependency {
-            name: name.to_owned(),
-            renames: None,
-            kind: DependencyKind::Normal,
-            platform: None,
-            source: Source::Remote(Remote::CratesIo),
-            requirement: None,
-            optional: false,
-            default_features: None,
-            features: Vec::new(),
-            range,
-            resolved: None,
-        };
+        let mut dependency = Dependency::named(name.to_owned(), range);
         let version = if value.get_ref().is_str() {
             Some(value)
         } else {
@@ -132,15 +203,8 @@ fn source(table: &DeTable, dir: &Path) -> Parsed<Source> {
     if table.flag("workspace")? == Some(true) {
         return Ok(Source::Inherited);
     }
-    let remote = if let Some(url) = table.string("git")? {
-        let mut reference = None;
-        for key in ["branch", "tag", "rev"] {
-            if let Some(value) = table.string(key)? {
-                reference = Some((key.to_owned(), value.to_owned()));
-            }
-        }
-        let url = url.to_owned();
-        Remote::Git { url, reference }
+    let remote = if let Some(git) = Remote::git(table)? {
+        git
     } else if let Some(path) = table.string("path")? {
         return Ok(Source::Path(normalize(&dir.join(path))));
     } else if let Some(url) = table.string("registry-index")? {
@@ -197,16 +261,14 @@ pub(super) fn patches(document: &DeTable, dir: &Path) -> Parsed<Vec<Patch>> {
     let mut patches = Vec::new();
     for (of, entries) in document.table("patch")?.into_iter().flatten() {
         for with in list(Some(as_table(entries)?), dir)? {
-            let of = of.get_ref().to_string();
-            patches.push(Patch { of, with });
+            let table = PatchTable::Patch(of.get_ref().to_string());
+            patches.push(Patch { table, with });
         }
     }
     for mut with in list(document.table("replace")?, dir)? {
-        let specification = with.name.rsplit('#').next().unwrap_or_default();
-        let name = specification.split([':', '@']).next().unwrap_or_default();
-        with.name = name.to_owned();
-        let of = "crates-io".to_owned();
-        patches.push(Patch { of, with });
+        let name = Specification::parse(&with.name).name;
+        let table = PatchTable::Replace(std::mem::replace(&mut with.name, name));
+        patches.push(Patch { table, with });
     }
     Ok(patches)
 }
@@ -218,6 +280,35 @@ impl Remote {
         } else {
             Remote::Index(url.to_owned())
         }
+    }
+
+    /// The source that the key `git` of `table` names, if it has one.
+    pub fn git(table: &DeTable) -> Parsed<Option<Remote>> {
+        let Some(url) = table.string("git")?.map(str::to_owned) else {
+            return Ok(None);
+        };
+        let mut reference = None;
+        for key in ["branch", "tag", "rev"] {
+            if let Some(value) = table.string(key)? {
+                reference = Some((key.to_owned(), value.to_owned()));
+            }
+        }
+        Ok(Some(Remote::Git { url, reference }))
+    }
+
+    /// From the `source` of a lock file's entry.
+    pub fn from_lock(source: &str) -> Remote {
+        let Some(git) = source.strip_prefix("git+") else {
+            return Remote::index(source.strip_prefix("registry+").unwrap_or(source));
+        };
+        let git = git.split('#').next().unwrap_or(git);
+        let (url, query) = git.split_once('?').unwrap_or((git, ""));
+        let reference = query.split_once('=').map(|(key, value)| {
+            let value = percent_encoding::percent_decode_str(value).decode_utf8_lossy();
+            (key.to_owned(), value.into_owned())
+        });
+        let url = url.to_owned();
+        Remote::Git { url, reference }
     }
 
     pub fn address(&self) -> &str {

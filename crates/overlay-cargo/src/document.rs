@@ -22,21 +22,33 @@ pub(super) fn invalid(range: Range<usize>, cause: impl Into<String>) -> Invalid 
     }
 }
 
+impl From<toml::de::Error> for Invalid {
+    fn from(error: toml::de::Error) -> Invalid {
+        invalid(error.span().unwrap_or_default(), error.message())
+    }
+}
+
+impl Invalid {
+    pub fn report(self, path: &Path, text: &str) -> miette::Report {
+        let before = &text[..text.floor_char_boundary(self.range.start)];
+        let line = before.split('\n').count();
+        let start = before.rsplit('\n').next().unwrap_or_default();
+        let column = start.trim_start_matches('\u{feff}').chars().count() + 1;
+        miette!(
+            "`{}:{line}:{column}` is invalid: {}",
+            path.display(),
+            self.cause
+        )
+    }
+}
+
 pub(super) fn parse<T>(
     path: &Path,
     text: &str,
     read: impl FnOnce(&DeTable) -> Parsed<T>,
 ) -> miette::Result<T> {
-    DeTable::parse(text)
-        .map_err(|error| invalid(error.span().unwrap_or_default(), error.message()))
-        .and_then(|document| read(document.get_ref()))
-        .map_err(|Invalid { range, cause }| {
-            let before = &text[..text.floor_char_boundary(range.start)];
-            let line = before.split('\n').count();
-            let start = before.rsplit('\n').next().unwrap_or_default();
-            let column = start.trim_start_matches('\u{feff}').chars().count() + 1;
-            miette!("`{}:{line}:{column}` is invalid: {cause}", path.display())
-        })
+    let document = DeTable::parse(text).map_err(Invalid::from);
+    (document.and_then(|it| read(it.get_ref()))).map_err(|error| error.report(path, text))
 }
 
 pub(super) fn unreadable(path: &Path, error: &std::io::Error) -> miette::Report {

@@ -1,12 +1,21 @@
 //! Packages and their crates.
 
 use std::ops::{Index, IndexMut};
-use std::path::PathBuf;
+use std::path::{Component, PathBuf};
 
+use overlay_model::closure;
+use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
 use semver::Version;
 
 use super::dependency::Dependency;
+use super::external::Origin;
 use super::manifest::{self, Declared};
+
+/// What the `url` crate, and so Cargo, escapes in one part of a file's address.
+#[rustfmt::skip]
+const IN_URL_SEGMENT: &AsciiSet = &CONTROLS
+    .add(b' ').add(b'"').add(b'#').add(b'%').add(b'<').add(b'>')
+    .add(b'?').add(b'\\').add(b'`').add(b'{').add(b'}');
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct PackageId(u32);
@@ -14,18 +23,24 @@ pub struct PackageId(u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct CrateId(u32);
 
-#[derive(Debug)]
 pub struct Package {
     pub name: String,
     pub version: Version,
-    /// Empty until the package is open, and likewise `manifest`.
+    /// Empty until its source has been found.
     pub dir: PathBuf,
+    /// Empty until the package is open.
     pub manifest: PathBuf,
     pub is_member: bool,
     /// Whether it is reached by a path rather than through git or a registry.
     pub is_local: bool,
     /// Whether it is known to depend on `device-overlay`, directly or not.
     pub reaches_overlay: bool,
+    /// Why its source could not be had, once that has been tried.
+    pub absence: Option<String>,
+    /// `None` for a local package.
+    pub(super) origin: Option<Origin>,
+    /// Whether the `paths` of Cargo's configuration put it in place of every package of its name.
+    pub(super) overrides_namesakes: bool,
     /// What it depends on, whether it is open or not.
     pub(super) edges: Vec<PackageId>,
     pub(super) declared: Option<Declared>,
@@ -77,9 +92,49 @@ impl Package {
             is_member: false,
             is_local: false,
             reaches_overlay: false,
+            absence: None,
+            origin: None,
+            overrides_namesakes: false,
             edges: Vec::new(),
             declared: None,
         }
+    }
+
+    /// The checksum or commit that fixes its files for good. `None` if they can be edited.
+    pub fn content_id(&self) -> Option<&str> {
+        self.origin.as_ref()?.content_id()
+    }
+
+    /// What `cargo metadata` calls a local package, which editors file messages under.
+    pub fn cargo_id(&self) -> String {
+        let mut url = "path+file://".to_owned();
+        for component in self.dir.components() {
+            match component {
+                Component::Prefix(drive) => url += &format!("/{}", drive.as_os_str().display()),
+                Component::RootDir => {}
+                part => {
+                    url.push('/');
+                    url.extend(percent_encode(
+                        part.as_os_str().as_encoded_bytes(),
+                        IN_URL_SEGMENT,
+                    ));
+                }
+            }
+        }
+        match url.rsplit('/').next() == Some(&self.name) {
+            true => format!("{url}#{}", self.version),
+            false => format!("{url}#{}@{}", self.name, self.version),
+        }
+    }
+
+    /// For a package of which nothing is known, not even what it depends on.
+    pub(super) fn give_up(&mut self, cause: &str) {
+        self.absence = Some(cause.to_owned());
+        self.reaches_overlay = true;
+    }
+
+    pub(super) fn is_found(&self) -> bool {
+        !self.dir.as_os_str().is_empty()
     }
 
     pub(super) fn open(&mut self, dir: PathBuf, declared: Declared) {
@@ -135,22 +190,6 @@ impl Graph {
         (0..self.packages.len() as u32).map(PackageId)
     }
 
-    /// For each package, whether `start` leads to it by `edges`.
-    pub fn closure<'a>(
-        &self,
-        start: impl IntoIterator<Item = PackageId>,
-        edges: impl Fn(PackageId) -> &'a [PackageId],
-    ) -> Vec<bool> {
-        let mut seen = vec![false; self.packages.len()];
-        let mut pending: Vec<PackageId> = start.into_iter().collect();
-        while let Some(id) = pending.pop() {
-            if !std::mem::replace(&mut seen[id.position()], true) {
-                pending.extend(edges(id));
-            }
-        }
-        seen
-    }
-
     /// Passes [`Package::reaches_overlay`] on to dependents.
     pub fn spread_reach(&mut self) {
         let direct: Vec<PackageId> = self.ids().filter(|&id| self[id].reaches_overlay).collect();
@@ -163,9 +202,8 @@ impl Graph {
                 dependents[edge.position()].push(id);
             }
         }
-        let reaches = self.closure(direct, |id| &dependents[id.position()]);
-        for (package, reaches) in self.packages.iter_mut().zip(reaches) {
-            package.reaches_overlay = reaches;
+        for id in closure(direct, |id| dependents[id.position()].iter().copied()) {
+            self[id].reaches_overlay = true;
         }
     }
 }

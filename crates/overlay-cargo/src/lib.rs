@@ -1,35 +1,40 @@
 //! A Cargo workspace: its packages, their crates, and the builds that its manifests allow.
 //!
-//! Manifests and the lock file are read directly. Cargo runs only to resolve what the lock file
-//! lacks and to download sources.
+//! Manifests and the lock file are read directly. Cargo runs only to bring the lock file up to date
+//! and to download sources, and never on the user's own files.
 
+mod build_script;
 mod conditions;
+mod config;
 mod dependency;
 mod document;
 mod external;
 mod graph;
+mod load;
 mod manifest;
-mod opening;
+mod packages;
+mod profiles;
 mod targets;
 mod workspace;
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 pub use graph::{Crate, CrateId, CrateKind, Package, PackageId};
+pub use load::find_root;
 pub use manifest::Setting;
+pub use packages::Unavailable;
 
+use build_script::BuildScript;
 use conditions::{Conditions, Namer, World};
-use dependency::{DependencyKind, Patch};
-use external::{Config, External, Lock};
+use dependency::DependencyKind;
 use graph::Graph;
 use overlay_model::tree::Tree;
 use overlay_model::{BuildNamer, Builds, Cond};
+use packages::Packages;
 use targets::Finder;
-use workspace::{Root, Roots};
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -42,127 +47,56 @@ pub struct Request {
 /// A name in a crate's extern prelude.
 #[derive(Clone, Debug)]
 pub struct Extern {
-    /// As in code. A package that is not open is taken to name its library after itself.
+    /// As in code. Until its package is open, it is taken to be the package's name: see
+    /// [`Project::open_dependencies`].
     pub name: String,
     /// `None` if it was not resolved, which `device-overlay` need never be.
     pub package: Option<PackageId>,
+    /// Why it was not resolved.
+    pub absence: Option<String>,
     pub package_name: String,
     /// The builds of the crate in which it is there.
     pub cond: Cond,
 }
 
-/// A package that may hold overrides and could not be read.
-#[derive(Clone, Debug)]
-pub struct Unavailable {
-    pub name: String,
-    pub reason: String,
-    pub dependent: PackageId,
-    /// Of the dependency's name, in the manifest of `dependent`.
-    pub range: Range<usize>,
-}
-
 pub struct Project {
     pub root: PathBuf,
     pub settings: Vec<Setting>,
-    /// Limits of this run that belong to no place.
+    /// What the user should know, though it changes no verdict.
     pub remarks: Vec<String>,
-    graph: Graph,
-    roots: Roots,
-    external: External,
+    packages: Packages,
     builds: Builds,
     conditions: Conditions,
     searched: Vec<PackageId>,
-    /// Whether every dependency is known.
-    is_complete: bool,
     unavailable: Vec<Unavailable>,
-    failures: FxHashMap<PackageId, String>,
     libraries: FxHashMap<PackageId, Option<CrateId>>,
-    build_scripts: FxHashMap<PackageId, Option<CrateId>>,
+    build_scripts: FxHashMap<PackageId, (CrateId, BuildScript)>,
     programs: FxHashMap<PackageId, Vec<CrateId>>,
     externs: FxHashMap<CrateId, Rc<[Extern]>>,
 }
 
-/// All that is known without the lock file.
-struct Local {
-    root: Root,
-    settings: Vec<Setting>,
-    config: Config,
-    /// Those of the root manifest.
-    patches: Vec<Patch>,
-    roots: Roots,
-    graph: Graph,
-}
-
-impl Local {
-    fn read(start: &Path, tree: &Tree) -> miette::Result<Local> {
-        let mut roots = Roots::default();
-        let root = roots.find(start, tree)?;
-        let manifest = roots.manifest(&root)?;
-        let settings = std::mem::take(&mut manifest.settings);
-        let mut patches = std::mem::take(&mut manifest.patches);
-        let mut config = Config::read(&root.dir)?;
-        let all_patches = config.patches.iter_mut().chain(&mut patches).collect();
-        let graph = workspace::load(&root, start, all_patches, &mut roots, tree)?;
-        Ok(Local {
-            root,
-            settings,
-            config,
-            patches,
-            roots,
-            graph,
-        })
-    }
-}
-
-/// The root folder of the workspace that `start` is in.
-pub fn find_root(start: &Path, tree: &Tree) -> miette::Result<PathBuf> {
-    let start = workspace::nearest_manifest(start, tree)?;
-    Ok(Roots::default().find(&start, tree)?.dir)
-}
-
 impl Project {
     pub fn load(request: &Request, tree: &Tree) -> miette::Result<Project> {
-        let start = workspace::nearest_manifest(&request.start, tree)?;
-        // The lock file is as long as all manifests together, so it is read beside them. It is
-        // nearly always the nearest one.
-        let nearest = start.ancestors().find(|dir| Lock::is_in(dir));
-        let (local, lock) = rayon::join(
-            || Local::read(&start, tree),
-            || nearest.map(|dir| Lock::read(dir, tree)),
-        );
-        let Local {
-            root,
-            settings,
-            config,
-            patches,
-            roots,
-            mut graph,
-        } = local?;
-        let lock = lock.filter(|_| nearest == Some(&root.dir));
-        let lock = lock.unwrap_or_else(|| Lock::read(&root.dir, tree));
-        let mut external = External::new(root.dir.clone(), request.offline, config, patches);
-        let remarks = external.resolve(&mut graph, lock, request.locked)?;
-        let misplaced = workspace::misplaced_settings(&graph, &root);
-        let mut project = Project {
-            root: root.dir,
-            settings,
-            is_complete: remarks.is_empty(),
-            remarks: remarks.into_iter().chain(misplaced).collect(),
-            graph,
-            roots,
-            external,
+        let loaded = load::load(request, tree)?;
+        let mut packages = loaded.packages;
+        let mut searched = packages.relevant();
+        packages.open(&searched, tree);
+        let unavailable = packages.unavailable(&searched);
+        searched.retain(|&id| packages.graph[id].declared.is_some());
+        Ok(Project {
+            root: loaded.root,
+            settings: loaded.settings,
+            remarks: loaded.remarks,
+            packages,
             builds: Builds::default(),
-            conditions: Conditions::default(),
-            searched: Vec::new(),
-            unavailable: Vec::new(),
-            failures: FxHashMap::default(),
+            conditions: Conditions::new(loaded.profiles),
+            searched,
+            unavailable,
             libraries: FxHashMap::default(),
             build_scripts: FxHashMap::default(),
             programs: FxHashMap::default(),
             externs: FxHashMap::default(),
-        };
-        project.open_what_is_searched(tree);
-        Ok(project)
+        })
     }
 
     pub fn builds(&self) -> &Builds {
@@ -171,17 +105,18 @@ impl Project {
 
     /// False only if it is proved that no package reaches `device-overlay`.
     pub fn may_use_overlays(&self) -> bool {
-        !self.is_complete
+        !self.unavailable.is_empty()
             || self
                 .searched
                 .iter()
-                .any(|&id| self.graph[id].reaches_overlay)
+                .any(|&id| self.packages.graph[id].reaches_overlay)
     }
 
     pub fn members(&self) -> Vec<PackageId> {
-        self.graph
+        self.packages
+            .graph
             .ids()
-            .filter(|&id| self.graph[id].is_member)
+            .filter(|&id| self.packages.graph[id].is_member)
             .collect()
     }
 
@@ -196,32 +131,74 @@ impl Project {
     }
 
     pub fn package(&self, id: PackageId) -> &Package {
-        &self.graph[id]
+        &self.packages.graph[id]
     }
 
     pub fn krate(&self, id: CrateId) -> &Crate {
-        &self.graph[id]
+        &self.packages.graph[id]
     }
 
     /// What a package depends on directly, in any build, whether it is open or not.
     pub fn dependencies(&self, id: PackageId) -> &[PackageId] {
-        &self.graph[id].edges
+        &self.packages.graph[id].edges
     }
 
     pub fn is_open(&self, id: PackageId) -> bool {
-        self.graph[id].declared.is_some()
+        self.packages.graph[id].declared.is_some()
+    }
+
+    /// The package's folder, if it is on this machine. Cargo does not run.
+    pub fn source_dir(&mut self, id: PackageId, tree: &Tree) -> Option<PathBuf> {
+        self.packages.find(id, tree).map(Path::to_owned)
+    }
+
+    /// Downloads the packages that are not on this machine. Afterwards each has a
+    /// [`source_dir`](Project::source_dir) or a [`Package::absence`].
+    pub fn fetch(&mut self, ids: &[PackageId], tree: &Tree) {
+        self.packages.fetch(ids, tree);
+    }
+
+    /// Fetches a package and reads its manifest. The error is the cause in plain words.
+    pub fn open(&mut self, id: PackageId, tree: &Tree) -> Result<(), String> {
+        self.open_all(&[id], tree);
+        self.package(id).absence.clone().map_or(Ok(()), Err)
+    }
+
+    pub fn open_all(&mut self, ids: &[PackageId], tree: &Tree) {
+        for id in self.packages.open(ids, tree) {
+            let (graph, builds) = (&self.packages.graph, &self.builds);
+            self.conditions.opened(World { graph, builds }, id);
+            if graph[id].library_name() != graph[id].name.replace('-', "_") {
+                self.externs.clear();
+            }
+        }
+    }
+
+    /// Opens all of the crate's dependencies, whose libraries may have names of their own. Returns
+    /// whether that changed a name among its [`externs`](Project::externs).
+    pub fn open_dependencies(&mut self, id: CrateId, tree: &Tree) -> bool {
+        let before = self.externs(id);
+        self.open_all(
+            &Vec::from_iter(before.iter().filter_map(|it| it.package)),
+            tree,
+        );
+        let after = self.externs(id);
+        !before
+            .iter()
+            .map(|it| &it.name)
+            .eq(after.iter().map(|it| &it.name))
     }
 
     /// Every crate of a member, and the library of any other open package.
     pub fn crates(&mut self, id: PackageId, tree: &Tree) -> Vec<CrateId> {
         let mut crates = Vec::from_iter(self.library(id, tree));
-        if self.graph[id].is_member {
-            let graph = &mut self.graph;
+        if self.packages.graph[id].is_member {
+            let graph = &mut self.packages.graph;
             crates.extend_from_slice(self.programs.entry(id).or_insert_with(|| {
                 let found = finder(graph, id, tree).map_or(Vec::new(), |it| it.programs());
                 found.into_iter().map(|it| graph.add_crate(it)).collect()
             }));
-            crates.extend(self.build_scripts[&id]);
+            crates.extend(self.build_scripts.get(&id).map(|it| it.0));
         }
         crates
     }
@@ -231,11 +208,15 @@ impl Project {
         if let Some(&known) = self.libraries.get(&id) {
             return known;
         }
-        let finder = finder(&self.graph, id, tree)?;
-        let found = [finder.library(), finder.build_script()];
-        let [library, script] = found.map(|it| it.map(|it| self.graph.add_crate(it)));
+        let finder = finder(&self.packages.graph, id, tree)?;
+        let library = finder.library();
+        if let Some(krate) = finder.build_script() {
+            let script = BuildScript::new(tree.read(&krate.root).ok().as_deref(), finder.declared);
+            self.build_scripts
+                .insert(id, (self.packages.graph.add_crate(krate), script));
+        }
+        let library = library.map(|it| self.packages.graph.add_crate(it));
         self.libraries.insert(id, library);
-        self.build_scripts.insert(id, script);
         library
     }
 
@@ -244,7 +225,7 @@ impl Project {
         if let Some(known) = self.externs.get(&id) {
             return known.clone();
         }
-        let (graph, builds) = (&self.graph, &self.builds);
+        let (graph, builds) = (&self.packages.graph, &self.builds);
         let (krate, package) = (&graph[id], &graph[graph[id].package]);
         let mut externs: Vec<Extern> = Vec::new();
         for dependency in package.dependencies() {
@@ -265,6 +246,7 @@ impl Project {
                 _ => externs.push(Extern {
                     name,
                     package: dependency.resolved,
+                    absence: dependency.absence.clone(),
                     package_name: dependency.package_name().to_owned(),
                     cond,
                 }),
@@ -277,6 +259,7 @@ impl Project {
         externs.extend(library.map(|library| Extern {
             name: graph[library].name.clone(),
             package: Some(krate.package),
+            absence: None,
             package_name: package.name.clone(),
             cond: Cond::ALWAYS,
         }));
@@ -285,24 +268,24 @@ impl Project {
 
     /// The builds that contain the crate.
     pub fn present(&mut self, id: CrateId) -> Cond {
-        let (graph, builds) = (&self.graph, &self.builds);
+        let (graph, builds) = (&self.packages.graph, &self.builds);
         self.conditions.present(World { graph, builds }, id)
     }
 
     /// The builds in which `cfg(name)` or `cfg(name = "value")` holds in the crate.
     pub fn option(&mut self, id: CrateId, name: &str, value: Option<&str>) -> Cond {
-        let (graph, builds) = (&self.graph, &self.builds);
-        let package = graph[id].package;
-        let is_scripted = self.build_scripts[&package].is_some_and(|script| script != id);
+        let (graph, builds) = (&self.packages.graph, &self.builds);
+        let script = self.build_scripts.get(&graph[id].package);
+        let script = script.filter(|it| it.0 != id).map(|it| &it.1);
         self.conditions
-            .option(World { graph, builds }, id, is_scripted, name, value)
+            .option(World { graph, builds }, id, script, name, value)
     }
 
     pub fn finish(self) -> (Builds, Box<dyn BuildNamer>) {
         self.conditions.close(&self.builds);
         (
             self.builds,
-            Box::new(Namer::new(self.graph, self.conditions)),
+            Box::new(Namer::new(self.packages.graph, self.conditions)),
         )
     }
 }

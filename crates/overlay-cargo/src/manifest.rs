@@ -10,6 +10,7 @@ use toml::de::DeTable;
 
 use super::dependency::{self, Dependency, Patch, Source};
 use super::document::{self, Fields, Parsed, Value, as_str, as_strings, as_table, invalid};
+use super::profiles::Profiles;
 use super::targets::Targets;
 use overlay_model::tree::{Tree, normalize};
 
@@ -19,6 +20,9 @@ pub(super) struct Manifest {
     pub package: Option<Declared>,
     pub workspace: Option<Shared>,
     pub patches: Vec<Patch>,
+    pub profiles: Profiles,
+    /// The `resolver` of the workspace or the package.
+    pub resolver: Option<String>,
     pub settings: Vec<Setting>,
 }
 
@@ -40,6 +44,7 @@ pub(super) struct Declared {
     /// `None` until it is inherited, and likewise the edition.
     pub version: Option<Version>,
     pub edition: Option<u16>,
+    rust_version: RustVersion,
     /// The folder that `package.workspace` names.
     pub root: Option<PathBuf>,
     /// Sorted by name.
@@ -51,6 +56,13 @@ pub(super) struct Declared {
 }
 
 #[derive(Debug)]
+enum RustVersion {
+    Unstated,
+    Inherited,
+    Stated(String),
+}
+
+#[derive(Debug, Hash)]
 pub(super) struct Feature {
     pub name: String,
     pub enables: Vec<String>,
@@ -73,6 +85,7 @@ pub(super) struct Shared {
     pub exclude: Vec<String>,
     version: Option<Version>,
     edition: Option<u16>,
+    rust_version: Option<String>,
     /// Sorted by name.
     dependencies: Vec<Dependency>,
 }
@@ -91,9 +104,13 @@ impl Manifest {
                     "it has neither `[package]` nor `[workspace]`",
                 ));
             }
-            let mut settings = Vec::new();
-            for section in [workspace, package.map(as_table).transpose()?] {
-                let ours = section.and_then(settings_in);
+            let (mut settings, mut resolver) = (Vec::new(), None);
+            for section in [workspace, package.map(as_table).transpose()?]
+                .into_iter()
+                .flatten()
+            {
+                resolver = resolver.or(section.string("resolver")?);
+                let ours = settings_in(section);
                 for (key, value) in ours.map(as_table).transpose()?.into_iter().flatten() {
                     let written = text.get(value.span()).unwrap_or_default();
                     settings.push(Setting {
@@ -109,6 +126,8 @@ impl Manifest {
                 package: package.transpose()?,
                 workspace: workspace.map(|it| Shared::parse(it, dir)).transpose()?,
                 patches: dependency::patches(document, dir)?,
+                profiles: Profiles::parse(document)?,
+                resolver: resolver.map(str::to_owned),
                 settings,
             })
         })
@@ -122,10 +141,17 @@ impl Declared {
         let name = name.ok_or_else(|| invalid(value.span(), "the package has no `name`"))?;
         let dependencies = dependency::all(document, dir)?;
         let root = package.string("workspace")?;
+        let stated = |value: &Value| as_str(value).map(|it| RustVersion::Stated(it.to_owned()));
         Ok(Declared {
             name: name.to_owned(),
             version: inheritable(package.field("version"), version, Version::new(0, 0, 0))?,
             edition: inheritable(package.field("edition"), edition, 2015)?,
+            rust_version: inheritable(
+                package.field("rust-version"),
+                stated,
+                RustVersion::Unstated,
+            )?
+            .unwrap_or(RustVersion::Inherited),
             root: root.map(|root| normalize(&dir.join(root))),
             features: features(document.table("features")?, &dependencies)?,
             dependencies,
@@ -138,6 +164,7 @@ impl Declared {
         let is_inherited = |it: &Dependency| matches!(it.source, Source::Inherited);
         self.version.is_none()
             || self.edition.is_none()
+            || matches!(self.rust_version, RustVersion::Inherited)
             || self.dependencies.iter().any(is_inherited)
     }
 
@@ -157,6 +184,11 @@ impl Declared {
             let edition = shared.and_then(|it| it.edition);
             self.edition = Some(edition.ok_or_else(|| missing("edition"))?);
         }
+        if let RustVersion::Inherited = self.rust_version {
+            let version = shared.and_then(|it| it.rust_version.clone());
+            self.rust_version =
+                RustVersion::Stated(version.ok_or_else(|| missing("rust-version"))?);
+        }
         let offered = shared.map_or(&[][..], |it| &it.dependencies);
         for dependency in &mut self.dependencies {
             if let Source::Inherited = dependency.source {
@@ -166,6 +198,13 @@ impl Declared {
             }
         }
         Ok(())
+    }
+
+    pub fn rust_version(&self) -> Option<&str> {
+        match &self.rust_version {
+            RustVersion::Stated(version) => Some(version),
+            RustVersion::Unstated | RustVersion::Inherited => None,
+        }
     }
 
     pub fn feature(&self, name: &str) -> Option<usize> {
@@ -205,6 +244,10 @@ impl Shared {
             exclude: workspace.strings("exclude")?,
             version: field("version").map(version).transpose()?,
             edition: field("edition").map(edition).transpose()?,
+            rust_version: field("rust-version")
+                .map(as_str)
+                .transpose()?
+                .map(str::to_owned),
             dependencies,
         })
     }
@@ -231,7 +274,7 @@ fn inheritable<T>(
     }
 }
 
-pub(super) fn version(value: &Value) -> Parsed<Version> {
+fn version(value: &Value) -> Parsed<Version> {
     let version = as_str(value)?.trim().parse();
     version.map_err(|error| invalid(value.span(), format!("bad version: {error}")))
 }

@@ -27,7 +27,7 @@ pub(super) struct Targets {
     pub is_linkable: bool,
     /// In the order of [`PROGRAMS`].
     programs: Vec<Programs>,
-    build_script: BuildScript,
+    build_script: ScriptPath,
 }
 
 #[derive(Debug)]
@@ -45,7 +45,7 @@ struct Listed {
 }
 
 #[derive(Debug)]
-enum BuildScript {
+enum ScriptPath {
     Discover,
     None,
     At(String),
@@ -71,11 +71,11 @@ impl Targets {
             programs.push(Programs { listed, discover });
         }
         let build_script = match package.field("build") {
-            None => BuildScript::Discover,
+            None => ScriptPath::Discover,
             Some(value) => expect(value, "a path or `false`", |value| match value {
-                DeValue::Boolean(false) => Some(BuildScript::None),
-                DeValue::Boolean(true) => Some(BuildScript::At("build.rs".to_owned())),
-                _ => value.as_str().map(|path| BuildScript::At(path.to_owned())),
+                DeValue::Boolean(false) => Some(ScriptPath::None),
+                DeValue::Boolean(true) => Some(ScriptPath::At("build.rs".to_owned())),
+                _ => value.as_str().map(|path| ScriptPath::At(path.to_owned())),
             })?,
         };
         Ok(Targets {
@@ -134,9 +134,9 @@ impl Finder<'_> {
 
     pub fn build_script(&self) -> Option<Crate> {
         let root = match &self.declared.targets.build_script {
-            BuildScript::None => return None,
-            BuildScript::At(path) => normalize(&self.dir.join(path)),
-            BuildScript::Discover => {
+            ScriptPath::None => return None,
+            ScriptPath::At(path) => normalize(&self.dir.join(path)),
+            ScriptPath::Discover => {
                 Some(self.dir.join("build.rs")).filter(|it| self.tree.is_file(it))?
             }
         };

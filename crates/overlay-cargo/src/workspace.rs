@@ -140,10 +140,12 @@ impl Roots {
 }
 
 /// Reads the local packages, and resolves the path dependencies among them and in `patches`.
+/// The packages in `overrides` take the place of those with their names.
 pub(super) fn load(
     root: &Root,
     start: &Path,
     patches: Vec<&mut Patch>,
+    overrides: &[PathBuf],
     roots: &mut Roots,
     tree: &Tree,
 ) -> miette::Result<Graph> {
@@ -163,6 +165,7 @@ pub(super) fn load(
     let patched = patches.iter().filter(|it| !is_ours(it.with.package_name()));
     let patched = patched.filter_map(|it| path_of(&it.with.source).cloned());
     pending.extend(loader.read(patched.collect(), false)?);
+    pending.extend(loader.read(overrides.to_vec(), false)?);
     loader.follow(pending, false)?;
 
     let Loader {
@@ -170,9 +173,18 @@ pub(super) fn load(
     } = loader;
     for id in graph.ids() {
         for dependency in graph[id].dependencies_mut() {
-            dependency.resolved =
-                path_of(&dependency.source).and_then(|it| by_dir.get(it).copied());
+            let Some(dir) = path_of(&dependency.source) else {
+                continue;
+            };
+            dependency.resolved = by_dir.get(dir).copied();
+            if dependency.resolved.is_none() && !is_ours(dependency.package_name()) {
+                let shown = dir.strip_prefix(&root.dir).unwrap_or(dir).join(FILE_NAME);
+                dependency.absence = Some(format!("there is no `{}`", shown.display()));
+            }
         }
+    }
+    for &id in overrides.iter().filter_map(|dir| by_dir.get(dir)) {
+        graph[id].overrides_namesakes = true;
     }
     for Patch { with, .. } in patches {
         with.resolved = path_of(&with.source).and_then(|dir| by_dir.get(dir).copied());

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::World;
 use super::facts::{Fact, Facts};
-use super::options::Options;
+use super::options::{Options, PROFILE};
 use super::targets;
 use crate::dependency::DependencyKind;
 use crate::{CrateKind, PackageId};
@@ -163,9 +163,19 @@ impl Command {
         for (&switch, flag) in &options.flags {
             let is_on = plan.example.has(switch);
             let is_usual = flag.is_on_by_default() || plan.disabled.contains(&switch);
-            if is_on == is_usual || implied.contains(&switch.on()) {
+            // `RUSTFLAGS` reach every crate, so they undo a profile's exceptions.
+            let profiles = options.profiles.iter().filter(|it| it.1 == switch);
+            let is_by_profile = profiles.clone().any(|it| plan.example.has(it.0));
+            let undoes_default = profiles
+                .clone()
+                .any(|it| options.flags[&it.0].is_on_by_default());
+            if is_by_profile
+                || (is_on == is_usual && !undoes_default)
+                || implied.contains(&switch.on())
+            {
                 continue;
             }
+            let state = if is_on { "on" } else { "off" };
             let spelling = flag.spelling();
             if let Some(package) = flag.script {
                 let name = &world.graph[package].name;
@@ -174,8 +184,14 @@ impl Command {
                 continue;
             }
             self.rustflags.push(match (&*flag.name, &flag.value) {
-                ("debug_assertions", _) => "-C debug-assertions=off".to_owned(),
-                ("overflow_checks", _) => "-C overflow-checks=off".to_owned(),
+                (PROFILE, Some(profile)) => {
+                    if is_on {
+                        self.add([PROFILE, profile]);
+                    }
+                    continue;
+                }
+                ("debug_assertions", _) => format!("-C debug-assertions={state}"),
+                ("overflow_checks", _) => format!("-C overflow-checks={state}"),
                 ("panic", Some(strategy)) => format!("-C panic={strategy}"),
                 ("target_feature", Some(feature)) => {
                     format!(

@@ -16,9 +16,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use namer::Namer;
 
+use super::build_script::BuildScript;
 use super::dependency::{Dependency, DependencyKind};
 use super::graph::Graph;
 use super::manifest::{Declared, Enabled};
+use super::profiles::Profiles;
 use super::{CrateId, CrateKind, PackageId};
 use dependents::Dependents;
 use exclusive::Exclusive;
@@ -34,6 +36,7 @@ pub(super) struct World<'a> {
 #[derive(Default)]
 pub(super) struct Conditions {
     facts: Facts,
+    profiles: Profiles,
     roots: FxHashSet<Fact>,
     one_root: Exclusive,
     dependents: Option<Dependents>,
@@ -84,6 +87,13 @@ impl CrateKind {
 }
 
 impl Conditions {
+    pub fn new(profiles: Profiles) -> Conditions {
+        Conditions {
+            profiles,
+            ..Conditions::default()
+        }
+    }
+
     pub fn present(&mut self, world: World, id: CrateId) -> Cond {
         let fact = world.presence(id);
         let cond = self.facts.ask(world, fact);
@@ -103,31 +113,54 @@ impl Conditions {
         cond
     }
 
-    /// `is_scripted` says that a build script can set flags for the crate.
+    /// `script` is the build script that runs before the crate is built.
     pub fn option(
         &mut self,
         world: World,
         id: CrateId,
-        is_scripted: bool,
+        script: Option<&BuildScript>,
         name: &str,
         value: Option<&str>,
     ) -> Cond {
-        let krate = &world.graph[id];
-        match (name, value) {
-            ("feature", Some(feature)) => match world.declared(krate.package).feature(feature) {
-                Some(position) => self
-                    .facts
-                    .ask(world, Fact::Feature(krate.package, position)),
+        let (builds, krate) = (world.builds, &world.graph[id]);
+        let package = krate.package;
+        let by_cargo = match (name, value) {
+            ("feature", Some(feature)) => match world.declared(package).feature(feature) {
+                Some(position) => self.facts.ask(world, Fact::Feature(package, position)),
                 None => Cond::NEVER,
             },
-            ("test", None) => self.testing(world, id),
-            ("proc_macro", None) if krate.kind == CrateKind::ProcMacro => Cond::ALWAYS,
-            ("proc_macro", None) => Cond::NEVER,
-            _ => {
-                let script = is_scripted.then_some(krate.package);
-                self.facts.options.option(world.builds, name, value, script)
-            }
+            ("test", None) => return self.testing(world, id),
+            ("proc_macro", None) if krate.kind == CrateKind::ProcMacro => return Cond::ALWAYS,
+            ("proc_macro", None) => return Cond::NEVER,
+            (_, None) => self.flag(world, package, name),
+            _ => self.facts.options.option(builds, name, value),
+        };
+        let is_declared_feature = name == "feature" && by_cargo != Cond::NEVER;
+        match script.is_some_and(|it| it.may_set(name, value, is_declared_feature)) {
+            true => builds.or(
+                by_cargo,
+                self.facts.options.scripted(builds, name, value, package),
+            ),
+            false => by_cargo,
         }
+    }
+
+    /// A flag is the same in all crates, unless a profile makes an exception for a package.
+    fn flag(&mut self, world: World, package: PackageId, name: &str) -> Cond {
+        let (builds, options) = (world.builds, &mut self.facts.options);
+        let mut cond = options.option(builds, name, None);
+        for (profile, usual) in self.profiles.mixed(name) {
+            let chosen = options.profile(builds, profile, name, usual);
+            cond = match self
+                .profiles
+                .exception(profile, name, &world.graph[package])
+            {
+                Some(true) => builds.or(cond, chosen),
+                Some(false) => builds.and(cond, !chosen),
+                None => cond,
+            };
+        }
+        cond
     }
 
     /// The builds of the crate that have one of its package's dependencies.

@@ -5,22 +5,13 @@ use std::collections::BTreeMap;
 use cargo_platform::{Cfg, CfgExpr, Platform};
 use rustc_hash::FxHashMap;
 
+use super::exclusive::Exclusive;
 use super::targets::{self, Targets};
 use crate::PackageId;
 use overlay_model::{Builds, Cond, Switch};
 
-/// Flags that rustc or its tools set, and build scripts do not.
-const BUILT_IN: [&str; 9] = [
-    "clippy",
-    "debug_assertions",
-    "doc",
-    "docsrs",
-    "doctest",
-    "miri",
-    "overflow_checks",
-    "panic",
-    "target_feature",
-];
+/// The name of the [`Flag`] that chooses a profile. No `cfg` can have it.
+pub(super) const PROFILE: &str = "--profile";
 
 /// Each of these x86 features brings the one after it.
 const X86_LADDER: [&str; 9] = [
@@ -35,6 +26,9 @@ pub(super) struct Options {
     pub ladder: Vec<(Switch, Cond)>,
     /// Processor features, each with the targets that have it unless told otherwise.
     pub baselines: Vec<(Switch, Cond)>,
+    /// Each profile that gives a flag a value of its own in some packages, with that flag.
+    pub profiles: Vec<(Switch, Switch)>,
+    one_profile: Exclusive,
     switches: FxHashMap<Flag, Switch>,
 }
 
@@ -49,11 +43,13 @@ pub(super) struct Flag {
 impl Flag {
     pub fn is_on_by_default(&self) -> bool {
         matches!(&*self.name, "debug_assertions" | "overflow_checks")
+            || (self.name == PROFILE && self.value.as_deref() == Some("dev"))
     }
 
     /// As `--cfg` takes it.
     pub fn spelling(&self) -> String {
         match &self.value {
+            Some(value) if self.name == PROFILE => format!("profile {value}"),
             Some(value) => format!("{}={value:?}", self.name),
             None => self.name.clone(),
         }
@@ -61,27 +57,43 @@ impl Flag {
 }
 
 impl Options {
-    /// `script` is the package that asks, if it has a build script.
-    pub fn option(
+    pub fn option(&mut self, builds: &Builds, name: &str, value: Option<&str>) -> Cond {
+        let of_target = match (name, value) {
+            ("unix" | "windows", None) => self.targets.option(builds, "target_family", name),
+            ("panic", Some("unwind")) => return !self.flag(builds, name, Some("abort"), None).on(),
+            (_, Some(value)) if name != targets::NAME => self.targets.option(builds, name, value),
+            _ => None,
+        };
+        of_target.unwrap_or_else(|| self.flag(builds, name, value, None).on())
+    }
+
+    /// The builds in which the build script of `package` sets the option. No script can choose
+    /// the target.
+    pub fn scripted(
         &mut self,
         builds: &Builds,
         name: &str,
         value: Option<&str>,
-        script: Option<PackageId>,
+        package: PackageId,
     ) -> Cond {
-        let of_target = match (name, value) {
-            ("unix" | "windows", None) => self.targets.option(builds, "target_family", name),
-            ("panic", Some("unwind")) => return !self.flag(builds, name, Some("abort"), None),
-            (_, Some(value)) if name != targets::NAME => self.targets.option(builds, name, value),
-            _ => None,
-        };
-        of_target.unwrap_or_else(|| {
-            let everywhere = self.flag(builds, name, value, None);
-            match script.filter(|_| !BUILT_IN.contains(&name)) {
-                Some(_) => builds.or(everywhere, self.flag(builds, name, value, script)),
-                None => everywhere,
-            }
-        })
+        match matches!(name, "unix" | "windows") || targets::is_key(name) {
+            true => Cond::NEVER,
+            false => self.flag(builds, name, value, Some(package)).on(),
+        }
+    }
+
+    /// The builds with `profile`, in which `flag` is `usual` wherever the profile makes no exception.
+    pub fn profile(&mut self, builds: &Builds, profile: &str, flag: &str, usual: bool) -> Cond {
+        let chosen = self.flag(builds, PROFILE, Some(profile), None);
+        let flag = self.flag(builds, flag, None, None);
+        if !self.profiles.iter().any(|it| it.0 == chosen) {
+            self.one_profile.add(builds, chosen.on());
+        }
+        if !self.profiles.contains(&(chosen, flag)) {
+            self.profiles.push((chosen, flag));
+            builds.require_implication(chosen.on(), if usual { flag.on() } else { !flag.on() });
+        }
+        chosen.on()
     }
 
     fn flag(
@@ -90,14 +102,14 @@ impl Options {
         name: &str,
         value: Option<&str>,
         script: Option<PackageId>,
-    ) -> Cond {
+    ) -> Switch {
         let flag = Flag {
             name: name.to_owned(),
             value: value.map(str::to_owned),
             script,
         };
-        if let Some(switch) = self.switches.get(&flag) {
-            return switch.on();
+        if let Some(&switch) = self.switches.get(&flag) {
+            return switch;
         }
         let switch = builds.new_switch();
         self.switches.insert(flag.clone(), switch);
@@ -109,12 +121,12 @@ impl Options {
             let usual_on: &[&str] = match feature {
                 "sse" | "sse2" => &["x86", "x86_64"],
                 "neon" => &["aarch64"],
-                _ => return switch.on(),
+                _ => return switch,
             };
             let usual = self.architecture(builds, usual_on);
             self.baselines.push((switch, usual));
         }
-        switch.on()
+        switch
     }
 
     /// What a processor feature brings with it, for those that back-ends commonly test.
@@ -125,7 +137,7 @@ impl Options {
             None => matches!(feature, "fma" | "f16c").then_some("avx"),
         };
         if lower.is_some() {
-            return self.flag(builds, "target_feature", lower, None);
+            return self.flag(builds, "target_feature", lower, None).on();
         }
         let architectures: &[&str] = match feature {
             "sse" | "bmi1" | "bmi2" | "lzcnt" | "popcnt" => &["x86", "x86_64"],
@@ -138,7 +150,7 @@ impl Options {
     }
 
     fn architecture(&mut self, builds: &Builds, architectures: &[&str]) -> Cond {
-        let is_one = |it: &&str| self.option(builds, "target_arch", Some(it), None);
+        let is_one = |it: &&str| self.option(builds, "target_arch", Some(it));
         builds.any(architectures.iter().map(is_one))
     }
 
@@ -172,7 +184,7 @@ impl Options {
         match name.as_str() {
             "feature" | "test" | "proc_macro" => Cond::NEVER,
             "debug_assertions" => Cond::ALWAYS,
-            name => self.option(builds, name, value, None),
+            name => self.option(builds, name, value),
         }
     }
 }

@@ -70,10 +70,7 @@ pub(super) struct Value {
 impl Targets {
     /// `None` if rustc's list says nothing about `key`.
     pub fn option(&mut self, builds: &Builds, key: &str, value: &str) -> Option<Cond> {
-        let keys = SINGLE_VALUED
-            .iter()
-            .chain(&["target_family", "target_has_atomic"]);
-        let key = *keys.into_iter().find(|&&it| it == key)?;
+        let key = keys().find(|&it| it == key)?;
         let question = (key, value.to_owned());
         if let Some(&cond) = self.known.get(&question) {
             return Some(cond);
@@ -213,6 +210,17 @@ impl Targets {
     pub fn choices(&self) -> impl Iterator<Item = (Cond, &'static str)> {
         (self.classes.iter()).map(|class| (class.cond, class.targets[0].1.triple.as_str()))
     }
+}
+
+fn keys() -> impl Iterator<Item = &'static str> {
+    SINGLE_VALUED
+        .into_iter()
+        .chain(["target_family", "target_has_atomic"])
+}
+
+/// Whether the target decides the `cfg` options of this name.
+pub(super) fn is_key(name: &str) -> bool {
+    name != NAME && keys().any(|it| it == name)
 }
 
 fn has(target: &TargetInfo, key: &str, value: &str) -> bool {

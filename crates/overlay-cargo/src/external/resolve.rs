@@ -1,320 +1,461 @@
-//! Decides which package each dependency means: by a patch, by the lock file, or by asking Cargo.
+//! Decides which packages a build would use, though the lock file may be stale or missing.
+//!
+//! A lock file does not record features, so reading it cannot show that it is up to date. Turning
+//! a feature on can give a locked package a dependency, and the commit that does so is the one
+//! that a hook has to judge. So Cargo is always asked, and its answer is cached. The phases:
+//!
+//! 1. Set aside the git sources that cannot be cloned, or are not worth a clone.
+//! 2. Have Cargo update the lock file for a [`StandIn`] with the other dependencies.
+//! 3. If that fails, try each source alone, set aside those that fail, and ask once more.
+//! 4. Link each dependency by Cargo's answer, or by the user's lock file if it has no answer.
+//!    What that leaves in doubt is recorded as an absence.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
+use std::path::Path;
+use std::rc::Rc;
 
 use miette::miette;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
-use super::External;
-use super::lock::{self, Lock, compatible};
-use super::stand_in::{self, Wanted};
+use super::link::{Choice, Linker, Need};
+use super::lock::{Lock, LockFile};
+use super::stand_in::{Sketch, StandIn};
+use super::{Context, Lifetime};
+use crate::config::Supplier;
 use crate::dependency::{Dependency, Patch, Remote, Source};
-use crate::graph::{Graph, Package, PackageId, is_ours};
-use crate::manifest::Enabled;
+use crate::graph::{Graph, PackageId, is_ours};
+use crate::manifest::{self, Enabled};
+use overlay_model::closure;
 use overlay_model::store::digest;
 use overlay_model::tree::Tree;
 
-/// A local package's dependency that is not local.
-struct Need {
-    owner: PackageId,
-    position: usize,
-    remote: Remote,
-    entry: Option<usize>,
+/// A source file with none of these words uses no attribute directly.
+const ATTRIBUTES: [&str; 4] = [
+    "device_override",
+    "overlay_stack",
+    "overlay_table",
+    "overridable",
+];
+
+/// With `locked`, the path of a lock file that must not need changes.
+pub(crate) fn add_external_packages(
+    cx: &Context,
+    graph: &mut Graph,
+    lock: miette::Result<Lock>,
+    locked: Option<&Path>,
+    tree: &Tree,
+) -> miette::Result<()> {
+    let needs = Need::all(cx, graph);
+    if needs.is_empty() {
+        return Ok(());
+    }
+    let lock = Rc::new(lock?);
+    let mut resolver = Resolver::new(cx, graph, &needs, &lock);
+    if let Some(path) = locked {
+        resolver.refuse_missing_entry(path)?;
+    }
+    resolver.set_aside_clones();
+    let answer = resolver.ask_until_answered();
+    if let (Some(path), Ok(Some(updated))) = (locked, &answer) {
+        refuse_new_entry(&lock, updated, path)?;
+    }
+
+    let outcome = resolver.outcome(&answer, tree);
+
+    let mut linker = Linker::new(cx, graph);
+    if let Ok(Some(updated)) = &answer {
+        linker.link(updated, &needs, &outcome.by_answer);
+    }
+    linker.link(&lock, &needs, &outcome.by_lock);
+    for (position, cause) in outcome.absences {
+        let need = &needs[position];
+        graph[need.owner].dependencies_mut()[need.position].absence = Some(cause);
+    }
+    Ok(())
 }
 
-impl External {
-    /// Adds the external packages to `graph`. Returns remarks on what may be missing.
-    pub(crate) fn resolve(
-        &mut self,
-        graph: &mut Graph,
-        lock: miette::Result<Lock>,
-        locked: bool,
-    ) -> miette::Result<Vec<String>> {
-        let mut needs = self.needs(graph);
-        if needs.is_empty() {
-            return Ok(Vec::new());
+/// Cargo's lock file, `None` if there was nothing to ask, or the cause of a failure.
+type Answer = Result<Option<Rc<Lock>>, String>;
+
+/// What becomes of each need, which goes by its position.
+#[derive(Default)]
+struct Outcome {
+    by_answer: Vec<(usize, Choice)>,
+    by_lock: Vec<(usize, Choice)>,
+    absences: Vec<(usize, String)>,
+}
+
+struct Resolver<'a> {
+    cx: &'a Context,
+    graph: &'a Graph,
+    needs: &'a [Need],
+    lock: &'a Rc<Lock>,
+    /// What the user's lock file says about each need.
+    choices: Vec<Choice>,
+    /// Whether a manifest or the lock file names `device-overlay`.
+    mentions_overlay: bool,
+    set_aside: Vec<SetAside>,
+}
+
+/// A source that Cargo is not asked about.
+struct SetAside {
+    remote: Remote,
+    /// The positions of the needs that lead to it.
+    needs: FxHashSet<usize>,
+    cause: String,
+}
+
+impl<'a> Resolver<'a> {
+    fn new(cx: &'a Context, graph: &'a Graph, needs: &'a [Need], lock: &'a Rc<Lock>) -> Self {
+        let local = graph.ids().flat_map(|id| graph[id].dependencies());
+        let locked = lock.entries().iter().map(|it| &*it.name);
+        Resolver {
+            cx,
+            graph,
+            needs,
+            lock,
+            choices: needs.iter().map(|it| it.choose(cx, graph, lock)).collect(),
+            mentions_overlay: local
+                .map(Dependency::package_name)
+                .chain(locked)
+                .any(is_ours),
+            set_aside: Vec::new(),
         }
-        let mut lock = lock?;
-        let mut missing = self.match_up(&mut needs, graph, &lock);
-        let mut remarks = Vec::new();
-        if !locked && mentions_overlay(graph, &lock) {
-            let settled = needs.iter().enumerate();
-            let settled = settled.filter(|(position, _)| missing.binary_search(position).is_err());
-            let wanted = settled.map(|(_, need)| need.wanted(graph)).collect();
-            if let Err(cause) = self.confirm(&mut lock, wanted, graph) {
-                remarks.push(format!(
-                    "`Cargo.lock` was taken to be up to date, because Cargo could not say: {cause}"
-                ));
-            }
-            missing = self.match_up(&mut needs, graph, &lock);
-        }
-        if !missing.is_empty() {
-            let mut of_members = missing
-                .iter()
-                .filter(|&&it| graph[needs[it].owner].is_member);
-            if let (true, Some(&stale)) = (locked, of_members.next()) {
-                return Err(miette!(
-                    help = "run `cargo update --workspace`, or leave out `--locked`",
-                    "`{}` has no entry for `{}`, which `{}` depends on, and `--locked` was given",
-                    self.root.join(lock::FILE_NAME).display(),
-                    needs[stale].dependency(graph).package_name(),
-                    graph[needs[stale].owner].name
-                ));
-            }
-            let wanted = missing.iter().map(|&it| needs[it].wanted(graph)).collect();
-            let failure = self.extend(&mut lock, &wanted, graph);
-            missing = self.match_up(&mut needs, graph, &lock);
-            let names = missing
-                .iter()
-                .map(|&it| needs[it].dependency(graph).package_name());
-            remarks.extend(unresolved(names.collect(), failure));
-        }
-        self.import(&needs, graph, &lock);
-        Ok(remarks)
     }
 
-    /// Applies the patches that are paths, and lists what is left.
-    fn needs(&self, graph: &mut Graph) -> Vec<Need> {
-        let mut needs = Vec::new();
-        for owner in graph.ids() {
-            for position in 0..graph[owner].dependencies().len() {
-                let dependency = &graph[owner].dependencies()[position];
-                let name = dependency.package_name();
-                let (Source::Remote(remote), false) = (&dependency.source, is_ours(name)) else {
-                    continue;
-                };
-                let remote = self.config.locate(remote);
-                let patched = (self.patches_for(name, &remote))
-                    .filter_map(|patch| patch.with.resolved)
-                    .find(|&it| dependency.accepts(&graph[it].version));
-                if patched.is_some() {
-                    graph[owner].dependencies_mut()[position].resolved = patched;
-                } else {
-                    let entry = None;
-                    needs.push(Need {
-                        owner,
-                        position,
-                        remote,
-                        entry,
-                    });
-                }
-            }
+    fn refuse_missing_entry(&self, path: &Path) -> miette::Result<()> {
+        let mut needs = self.needs.iter().zip(&self.choices);
+        match needs.find(|it| *it.1 == Choice::Missing && self.graph[it.0.owner].is_member) {
+            Some((need, _)) => Err(stale(path, need.dependency(self.graph).package_name())),
+            None => Ok(()),
         }
-        needs
     }
 
-    fn patches_for(&self, name: &str, remote: &Remote) -> impl Iterator<Item = &Patch> {
-        let patches = self.config.patches.iter().chain(&self.patches);
-        patches.filter(move |it| it.with.package_name() == name && self.config.applies(it, remote))
-    }
-
-    /// Gives each need its entry. Returns those that Cargo would have to resolve.
-    fn match_up(&self, needs: &mut [Need], graph: &Graph, lock: &Lock) -> Vec<usize> {
-        let mut missing = Vec::new();
-        for (position, need) in needs.iter_mut().enumerate() {
-            let (owner, dependency) = (&graph[need.owner], need.dependency(graph));
-            let own = lock
-                .named(&owner.name)
-                .find(|&it| lock.entries[it].origin.is_none());
-            let chosen = own.map_or(&[][..], |it| &lock.entries[it].dependencies);
-            need.entry = self.find(dependency, &need.remote, chosen, lock);
-            // Cargo locks an outsider's optional dependency only if something turns it on.
-            let is_off = dependency.optional && !owner.is_member && own.is_some();
-            if need.entry.is_none() && !is_off {
-                missing.push(position);
-            }
-        }
-        missing
-    }
-
-    fn find(
-        &self,
-        dependency: &Dependency,
-        remote: &Remote,
-        chosen: &[usize],
-        lock: &Lock,
-    ) -> Option<usize> {
-        let name = dependency.package_name();
-        let best_from = |remote: &Remote| {
-            let fits = |&it: &usize| {
-                lock.entries[it].is_from(remote) && dependency.accepts(&lock.entries[it].version)
+    fn set_aside_clones(&mut self) {
+        for remote in self.sources() {
+            let Some(url) = self.cx.clone_needed(&remote) else {
+                continue;
             };
-            let rank = |&it: &usize| (chosen.contains(&it), &lock.entries[it].version);
-            lock.named(name).filter(fits).max_by_key(rank)
+            let needs = self.needs_leading_to(&remote);
+            let is_worth_a_clone = needs.iter().any(|&it| {
+                self.choices[it] == Choice::Missing
+                    || (self.mentions_overlay && asks_for_features(&self.needs[it], self.graph))
+            }) || self.is_new_patch(&remote);
+            let cause = match is_worth_a_clone {
+                true => self.cx.clone_obstacle(&url),
+                false => Some("it has not been fetched".to_owned()),
+            };
+            self.set_aside.extend(cause.map(|cause| SetAside {
+                remote,
+                needs,
+                cause,
+            }));
+        }
+    }
+
+    fn ask_until_answered(&mut self) -> Answer {
+        let cause = match self.ask_about_the_rest() {
+            Ok(answer) => return Ok(answer),
+            Err(cause) => cause,
         };
-        for patch in self.patches_for(name, remote) {
-            if let Source::Remote(other) = &patch.with.source {
-                let other = self.config.locate(other);
-                let used = lock.named(name).map(|it| &lock.entries[it]);
-                let mut known = used.chain(&lock.unused);
-                // A patch that the lock has never heard of makes it stale.
-                known.find(|it| it.name == name && it.is_from(&other))?;
-                if let Some(found) = best_from(&other) {
-                    return Some(found);
-                }
-            }
-        }
-        best_from(remote)
-    }
-
-    /// Lets Cargo resolve `wanted`: all at once, or else source by source, so that one which is
-    /// out of reach does not hide the others. Returns the cause of a failure.
-    fn extend(&self, lock: &mut Lock, wanted: &BTreeSet<Wanted>, graph: &Graph) -> Option<String> {
-        let seed = lock.text.clone();
-        let patched = self.patched_manifests(graph);
-        let mut attempt = |manifest: String| -> Result<(), String> {
-            let key = digest((&manifest, &seed, &patched));
-            let text = match self.cache.get(key) {
-                Some(text) => text,
-                None => (self.stand_in(manifest, &seed).resolve())
-                    .inspect(|text| self.cache.put(key, text))?,
-            };
-            let later = Lock::parse(lock::FILE_NAME.as_ref(), text.into());
-            lock.merge(later.map_err(|error| error.to_string())?);
-            Ok(())
-        };
-        let whole = stand_in::manifest(wanted, &self.patches);
-        let cause = attempt(whole.clone()).err()?;
-        let mut failure = None;
-        for group in Vec::from_iter(wanted).chunk_by(|left, right| left.remote == right.remote) {
-            let patches = self.patches.iter().filter(|patch| {
-                let is_named = group
-                    .iter()
-                    .any(|it| it.package == patch.with.package_name());
-                is_named || matches!(patch.with.source, Source::Path(_))
-            });
-            let part = stand_in::manifest(group.iter().copied(), patches);
-            let result = if part == whole {
-                Err(cause.clone())
-            } else {
-                attempt(part)
-            };
-            failure = failure.or(result.err());
-        }
-        failure
-    }
-
-    /// The manifests that Cargo reads for patches that are paths.
-    pub(super) fn patched_manifests(&self, graph: &Graph) -> Vec<Option<String>> {
-        let patches = self.config.patches.iter().chain(&self.patches);
-        let mut pending: Vec<PackageId> = patches.filter_map(|it| it.with.resolved).collect();
-        let mut paths = BTreeSet::new();
-        while let Some(id) = pending.pop() {
-            if paths.insert(graph[id].manifest.clone()) {
-                // It may inherit from any of them.
-                paths.extend(
-                    graph[id]
-                        .dir
-                        .ancestors()
-                        .skip(1)
-                        .map(|it| it.join("Cargo.toml")),
-                );
-                pending.extend(graph[id].dependencies().iter().filter_map(|it| it.resolved));
-            }
-        }
-        paths.iter().map(|it| Tree::disk().read(it).ok()).collect()
-    }
-
-    /// Adds a package for each entry that `needs` lead to.
-    fn import(&mut self, needs: &[Need], graph: &mut Graph, lock: &Lock) {
-        let mut locals: FxHashMap<String, Vec<PackageId>> = FxHashMap::default();
-        for id in graph.ids() {
-            locals.entry(graph[id].name.clone()).or_default().push(id);
-        }
-        let mut packages: Vec<Option<PackageId>> = vec![None; lock.entries.len()];
-        let mut added = Vec::new();
-        let mut pending: Vec<usize> = needs.iter().filter_map(|it| it.entry).collect();
-        while let Some(position) = pending.pop() {
-            let entry = &lock.entries[position];
-            if packages[position].is_some() || is_ours(&entry.name) {
+        // If the default registry fails there is little left to save.
+        let known = self.set_aside.len();
+        for remote in self
+            .sources()
+            .into_iter()
+            .filter(|it| *it != Remote::CratesIo)
+        {
+            let is_it = |it: &Remote| it.is(&remote);
+            if self.set_aside.iter().any(|it| is_it(&it.remote)) {
                 continue;
             }
-            let fits = |it: &PackageId| compatible(&graph[*it].version, &entry.version);
-            let local = match &entry.origin {
-                None => locals
-                    .get(&entry.name)
-                    .and_then(|ids| ids.iter().copied().max_by_key(fits)),
-                Some(origin) => (self.patches_for(&entry.name, &origin.remote))
-                    .filter_map(|patch| patch.with.resolved)
-                    .find(fits),
+            if let Err(cause) = self.ask(|it| is_it(&self.needs[it].remote), is_it) {
+                self.cx.note_failure(&remote, &cause);
+                let needs = self.needs_leading_to(&remote);
+                self.set_aside.push(SetAside {
+                    remote,
+                    needs,
+                    cause,
+                });
+            }
+        }
+        match self.set_aside.len() > known {
+            true => self.ask_about_the_rest(),
+            false => Err(cause),
+        }
+    }
+
+    fn ask_about_the_rest(&self) -> Answer {
+        let is_asked = |need: usize| !self.set_aside.iter().any(|it| it.needs.contains(&need));
+        let is_settled = |need: usize| match self.choices[need] {
+            Choice::Entry(entry) => self.lock.entries()[entry].source.is_none(),
+            Choice::Patched(_) => self.lock.file.is_empty(),
+            Choice::TurnedOff | Choice::Missing => false,
+        };
+        if (0..self.needs.len()).all(|it| !is_asked(it) || is_settled(it)) {
+            return Ok(None);
+        }
+        let source_set_aside =
+            |remote: &Remote| self.set_aside.iter().find(|it| it.remote.is(remote));
+        let updated = self.ask(is_asked, |it| source_set_aside(it).is_none())?;
+        // Without one of its patches, Cargo may have chosen a package that it never would.
+        for (patch, remote) in self.remote_patches() {
+            if let (Some(source), Some(_)) = (
+                source_set_aside(&remote),
+                updated.named(patch.with.package_name()).next(),
+            ) {
+                return Err(source.cause.clone());
+            }
+        }
+        Ok(Some(updated))
+    }
+
+    fn outcome(&self, answer: &Answer, tree: &Tree) -> Outcome {
+        let mut outcome = Outcome::default();
+        // Searching the sources takes longer than all else, so it waits for Cargo to fail.
+        let uses_attributes = LazyCell::new(|| mentions_attributes(self.graph, tree));
+        for (position, need) in self.needs.iter().enumerate() {
+            let set_aside = self
+                .set_aside
+                .iter()
+                .find(|it| it.needs.contains(&position));
+            let mut choice = self.choices[position];
+            let absence = match (set_aside, answer) {
+                (Some(source), _) => self.doubt(position, &source.cause, || false),
+                (None, Err(cause)) => self.doubt(position, cause, || *uses_attributes),
+                (None, Ok(None)) => None,
+                (None, Ok(Some(updated))) => {
+                    if !Rc::ptr_eq(updated, self.lock) {
+                        choice = need.choose(self.cx, self.graph, updated);
+                    }
+                    // Cargo is not shown the packages of `paths`, so it may have left theirs out.
+                    (choice == Choice::Missing && self.graph[need.owner].overrides_namesakes)
+                        .then(|| "the lock file has no entry for it".to_owned())
+                }
             };
-            packages[position] = local.or_else(|| {
-                let origin = entry.origin.clone()?;
-                let id =
-                    graph.add_package(Package::closed(entry.name.clone(), entry.version.clone()));
-                self.origins.insert(id, origin);
-                pending.extend(&entry.dependencies);
-                added.push((id, entry));
-                Some(id)
-            });
+            match (set_aside, answer) {
+                (None, Ok(Some(_))) => outcome.by_answer.push((position, choice)),
+                _ => outcome.by_lock.push((position, choice)),
+            }
+            outcome.absences.extend(absence.map(|it| (position, it)));
         }
-        for (id, entry) in added {
-            let dependencies = entry.dependencies.iter();
-            graph[id].edges = dependencies
-                .clone()
-                .filter_map(|&it| packages[it])
-                .collect();
-            graph[id].reaches_overlay =
-                dependencies.map(|&it| &*lock.entries[it].name).any(is_ours);
-        }
-        for need in needs {
-            let resolved = need.entry.and_then(|entry| packages[entry]);
-            graph[need.owner].dependencies_mut()[need.position].resolved = resolved;
-        }
-    }
-}
-
-impl Need {
-    fn dependency<'a>(&self, graph: &'a Graph) -> &'a Dependency {
-        &graph[self.owner].dependencies()[self.position]
+        outcome
     }
 
-    /// With every feature that its owner can turn on, as Cargo locks it.
-    fn wanted(&self, graph: &Graph) -> Wanted {
-        let own = self.dependency(graph);
-        let features = graph[self.owner]
-            .declared
-            .iter()
-            .flat_map(|it| &it.features);
-        let entries = features
-            .flat_map(|it| &it.enables)
-            .filter(|it| it.starts_with(&own.name));
-        let forwarded = entries.filter_map(|entry| match Enabled::parse(entry) {
-            Enabled::Forwarded {
-                dependency,
-                feature,
-                ..
-            } if dependency == own.name => Some(feature.to_owned()),
+    /// What is not known about a need for which Cargo, because of `cause`, gave no answer.
+    fn doubt(
+        &self,
+        need: usize,
+        cause: &str,
+        uses_attributes: impl Fn() -> bool,
+    ) -> Option<String> {
+        match self.choices[need] {
+            Choice::Missing => Some(cause.to_owned()),
+            Choice::Entry(entry) if self.lock.entries()[entry].source.is_some() => {
+                let matters = (self.mentions_overlay || uses_attributes())
+                    && asks_for_features(&self.needs[need], self.graph);
+                matters
+                    .then(|| format!("its features may need more than the lock file has: {cause}"))
+            }
             _ => None,
-        });
-        Wanted {
-            remote: self.remote.clone(),
-            package: own.package_name().to_owned(),
-            requirement: own.requirement.as_ref().map(ToString::to_string),
-            features: forwarded.chain(own.features.iter().cloned()).collect(),
-            default_features: own.default_features.unwrap_or(true),
         }
+    }
+
+    /// The lock file that Cargo makes with some of the needs, and with the patches that are
+    /// paths or come from some sources.
+    fn ask(
+        &self,
+        has_need: impl Fn(usize) -> bool,
+        has_source: impl Fn(&Remote) -> bool,
+    ) -> Result<Rc<Lock>, String> {
+        let cx = self.cx;
+        let patches = cx.patches.iter().filter(|it| match &it.with.source {
+            Source::Remote(remote) => has_source(&cx.config.locate(remote)),
+            _ => true,
+        });
+        let stand_in = StandIn {
+            packages: self.sketches(has_need),
+            patches: patches.collect(),
+            configured_patches: &cx.config.patches,
+            heeds_rust_version: cx.heeds_rust_version,
+        };
+        let question = digest((&stand_in, self.lock.digest, cx.offline));
+        // `None` stands for the user's lock file, which saves reading it twice in nearly every run.
+        let answer_from = |file: Option<LockFile>| {
+            file.map_or_else(|| self.lock.clone(), |it| Rc::new(Lock::new(it)))
+        };
+        if let Some(answer) = cx.recall::<Result<_, String>>(question) {
+            return answer.map(answer_from);
+        }
+        let answer = cx.cargo().resolve(&stand_in, &self.lock.file);
+        let answer = answer.map(|it| answer_from(Some(it).filter(|it| *it != *self.lock.file)));
+        let changed = answer
+            .as_ref()
+            .map(|it| (!Rc::ptr_eq(it, self.lock)).then_some(&*it.file));
+        cx.keep(question, changed, self.lifetime(&answer));
+        answer
+    }
+
+    fn sketches(&self, has_need: impl Fn(usize) -> bool) -> Vec<Sketch<'a>> {
+        let graph = self.graph;
+        let asked = self.needs.iter().enumerate().filter(|it| has_need(it.0));
+        let asked = FxHashSet::from_iter(asked.map(|(_, it)| (it.owner, it.position)));
+        let sketch = |id: PackageId| {
+            let package = &graph[id];
+            let declared = package.declared.as_ref()?;
+            let dependencies = declared.dependencies.iter().enumerate();
+            // This leaves out `device-overlay`, which need not be resolved, and missing folders.
+            let kept = dependencies
+                .filter(|(position, it)| it.resolved.is_some() || asked.contains(&(id, *position)));
+            Some(Sketch {
+                id: Some(id),
+                name: &package.name,
+                version: &package.version,
+                rust_version: declared.rust_version(),
+                is_member: package.is_member,
+                dependencies: kept.map(|it| it.1).collect(),
+                features: &declared.features,
+            })
+        };
+        graph.ids().filter_map(sketch).collect()
+    }
+
+    /// An answer is kept for as long as Cargo would give it again. What the lock file pins does
+    /// not change, nor does a vendored folder without changing the key. A registry on the network
+    /// is slow to ask, so what it offers is kept for a short time, unless that may hold overrides.
+    fn lifetime(&self, answer: &Result<Rc<Lock>, String>) -> Lifetime {
+        let lifetime_of = |remote: &Remote| match self.cx.config.supplier(remote) {
+            Supplier::Vendored(_) => Lifetime::Unlimited,
+            Supplier::Remote(Remote::CratesIo) => Lifetime::Short,
+            Supplier::Remote(Remote::Index(url)) if url.contains("https://") => Lifetime::Short,
+            _ => Lifetime::None,
+        };
+        let Ok(updated) = answer else {
+            // Failing to confirm a lock file that has no overlays must not slow every run.
+            let is_idle = !self.mentions_overlay && !self.choices.contains(&Choice::Missing);
+            let is_slow = self
+                .needs
+                .iter()
+                .any(|it| lifetime_of(&it.remote) == Lifetime::Short);
+            return if is_idle && is_slow {
+                Lifetime::Short
+            } else {
+                Lifetime::None
+            };
+        };
+        let entries = updated.entries();
+        let ours = (0..entries.len()).filter(|&it| is_ours(&entries[it].name));
+        let reaches_overlay = dependents(updated, ours);
+        let new = entries.iter().enumerate().filter(|it| !self.lock.has(it.1));
+        let lifetimes =
+            new.filter_map(
+                |(position, entry)| match lifetime_of(updated.remote(entry)?) {
+                    Lifetime::Short if reaches_overlay.contains(&position) => Some(Lifetime::None),
+                    lifetime => Some(lifetime),
+                },
+            );
+        // A patch from git that is unused now may come to be used when its branch moves.
+        let unpinned = self.remote_patches().filter(|it| self.is_new_patch(&it.1));
+        let lifetimes = lifetimes.chain(unpinned.map(|it| lifetime_of(&it.1)));
+        lifetimes.min().unwrap_or(Lifetime::Unlimited)
+    }
+
+    /// Every source that a manifest, a patch or the lock file names.
+    fn sources(&self) -> Vec<Remote> {
+        let locked = self.lock.remotes();
+        let named = BTreeSet::from_iter(self.needs.iter().map(|it| &it.remote).chain(locked));
+        let patched = self.remote_patches().map(|it| it.1);
+        let mut sources: Vec<Remote> = Vec::new();
+        for remote in named.into_iter().cloned().chain(patched) {
+            if !sources.iter().any(|it| it.is(&remote)) {
+                sources.push(remote);
+            }
+        }
+        sources
+    }
+
+    fn remote_patches(&self) -> impl Iterator<Item = (&'a Patch, Remote)> {
+        let cx = self.cx;
+        cx.all_patches()
+            .filter_map(move |patch| match &patch.with.source {
+                Source::Remote(remote) => Some((patch, cx.config.locate(remote))),
+                _ => None,
+            })
+    }
+
+    /// Whether a patch comes from `remote`, of which the lock file knows nothing.
+    fn is_new_patch(&self, remote: &Remote) -> bool {
+        self.remote_patches().any(|it| it.1.is(remote))
+            && !self.lock.remotes().any(|it| it.is(remote))
+    }
+
+    /// The needs that are from `remote`, or are locked to a package that depends on one from there.
+    fn needs_leading_to(&self, remote: &Remote) -> FxHashSet<usize> {
+        let entries = self.lock.entries();
+        let is_from = |&it: &usize| {
+            self.lock
+                .remote(&entries[it])
+                .is_some_and(|it| it.is(remote))
+        };
+        let leading = dependents(self.lock, (0..entries.len()).filter(is_from));
+        let leads = |&it: &usize| match self.choices[it] {
+            Choice::Entry(entry) => leading.contains(&entry),
+            Choice::Patched(_) => false,
+            Choice::TurnedOff | Choice::Missing => self.needs[it].remote.is(remote),
+        };
+        (0..self.needs.len()).filter(leads).collect()
     }
 }
 
-fn mentions_overlay(graph: &Graph, lock: &Lock) -> bool {
-    let local = graph.ids().flat_map(|id| graph[id].dependencies());
-    let locked = lock.entries.iter().map(|it| &*it.name);
-    local
-        .map(Dependency::package_name)
-        .chain(locked)
-        .any(is_ours)
+/// The entries of `start`, and the external ones that depend on them, directly or not.
+fn dependents(lock: &Lock, start: impl Iterator<Item = usize>) -> FxHashSet<usize> {
+    let mut direct = vec![Vec::new(); lock.entries().len()];
+    for position in (0..direct.len()).filter(|&it| lock.entries()[it].source.is_some()) {
+        for &dependency in lock.dependencies(position) {
+            direct[dependency].push(position);
+        }
+    }
+    closure(start, |it| direct[it].iter().copied())
 }
 
-fn unresolved(names: BTreeSet<&str>, cause: Option<String>) -> Option<String> {
-    let subject = match Vec::from_iter(names)[..] {
-        [] => return None,
-        [only] => format!("the dependency `{only}` was"),
-        [first, second] => format!("the dependencies `{first}` and `{second}` were"),
-        [first, ref rest @ ..] => format!("`{first}` and {} other dependencies were", rest.len()),
-    };
-    let cause = cause.as_deref().unwrap_or("it chose no matching package");
-    Some(format!(
-        "{subject} not checked, because Cargo could not resolve: {cause}"
-    ))
+/// Whether the owner names a feature of the dependency, at the dependency or in its own features.
+fn asks_for_features(need: &Need, graph: &Graph) -> bool {
+    let own = need.dependency(graph);
+    let features = graph[need.owner]
+        .declared
+        .iter()
+        .flat_map(|it| &it.features);
+    let mut entries = features
+        .flat_map(|it| &it.enables)
+        .map(|it| Enabled::parse(it));
+    !own.features.is_empty()
+        || entries
+            .any(|it| matches!(it, Enabled::Forwarded { dependency, .. } if dependency == own.name))
+}
+
+fn mentions_attributes(graph: &Graph, tree: &Tree) -> bool {
+    let found = graph
+        .ids()
+        .map(|id| tree.files_under(&graph[id].dir, "rs", manifest::FILE_NAME));
+    let mut texts = found
+        .flat_map(|it| it.files)
+        .filter_map(|it| tree.read(&it).ok());
+    texts.any(|text| ATTRIBUTES.iter().any(|it| text.contains(it)))
+}
+
+fn refuse_new_entry(lock: &Lock, updated: &Lock, path: &Path) -> miette::Result<()> {
+    let mut entries = updated.entries().iter();
+    match entries.find(|it| it.source.is_some() && !lock.has(it)) {
+        Some(entry) => Err(stale(path, &entry.name)),
+        None => Ok(()),
+    }
+}
+
+fn stale(path: &Path, package: &str) -> miette::Report {
+    miette!(
+        help = "run `cargo update --workspace`, or leave out `--locked`",
+        "`{}` has no entry for `{package}` as the manifests ask for it, and `--locked` was given",
+        path.display(),
+    )
 }

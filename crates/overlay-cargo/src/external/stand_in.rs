@@ -1,193 +1,219 @@
-//! Puts a question to Cargo through a made-up package that has only the dependencies in question.
-//! Cargo never sees the workspace, so it changes nothing there and needs nothing else of it.
+//! A made-up workspace through which a question is put to Cargo.
+//!
+//! Cargo never sees the user's workspace. So it changes nothing there, a staged check asks about
+//! the staged manifests, and a dependency that is out of reach can be left out of the question.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::{env, fs, io};
+use std::{fs, io};
 
-use serde::Deserialize;
+use semver::Version;
 use toml::{Table, Value};
 
-use super::lock;
-use crate::dependency::{Patch, Remote, Source};
-use crate::manifest;
+use super::lock::{self, LockFile};
+use crate::PackageId;
+use crate::dependency::{Dependency, DependencyKind, Patch, PatchTable, Remote, Source};
+use crate::manifest::{self, Enabled, Feature};
 
-/// Cargo's own default is 30 seconds, several times over.
-const NETWORK_TIMEOUT_SECONDS: &str = "10";
-
+/// Its hash covers all that Cargo is shown of the manifests.
+#[derive(Hash)]
 pub(super) struct StandIn<'a> {
-    pub manifest: String,
-    /// A lock file whose versions are to be kept.
-    pub seed: &'a str,
-    /// Cargo runs here, so that the workspace's configuration and toolchain apply.
-    pub root: &'a Path,
-    pub home: &'a Path,
-    pub offline: bool,
+    pub packages: Vec<Sketch<'a>>,
+    /// Those of the root manifest.
+    pub patches: Vec<&'a Patch>,
+    /// Those of Cargo's configuration, which Cargo reads by itself.
+    pub configured_patches: &'a [Patch],
+    /// Whether Cargo prefers versions that suit `rust-version`, as resolver 3 does.
+    pub heeds_rust_version: bool,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord, Hash, Clone)]
-pub(super) struct Wanted {
-    pub remote: Remote,
-    pub package: String,
-    pub requirement: Option<String>,
-    pub features: BTreeSet<String>,
-    pub default_features: bool,
+/// What resolving needs to know of a local package.
+#[derive(Hash)]
+pub(super) struct Sketch<'a> {
+    /// `None` for a package that stands for no real one.
+    pub id: Option<PackageId>,
+    pub name: &'a str,
+    pub version: &'a Version,
+    pub rust_version: Option<&'a str>,
+    pub is_member: bool,
+    pub dependencies: Vec<&'a Dependency>,
+    pub features: &'a [Feature],
 }
 
-#[derive(Deserialize)]
-pub(super) struct Downloaded {
-    pub name: String,
-    pub version: String,
-    pub source: Option<String>,
-    pub manifest_path: PathBuf,
-}
-
-pub(super) fn manifest<'a>(
-    wanted: impl IntoIterator<Item = &'a Wanted>,
-    patches: impl IntoIterator<Item = &'a Patch>,
-) -> String {
-    let mut dependencies = Table::new();
-    for wanted in wanted {
-        let source = Source::Remote(wanted.remote.clone());
-        let mut entry = entry(&wanted.package, &source, wanted.requirement.clone());
-        entry.insert("default-features".into(), wanted.default_features.into());
-        entry.insert(
-            "features".into(),
-            Vec::from_iter(wanted.features.clone()).into(),
-        );
-        dependencies.insert(format!("d{}", dependencies.len()), entry.into());
-    }
-    let mut by_source = Table::new();
-    for Patch { of, with } in patches {
-        let requirement = with.requirement.as_ref().map(ToString::to_string);
-        let entry = entry(with.package_name(), &with.source, requirement);
-        if let Value::Table(entries) = by_source.entry(of).or_insert(Table::new().into()) {
-            entries.entry(&with.name).or_insert(entry.into());
-        }
-    }
-    let mut manifest = toml::toml! {
-        [package]
-        name = "overlay-lint-stand-in"
-        version = "0.0.0"
-        edition = "2021"
-        [lib]
-        path = "lib.rs"
-        [workspace]
-    };
-    manifest.insert("dependencies".into(), dependencies.into());
-    manifest.insert("patch".into(), by_source.into());
-    manifest.to_string()
-}
-
-fn entry(package: &str, source: &Source, requirement: Option<String>) -> Table {
-    let mut entry = Table::new();
-    let mut set = |key: &str, value: &str| entry.insert(key.to_owned(), value.into());
-    set("package", package);
-    requirement.and_then(|requirement| set("version", &requirement));
-    match source {
-        Source::Path(dir) => set("path", &dir.to_string_lossy()),
-        Source::Remote(Remote::Named(name)) => set("registry", name),
-        Source::Remote(Remote::Index(url)) => set("registry-index", url),
-        Source::Remote(Remote::Git { url, reference }) => {
-            set("git", url);
-            reference.as_ref().and_then(|(key, value)| set(key, value))
-        }
-        Source::Remote(Remote::CratesIo) | Source::Inherited => None,
-    };
-    entry
+pub(super) struct Written {
+    pub manifest: PathBuf,
+    pub lock: PathBuf,
+    /// Arguments for `--config`.
+    pub settings: Vec<String>,
 }
 
 impl StandIn<'_> {
-    /// The lock file that Cargo writes. It downloads no crate.
-    pub fn resolve(&self) -> Result<String, String> {
-        self.run(&["update", "--workspace"], |dir, _| {
-            fs::read_to_string(dir.join(lock::FILE_NAME))
-        })
-    }
-
-    pub fn download(&self) -> Result<Vec<Downloaded>, String> {
-        #[derive(Deserialize)]
-        struct Metadata {
-            packages: Vec<Downloaded>,
+    /// `lock` has the versions that are to be kept.
+    pub fn write(&self, lock: &LockFile, scratch: &Path) -> io::Result<Written> {
+        let root = scratch.join("workspace");
+        fs::create_dir(&root)?;
+        let writer = Writer::new(&self.packages, scratch, &root);
+        let mut members = Vec::new();
+        for (package, dir) in self.packages.iter().zip(&writer.dirs) {
+            fs::create_dir(dir)?;
+            fs::write(
+                dir.join(manifest::FILE_NAME),
+                writer.package(package).to_string(),
+            )?;
+            // Relative, because Cargo takes a member's path for a pattern.
+            members.extend(dir.strip_prefix(&root).map(text));
         }
-        self.run(&["metadata", "--format-version=1"], |_, output| {
-            Ok(serde_json::from_slice::<Metadata>(output)?.packages)
-        })
-    }
-
-    fn run<T>(
-        &self,
-        arguments: &[&str],
-        answer: impl FnOnce(&Path, &[u8]) -> io::Result<T>,
-    ) -> Result<T, String> {
-        let attempt = || {
-            let dir = tempfile::tempdir_in(std::path::absolute(env::temp_dir())?)?;
-            let path = dir.path().join(manifest::FILE_NAME);
-            fs::write(&path, &self.manifest)?;
-            fs::write(dir.path().join("lib.rs"), "")?;
-            if !self.seed.is_empty() {
-                fs::write(dir.path().join(lock::FILE_NAME), self.seed)?;
-            }
-            let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-            cargo
-                .args(arguments)
-                .args(["--quiet", "--color=never", "--manifest-path"]);
-            cargo.arg(path).args(self.offline.then_some("--offline"));
-            for (name, value) in [
-                ("CARGO_NET_RETRY", "0"),
-                ("CARGO_HTTP_TIMEOUT", NETWORK_TIMEOUT_SECONDS),
-            ] {
-                if env::var_os(name).is_none() {
-                    cargo.env(name, value);
-                }
-            }
-            confine(&mut cargo, dir.path(), self.home);
-            let output = cargo.current_dir(self.root).stdin(Stdio::null()).output()?;
-            if !output.status.success() {
-                return Ok(Err(cause(&String::from_utf8_lossy(&output.stderr))));
-            }
-            answer(dir.path(), &output.stdout).map(Ok)
+        let resolver = if self.heeds_rust_version { "3" } else { "2" };
+        let mut manifest = toml::toml! {
+            [workspace]
+            members = members
+            resolver = resolver
         };
-        attempt().unwrap_or_else(|error| Err(format!("could not run Cargo: {error}")))
+        for Patch { table, with } in &self.patches {
+            let (table, key) = match table {
+                PatchTable::Patch(of) => (inner(inner(&mut manifest, "patch"), of), &with.name),
+                PatchTable::Replace(specification) => {
+                    (inner(&mut manifest, "replace"), specification)
+                }
+            };
+            table.insert(key.clone(), writer.source(with).into());
+        }
+        // A package must be in one place, so a patch from the configuration has to lead to its sketch.
+        let settings = self.configured_patches.iter().filter_map(|patch| {
+            let (PatchTable::Patch(of), Some(dir)) = (&patch.table, writer.dir_of(&patch.with))
+            else {
+                return None;
+            };
+            let [of, name] = [of, &patch.with.name].map(|it| Value::from(&**it));
+            Some(format!("patch.{of}.{name}.path={}", text(dir)))
+        });
+        let written = Written {
+            manifest: root.join(manifest::FILE_NAME),
+            lock: root.join(lock::FILE_NAME),
+            settings: settings.collect(),
+        };
+        fs::write(&written.manifest, manifest.to_string())?;
+        if !lock.is_empty() {
+            fs::write(
+                &written.lock,
+                toml::to_string(lock).map_err(io::Error::other)?,
+            )?;
+        }
+        Ok(written)
     }
 }
 
-/// Overrides every setting by which Cargo would write outside `dir` and its own home, or would
-/// run a program that could.
-fn confine(cargo: &mut Command, dir: &Path, home: &Path) {
-    // `--config` outranks both the environment and configuration files.
-    for (key, name) in [
-        ("resolver.lockfile-path", lock::FILE_NAME),
-        ("build.build-dir", "target"),
-    ] {
-        let path = Value::from(&*dir.join(name).to_string_lossy());
-        cargo.arg("--config").arg(format!("{key}={path}"));
-    }
-    // These variables outrank `--config`.
-    cargo.env("CARGO_TARGET_DIR", dir.join("target"));
-    for name in [
-        "RUSTC_WRAPPER",
-        "RUSTC_WORKSPACE_WRAPPER",
-        "CARGO_ENCODED_RUSTFLAGS",
-    ] {
-        cargo.env(name, "");
-    }
-    // It writes a trace to the current folder.
-    cargo.env_remove("CARGO_LOG_PROFILE");
-    // A relative home would be looked for, and made, in the folder that Cargo runs in.
-    cargo.env("CARGO_HOME", home);
+/// Makes manifests whose path dependencies lead to the sketches.
+struct Writer<'a> {
+    /// In the order of their ids.
+    packages: &'a [Sketch<'a>],
+    dirs: Vec<PathBuf>,
 }
 
-/// The innermost of Cargo's causes. The outer ones speak of the made-up package.
-fn cause(stderr: &str) -> String {
-    let innermost = stderr
-        .rsplit_once("Caused by:")
-        .or(stderr.split_once("error: "));
-    let text = innermost.map_or(stderr, |it| it.1).trim();
-    let line = text
-        .lines()
-        .next()
-        .unwrap_or("Cargo failed without a message");
-    line.to_owned()
+impl<'a> Writer<'a> {
+    fn new(packages: &'a [Sketch], scratch: &Path, root: &Path) -> Writer<'a> {
+        // A path dependency inside the root's folder would become a member.
+        let dir = |(position, package): (usize, &Sketch)| {
+            let parent = if package.is_member { root } else { scratch };
+            parent.join(position.to_string())
+        };
+        let dirs = packages.iter().enumerate().map(dir).collect();
+        Writer { packages, dirs }
+    }
+
+    fn dir_of(&self, dependency: &Dependency) -> Option<&Path> {
+        let id = Some(dependency.resolved?);
+        let position = self.packages.binary_search_by_key(&id, |it| it.id).ok()?;
+        Some(&self.dirs[position])
+    }
+
+    fn package(&self, package: &Sketch) -> Table {
+        let (name, version) = (package.name, package.version.to_string());
+        let mut manifest = toml::toml! {
+            [package]
+            name = name
+            version = version
+            [lib]
+            name = "stand_in"
+            path = "lib.rs"
+        };
+        if let Some(version) = package.rust_version {
+            inner(&mut manifest, "package").insert("rust-version".into(), version.into());
+        }
+        for dependency in &package.dependencies {
+            let mut entry = self.source(dependency);
+            let default_features = dependency.default_features.unwrap_or(true);
+            entry.insert("default-features".into(), default_features.into());
+            entry.insert("features".into(), dependency.features.clone().into());
+            entry.insert("optional".into(), dependency.optional.into());
+            let section = match &dependency.platform {
+                Some(platform) => inner(inner(&mut manifest, "target"), &platform.to_string()),
+                None => &mut manifest,
+            };
+            let key = match dependency.kind {
+                DependencyKind::Normal => "dependencies",
+                DependencyKind::Dev => "dev-dependencies",
+                DependencyKind::Build => "build-dependencies",
+            };
+            inner(section, key).insert(dependency.name.clone(), entry.into());
+        }
+        for Feature { name, enables } in package.features {
+            let kept = enables.iter().filter(|it| package.can_enable(it));
+            inner(&mut manifest, "features")
+                .insert(name.clone(), Vec::from_iter(kept.cloned()).into());
+        }
+        manifest
+    }
+
+    /// The keys that say which package a dependency or a patch means.
+    fn source(&self, dependency: &Dependency) -> Table {
+        let mut entry = Table::new();
+        let mut set = |key: &str, value: &str| _ = entry.insert(key.to_owned(), value.into());
+        dependency.renames.iter().for_each(|it| set("package", it));
+        if let (Source::Remote(_), Some(requirement)) =
+            (&dependency.source, &dependency.requirement)
+        {
+            set("version", &requirement.to_string());
+        }
+        match &dependency.source {
+            Source::Path(dir) => set(
+                "path",
+                &self.dir_of(dependency).unwrap_or(dir).to_string_lossy(),
+            ),
+            Source::Remote(Remote::Named(name)) => set("registry", name),
+            Source::Remote(Remote::Index(url)) => set("registry-index", url),
+            Source::Remote(Remote::Git { url, reference }) => {
+                set("git", url);
+                reference.iter().for_each(|(key, value)| set(key, value));
+            }
+            Source::Remote(Remote::CratesIo) if dependency.requirement.is_none() => {
+                set("version", "*")
+            }
+            Source::Remote(Remote::CratesIo) | Source::Inherited => {}
+        }
+        entry
+    }
+}
+
+impl Sketch<'_> {
+    /// False for an entry of a feature that names a dependency which was left out.
+    fn can_enable(&self, entry: &str) -> bool {
+        let (name, must_be_optional) = match Enabled::parse(entry) {
+            Enabled::Feature(_) => return true,
+            Enabled::Dependency(name) => (name, true),
+            Enabled::Forwarded {
+                dependency, weak, ..
+            } => (dependency, weak),
+        };
+        let mut dependencies = self.dependencies.iter();
+        dependencies.any(|it| it.name == name && (it.optional || !must_be_optional))
+    }
+}
+
+fn inner<'t>(table: &'t mut Table, key: &str) -> &'t mut Table {
+    let value = table.entry(key).or_insert_with(|| Table::new().into());
+    value.as_table_mut().expect("only tables are put there")
+}
+
+fn text(path: &Path) -> Value {
+    Value::from(&*path.to_string_lossy())
 }
