@@ -1,27 +1,43 @@
 //! The Rust front end: from a Cargo project to the model.
 //!
-//! `survey` finds the files that mention an attribute, `crates` follows module trees and macros to
-//! them, `syntax` parses the items found, and `lower` resolves them into the model.
+//! Each layer uses only those before it:
+//!
+//! | module | job |
+//! | --- | --- |
+//! | `text`, `expand`, `syntax` | Pure functions of text: outline items, expand a macro, parse one item. |
+//! | `survey`, `sources` | The packages' files, searched for words; every text, and its way back to a place. |
+//! | `items` | The tree of crates, modules and items, which grows on demand. |
+//! | `resolve` | What a path means, in every build at once. |
+//! | `discover` | Where the four attributes are used. |
+//! | `lower` | The passes that turn those items into the model. |
 
-pub mod crates;
-pub mod expand;
-pub mod limits;
+mod discover;
+mod expand;
+#[cfg(feature = "fuzzing")]
+pub mod fuzzing;
+mod items;
+mod limits;
 mod lower;
+#[cfg(test)]
+mod real_code;
+mod resolve;
 mod sources;
 mod survey;
-pub mod syntax;
-pub mod text;
+mod syntax;
+mod text;
 
 use overlay_cargo::Project;
 use overlay_model::Model;
 use overlay_model::tree::Tree;
 
-use crates::Crates;
+use items::Items;
+use resolve::{Resolutions, Resolver};
 
 pub fn load(project: Project, tree: &Tree) -> miette::Result<Model> {
-    let mut crates = Crates::new(project, tree);
-    if crates.project.may_use_overlays() {
-        crates.hunt();
-    }
-    lower::lower(crates)
+    let (mut items, mut resolutions) = (Items::new(project, tree), Resolutions::default());
+    let found = match items.project.may_use_overlays() {
+        true => discover::discover(Resolver::new(&mut items, &mut resolutions)),
+        false => discover::Discovered::default(),
+    };
+    lower::lower(items, resolutions, found)
 }

@@ -105,6 +105,11 @@ impl Sources {
         self.outlines.entry(source).or_insert_with(read).clone()
     }
 
+    /// The file that `source` is, or whose macro call it comes from.
+    pub fn path(&self, source: SourceId) -> &Path {
+        &self.files[self.place(source, Span::default()).file].path
+    }
+
     pub fn is_file(&self, source: SourceId) -> bool {
         matches!(self[source].origin, Origin::File { .. })
     }

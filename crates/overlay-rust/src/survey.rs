@@ -50,7 +50,7 @@ impl SurveyedFile {
         self.hits.iter().any(|hit| hit.declares)
     }
 
-    fn search(&mut self, search: &Search) -> bool {
+    fn search(&mut self, search: &WordFinder) -> bool {
         let before = self.hits.len();
         self.hits
             .extend(self.text.iter().flat_map(|text| search.hits(text)));
@@ -59,21 +59,22 @@ impl SurveyedFile {
     }
 }
 
-pub struct Search {
+/// Finds a set of whole words.
+pub struct WordFinder {
     automaton: AhoCorasick,
     /// The words before this index declare.
     declaring: usize,
     round: u16,
 }
 
-impl Search {
-    pub fn new(declaring: &[&str], shaping: &[&str], round: u16) -> Search {
+impl WordFinder {
+    pub fn new(declaring: &[&str], shaping: &[&str], round: u16) -> WordFinder {
         let words = declaring.iter().chain(shaping);
         let automaton = AhoCorasick::builder()
             .match_kind(MatchKind::LeftmostLongest)
             .build(words);
         let automaton = automaton.expect("the words come from files of limited size");
-        Search {
+        WordFinder {
             automaton,
             declaring: declaring.len(),
             round,
@@ -129,7 +130,12 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn add(&mut self, packages: &[(PackageId, PathBuf)], tree: &Tree, search: Option<&Search>) {
+    pub fn add(
+        &mut self,
+        packages: &[(PackageId, PathBuf)],
+        tree: &Tree,
+        search: Option<&WordFinder>,
+    ) {
         let surveyed = packages.par_iter().map(|(package, dir)| {
             let Found {
                 files,
@@ -182,9 +188,9 @@ impl Survey {
     /// files that export macros with `in_exports`.
     pub fn search(
         &mut self,
-        everywhere: Option<Search>,
-        by_package: &FxHashMap<PackageId, Search>,
-        in_exports: Option<Search>,
+        everywhere: Option<WordFinder>,
+        by_package: &FxHashMap<PackageId, WordFinder>,
+        in_exports: Option<WordFinder>,
     ) {
         let found = self
             .files
@@ -287,6 +293,12 @@ impl Survey {
 
     pub fn has_package(&self, package: PackageId) -> bool {
         self.by_package.contains_key(&package)
+    }
+
+    /// Whether the file was searched as part of `package`.
+    pub fn has_file(&self, package: PackageId, path: &Path) -> bool {
+        self.find(path)
+            .is_some_and(|it| self.files[it].package == package)
     }
 
     pub fn find(&self, path: impl AsRef<OsStr>) -> Option<usize> {

@@ -4,6 +4,8 @@
 
 mod matcher;
 mod rules;
+#[cfg(test)]
+mod tests;
 mod transcribe;
 
 pub use rules::Rules;
@@ -35,7 +37,7 @@ pub enum Side {
     Call,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Failure {
     NoRuleMatches,
     /// The rule's body uses a repetition in a way that rustc refuses.

@@ -1,30 +1,34 @@
 //! Turns what a body mentions into calls and uses of `f64`, expanding the macros in it.
+//!
+//! This is a worklist: lowering one body may queue the ordinary functions that it calls.
 
 use std::rc::Rc;
 
+use overlay_model::{Body, BodyId, Call, Callee, Cond, Domain, InterfaceId, Ty, TypeUse};
 use rustc_hash::FxHashMap;
 
-use super::Lowering;
-use super::interfaces::Instance;
-use super::types::Environment;
-use crate::crates::{Def, EntryId, Namespace};
+use super::interfaces::{Instance, Interfaces, instances_in_bound};
+use super::types::{Environment, holds_double};
+use super::{Context, calls};
 use crate::expand::{Allowance, Failure};
+use crate::items::cfg::Cfg;
+use crate::items::{ItemId, collect, macros};
 use crate::limits;
+use crate::resolve::Namespace;
 use crate::sources::SourceId;
-use crate::syntax::{self, Event, EventKind, Function, Gate, Path, Type};
+use crate::syntax::{self, EventKind, Function, Gate, Path, Type};
 use crate::text::imports::Name;
 use crate::text::{Span, attributes, branches::branches};
-use overlay_model::{Body, BodyId, Call, Callee, Cond, Domain, InterfaceId, Place, Ty, TypeUse};
 
 #[derive(Default)]
-pub(super) struct Bodies {
+pub struct Bodies {
     queue: Vec<(BodyId, Job)>,
-    /// Ordinary functions, by which of their parameters are the device, and by depth.
-    pub plain: FxHashMap<(EntryId, Vec<Name>, bool), BodyId>,
-    pub functions: FxHashMap<EntryId, Option<Rc<Function>>>,
+    /// Ordinary functions, by which of their parameters are the device, and by [`Job::is_deep`].
+    plain: FxHashMap<(ItemId, Vec<Name>, bool), BodyId>,
+    parsed: FxHashMap<ItemId, Option<Rc<Function>>>,
 }
 
-pub(super) struct Job {
+pub struct Job {
     pub function: Rc<Function>,
     pub environment: Environment,
     pub owner: Owner,
@@ -32,7 +36,7 @@ pub(super) struct Job {
     pub is_deep: bool,
 }
 
-pub(super) enum Owner {
+pub enum Owner {
     Base(InterfaceId),
     Override {
         instance: Instance,
@@ -44,12 +48,78 @@ pub(super) enum Owner {
     },
 }
 
+impl Bodies {
+    pub fn queue(&mut self, cx: &mut Context, name: String, job: Job) -> BodyId {
+        let id = cx.model.bodies.alloc(Body::default());
+        cx.model.bodies[id].name = name;
+        self.queue.push((id, job));
+        id
+    }
+
+    pub fn lower(mut self, cx: &mut Context, interfaces: &Interfaces) {
+        while let Some((id, job)) = self.queue.pop() {
+            let walk = Walk {
+                body: std::mem::take(&mut cx.model.bodies[id]),
+                allowance: macros::allowance(&cx.items),
+                cx: &mut *cx,
+                interfaces,
+                bodies: &mut self,
+                job: &job,
+                instances: None,
+                escaped: Cond::NEVER,
+            };
+            cx.model.bodies[id] = walk.run();
+        }
+    }
+
+    /// The ordinary function at `id`, unless it does not parse.
+    pub fn parse(&mut self, cx: &mut Context, id: ItemId) -> Option<Rc<Function>> {
+        let known = self.parsed.entry(id).or_insert_with(|| {
+            let parsed = syntax::function(&cx.items.text(id), cx.items.item(id).proper());
+            (parsed.inspect_err(|error| cx.syntax_error(id, error)).ok()).map(Rc::new)
+        });
+        known.clone()
+    }
+
+    /// The body of the ordinary function at `id`, whose type parameters `devices` are the device.
+    pub fn plain(
+        &mut self,
+        cx: &mut Context,
+        id: ItemId,
+        function: Rc<Function>,
+        devices: Vec<Name>,
+        is_deep: bool,
+    ) -> BodyId {
+        let key = (id, devices.clone(), is_deep);
+        if let Some(&known) = self.plain.get(&key) {
+            return known;
+        }
+        let mut environment = Environment::of(cx, id);
+        let unknown = function
+            .generics
+            .names()
+            .map(|it| Ty::Unknown((**it).into()));
+        environment.bind(function.generics.names(), unknown);
+        let job = Job {
+            function,
+            environment,
+            owner: Owner::Plain { devices },
+            is_deep,
+        };
+        let body = self.queue(cx, cx.items.path_of(id), job);
+        *self.plain.entry(key).or_insert(body)
+    }
+}
+
 /// One body on its way into the model.
-pub(super) struct Walk<'a> {
+pub struct Walk<'a, 't> {
+    pub cx: &'a mut Context<'t>,
+    pub interfaces: &'a Interfaces,
+    pub bodies: &'a mut Bodies,
     pub job: &'a Job,
     pub body: Body,
     /// What the device is known to implement, found when first needed.
-    pub instances: Option<Vec<Instance>>,
+    instances: Option<Vec<Instance>>,
     /// The builds in which an earlier statement may have left the function.
     escaped: Cond,
     allowance: Allowance,
@@ -57,136 +127,76 @@ pub(super) struct Walk<'a> {
 
 /// Where in a body something stands.
 #[derive(Clone)]
-pub(super) struct Spot {
+pub struct Spot {
     pub environment: Environment,
     pub cond: Cond,
+    /// Every run that has not left the function gets here.
     pub is_certain: bool,
+    /// How many macro calls it is inside.
     depth: u32,
 }
 
 impl Spot {
-    pub fn certain_if(self, is_certain: bool) -> Spot {
+    pub fn certain_if(&self, is_certain: bool) -> Spot {
         Spot {
             is_certain: self.is_certain && is_certain,
-            ..self
+            ..self.clone()
         }
     }
 }
 
-impl Walk<'_> {
-    pub fn is_device(&self, name: &str) -> bool {
-        match &self.job.owner {
-            Owner::Plain { devices } => devices.iter().any(|it| **it == *name),
-            _ => name == "Self",
-        }
-    }
-}
-
-impl Lowering<'_> {
-    pub(super) fn queue_body(&mut self, name: String, job: Job) -> BodyId {
-        let id = self.model.bodies.alloc(Body {
-            name,
-            ..Body::default()
-        });
-        self.bodies.queue.push((id, job));
-        id
-    }
-
-    pub(super) fn lower_bodies(&mut self) {
-        while let Some((id, job)) = self.bodies.queue.pop() {
-            let body = std::mem::take(&mut self.model.bodies[id]);
-            let mut walk = Walk {
-                job: &job,
-                body,
-                instances: None,
-                escaped: Cond::NEVER,
-                allowance: self.crates.allowance(),
-            };
-            let spot = Spot {
-                environment: job.environment.clone(),
-                cond: Cond::ALWAYS,
-                is_certain: true,
-                depth: 0,
-            };
-            let function = &job.function;
-            for ty in function
-                .parameters
-                .iter()
-                .map(|(_, ty)| ty)
-                .chain([&function.result])
-            {
-                self.use_type(
-                    &mut walk,
-                    &spot,
-                    ty,
-                    if let Type::Path(path) = ty {
-                        path.span
-                    } else {
-                        function.written
-                    },
-                );
+impl Walk<'_, '_> {
+    fn run(mut self) -> Body {
+        let function = &*self.job.function;
+        let spot = Spot {
+            environment: self.job.environment.clone(),
+            cond: Cond::ALWAYS,
+            is_certain: true,
+            depth: 0,
+        };
+        for ty in (function.parameters.iter().map(|it| &it.1)).chain([&function.result]) {
+            match ty {
+                Type::Path(path) => self.use_type(&spot, ty, path.span),
+                _ => self.use_type(&spot, ty, function.written),
             }
-            function
-                .body
-                .iter()
-                .for_each(|body| self.walk(&mut walk, &spot, body));
-            if matches!(job.owner, Owner::Override { has_next: true, .. })
-                && !walk
-                    .body
-                    .calls
-                    .iter()
-                    .any(|it| matches!(it.callee, Callee::Next))
-            {
-                self.call(
-                    &mut walk,
-                    &Spot {
-                        is_certain: false,
-                        ..spot
-                    },
-                    Callee::Next,
-                    function.name_span,
-                    Cond::ALWAYS,
-                );
-            }
-            self.model.bodies[id] = walk.body;
         }
+        function.body.iter().for_each(|body| self.walk(&spot, body));
+        // `Next` is among the tokens, so a macro that could not be expanded may call it.
+        let calls_next = (self.body.calls.iter()).any(|it| matches!(it.callee, Callee::Next));
+        if matches!(self.job.owner, Owner::Override { has_next: true, .. }) && !calls_next {
+            let spot = spot.certain_if(false);
+            self.call(&spot, Callee::Next, function.name_span, Cond::ALWAYS);
+        }
+        self.body
     }
 
-    fn walk(&mut self, walk: &mut Walk, outer: &Spot, body: &syntax::Body) {
-        let mut anchors: Vec<EntryId> = Vec::new();
+    fn walk(&mut self, outer: &Spot, body: &syntax::Body) {
+        // A path in a block that declares items is resolved as if it stood in the last of them.
+        let Environment { at, source, .. } = outer.environment;
+        let mut anchors: Vec<ItemId> = Vec::new();
         for &(inside, parent) in &body.blocks {
-            let around = parent.map_or(outer.environment.at, |parent| anchors[parent]);
-            anchors.push(
-                self.crates
-                    .block_in(around, outer.environment.source, inside)
-                    .next_back()
-                    .unwrap_or(around),
-            );
+            let around = parent.map_or(at, |parent| anchors[parent]);
+            let mut items = collect::block(&mut self.cx.items, around, source, inside);
+            anchors.push(items.next_back().unwrap_or(around));
         }
-        let mut spot = outer.clone();
-        let mut events = body.events.iter();
+        let (mut spot, mut events) = (outer.clone(), body.events.iter());
         while let Some(event) = events.next() {
-            spot.environment.at = event
-                .block
-                .map_or(outer.environment.at, |block| anchors[block]);
-            let gates = self.gates(&spot, event);
-            (spot.cond, spot.is_certain) = (
-                self.builds().and(outer.cond, gates),
-                outer.is_certain && event.is_certain,
-            );
+            spot.environment.at = event.block.map_or(at, |block| anchors[block]);
+            let gates = self.gates(&spot, &event.gates);
+            spot.cond = self.cx.and(outer.cond, gates);
+            spot.is_certain = outer.is_certain && event.is_certain;
             match &event.kind {
-                EventKind::Path(mention) => self.mention(walk, &spot, mention),
-                EventKind::Method { name, .. } => walk.body.methods.push(name.to_string()),
-                EventKind::Type(ty) => self.use_type(walk, &spot, ty, event.span),
-                EventKind::Escape => walk.escaped = self.builds().or(walk.escaped, spot.cond),
+                EventKind::Path(mention) => calls::mention(self, &spot, mention),
+                EventKind::Method { name, .. } => self.body.methods.push(name.to_string()),
+                EventKind::Type(ty) => self.use_type(&spot, ty, event.span),
+                EventKind::Escape => self.escaped = self.cx.or(self.escaped, spot.cond),
                 EventKind::Macro {
                     path,
                     arguments,
                     locals,
                     guessed,
                 } => {
-                    if limits::with_stack(|| self.walk_macro(walk, &spot, path, *arguments, locals))
-                    {
+                    if limits::with_stack(|| self.walk_macro(&spot, path, *arguments, locals)) {
                         events.by_ref().take(*guessed).for_each(drop);
                     }
                 }
@@ -194,175 +204,141 @@ impl Lowering<'_> {
         }
     }
 
-    fn gates(&mut self, spot: &Spot, event: &Event) -> Cond {
-        let (krate, source) = (
-            self.crates.krate_of(spot.environment.at),
-            spot.environment.source,
-        );
-        event.gates.iter().fold(Cond::ALWAYS, |cond, gate| {
+    fn cfg(&mut self, spot: &Spot) -> Cfg<'_> {
+        let krate = self.cx.items.crate_of(spot.environment.at);
+        Cfg::new(&mut self.cx.items, krate, spot.environment.source)
+    }
+
+    fn gates(&mut self, spot: &Spot, gates: &[Gate]) -> Cond {
+        gates.iter().fold(Cond::ALWAYS, |cond, gate| {
+            let text = self.cx.items.sources[spot.environment.source].text.clone();
             let own = match *gate {
-                Gate::Predicate(span, true) => self.crates.predicate(krate, source, span),
-                Gate::Predicate(span, false) => !self.crates.predicate(krate, source, span),
-                Gate::Attribute(span) => {
-                    let text = self.crates.sources[source].text.clone();
-                    self.crates
-                        .cfg(krate, source, &attributes::read(&text, [span]))
-                }
+                Gate::Predicate(span, true) => self.cfg(spot).predicate(span),
+                Gate::Predicate(span, false) => !self.cfg(spot).predicate(span),
+                Gate::Attribute(span) => self.cfg(spot).keeps(&attributes::read(&text, [span])),
             };
-            self.builds().and(cond, own)
+            self.cx.and(cond, own)
         })
     }
 
     /// Walks what a macro call expands to, and tells whether it could.
-    fn walk_macro(
-        &mut self,
-        walk: &mut Walk,
-        spot: &Spot,
-        path: &Path,
-        arguments: Span,
-        locals: &[Name],
-    ) -> bool {
-        let Environment { at, source, .. } = spot.environment;
-        let text = self.crates.sources[source].text.clone();
-        let mut expansions: Vec<(SourceId, Span, Cond)> = Vec::new();
-        if let Some(branches) = branches(&text, path.names.last(), arguments) {
-            let branches = self
-                .crates
-                .branch_conds(self.crates.krate_of(at), source, &branches);
-            expansions.extend(
-                branches
-                    .into_iter()
-                    .map(|(span, cond)| (source, span, cond)),
-            );
-        } else {
-            for (def, cond) in self.crates.resolve(at, &path.names, Namespace::Macro).0 {
-                let Def::Item(definition) = def else { continue };
-                let expanded = match spot.depth > limits::RECURSION {
-                    true => Err(Failure::TooLarge),
-                    false => self.crates.expand(
-                        definition,
-                        source,
-                        path.span,
-                        arguments,
-                        &mut walk.allowance,
-                    ),
-                };
-                match expanded {
-                    Ok(source) => expansions.push((
-                        source,
-                        Span::whole(&self.crates.sources[source].text),
-                        cond,
-                    )),
-                    Err(Failure::TooLarge) => {
-                        walk.allowance = Allowance(0);
-                        self.crates
-                            .give_up_in_body(walk.job.environment.at, source, path.span);
-                    }
-                    Err(_) => {}
-                }
-            }
-        }
+    fn walk_macro(&mut self, spot: &Spot, path: &Path, arguments: Span, locals: &[Name]) -> bool {
         let mut is_walked = false;
-        for (source, span, cond) in expansions {
-            if let Ok(body) = syntax::statements(&self.crates.sources[source].text, span, locals) {
-                let environment = Environment {
-                    source,
-                    ..spot.environment.clone()
-                };
-                let inner = Spot {
-                    environment,
-                    cond: self.builds().and(spot.cond, cond),
-                    is_certain: spot.is_certain,
-                    depth: spot.depth + 1,
-                };
-                self.walk(walk, &inner, &body);
+        for (source, span, cond) in self.expansions(spot, path, arguments) {
+            if let Ok(body) = syntax::statements(&self.cx.items.sources[source].text, span, locals)
+            {
+                let mut inner = spot.clone();
+                inner.environment.source = source;
+                (inner.cond, inner.depth) = (self.cx.and(spot.cond, cond), spot.depth + 1);
+                self.walk(&inner, &body);
                 is_walked = true;
             }
         }
-        if matches!(
-            path.names.last(),
-            "panic" | "todo" | "unimplemented" | "unreachable"
-        ) && spot.is_certain
-        {
-            walk.escaped = self.builds().or(walk.escaped, spot.cond);
+        let panics = ["panic", "todo", "unimplemented", "unreachable"].contains(&path.names.last());
+        if panics && spot.is_certain {
+            self.escaped = self.cx.or(self.escaped, spot.cond);
         }
         is_walked
     }
 
-    pub(super) fn call(
+    /// The texts that take the place of a macro call, each with its builds.
+    fn expansions(
         &mut self,
-        walk: &mut Walk,
         spot: &Spot,
-        callee: Callee,
-        span: Span,
-        cond: Cond,
-    ) {
-        let (place, cond) = (
-            self.spot_place(spot, span),
-            self.builds().and(spot.cond, cond),
-        );
-        let unconditional = spot.is_certain
-            && !self
-                .builds()
-                .possible(self.builds().and(cond, walk.escaped));
-        walk.body.calls.push(Call {
+        path: &Path,
+        arguments: Span,
+    ) -> Vec<(SourceId, Span, Cond)> {
+        let Environment { at, source, .. } = spot.environment;
+        let text = self.cx.items.sources[source].text.clone();
+        if let Some(branches) = branches(&text, path.names.last(), arguments) {
+            let branches = self.cfg(spot).branches(&branches).into_iter();
+            return branches.map(|(span, cond)| (source, span, cond)).collect();
+        }
+        let definitions = (self.cx.resolver()).resolve(at, &path.names, Namespace::Macro);
+        let (items, name, mut found) = (&mut self.cx.items, path.span, Vec::new());
+        let call = macros::Call {
+            source,
+            name,
+            arguments,
+        };
+        for (definition, cond) in definitions.items() {
+            let expanded = match spot.depth > limits::RECURSION {
+                true => Err(Failure::TooLarge),
+                false => macros::expand(items, definition, call, &mut self.allowance),
+            };
+            match expanded {
+                Ok(source) => found.push((source, Span::whole(&items.sources[source].text), cond)),
+                Err(Failure::TooLarge) => {
+                    self.allowance = Allowance(0);
+                    macros::abandon_in_body(items, self.job.environment.at, call);
+                }
+                Err(_) => {}
+            }
+        }
+        found
+    }
+
+    pub fn call(&mut self, spot: &Spot, callee: Callee, span: Span, cond: Cond) {
+        let (builds, cond) = (self.cx.builds(), self.cx.and(spot.cond, cond));
+        self.body.calls.push(Call {
             callee,
-            place,
+            place: self.cx.items.sources.place(spot.environment.source, span),
             cond,
-            unconditional,
+            unconditional: spot.is_certain && !builds.possible(builds.and(cond, self.escaped)),
         });
     }
 
-    pub(super) fn use_type(&mut self, walk: &mut Walk, spot: &Spot, ty: &Type, span: Span) {
-        if walk.job.is_deep {
-            let ty = self.ty(&spot.environment, ty);
-            self.use_double(walk, spot, span, self.holds_double(&ty));
+    pub fn use_type(&mut self, spot: &Spot, ty: &Type, span: Span) {
+        if self.job.is_deep {
+            let ty = self.cx.types().ty(&spot.environment, ty);
+            self.use_double(spot, span, holds_double(self.cx.builds(), &ty));
         }
     }
 
-    pub(super) fn use_double(&mut self, walk: &mut Walk, spot: &Spot, span: Span, cond: Cond) {
-        let cond = self.builds().and(spot.cond, cond);
+    pub fn use_double(&mut self, spot: &Spot, span: Span, cond: Cond) {
+        let cond = self.cx.and(spot.cond, cond);
         if cond != Cond::NEVER {
-            walk.body.type_uses.push(TypeUse {
+            self.body.type_uses.push(TypeUse {
                 name: "f64",
-                place: self.spot_place(spot, span),
+                place: self.cx.items.sources.place(spot.environment.source, span),
                 cond,
             });
         }
     }
 
-    fn spot_place(&self, spot: &Spot, span: Span) -> Place {
-        self.crates.sources.place(spot.environment.source, span)
+    /// Whether `name` is the type of the device here.
+    pub fn is_device(&self, name: Option<&str>) -> bool {
+        match &self.job.owner {
+            Owner::Plain { devices } => devices.iter().any(|it| Some(&**it) == name),
+            _ => name == Some("Self"),
+        }
     }
 
-    pub(super) fn device_instances(&mut self, job: &Job) -> Vec<Instance> {
-        let this = [Name::from("Self")];
-        let (mut instances, names) = match &job.owner {
-            &Owner::Base(interface) => {
-                let count = self.interfaces.known[interface].generics.parameters.len() as u32;
-                let domain = Domain {
-                    types: (0..count).map(Ty::Parameter).collect(),
-                    text: String::new(),
-                };
-                (
-                    vec![Instance {
-                        interface,
-                        domain,
-                        cond: Cond::ALWAYS,
-                    }],
-                    &this[..],
-                )
-            }
-            Owner::Override { instance, .. } => (vec![instance.clone()], &this[..]),
-            Owner::Plain { devices } => (Vec::new(), &devices[..]),
-        };
-        for bound in names
-            .iter()
-            .flat_map(|name| job.function.generics.bounds_of(name))
-        {
-            instances.extend(self.instances_in_bound(&job.environment, bound));
+    /// What the device is known to implement: the body's own instance, and what its bounds add.
+    pub fn device_instances(&mut self) -> Vec<Instance> {
+        if let Some(known) = &self.instances {
+            return known.clone();
         }
-        self.add_supertraits(&mut instances);
-        instances
+        let mut instances = match &self.job.owner {
+            &Owner::Base(interface) => {
+                let types = (0..self.interfaces.arity(interface) as u32).map(Ty::Parameter);
+                let (types, text, cond) = (types.collect(), String::new(), Cond::ALWAYS);
+                let domain = Domain { types, text };
+                vec![Instance {
+                    interface,
+                    domain,
+                    cond,
+                }]
+            }
+            Owner::Override { instance, .. } => vec![instance.clone()],
+            Owner::Plain { .. } => Vec::new(),
+        };
+        for (name, bound) in &self.job.function.generics.bounds {
+            if self.is_device(Some(name)) {
+                instances.extend(instances_in_bound(self.cx, &self.job.environment, bound));
+            }
+        }
+        self.interfaces.add_supertraits(self.cx, &mut instances);
+        self.instances.insert(instances).clone()
     }
 }

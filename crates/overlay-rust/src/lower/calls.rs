@@ -1,16 +1,16 @@
 //! Decides what a path in a body refers to: `Next`, the device, or an ordinary function.
 
-use std::rc::Rc;
+use overlay_model::{Callee, Cond, Subject, Ty};
 
-use super::Lowering;
-use super::bodies::{Job, Owner, Spot, Walk};
-use super::interfaces::Instance;
-use super::types::Environment;
-use crate::crates::{Def, EntryId, Namespace, Outside};
-use crate::syntax::{self, Function, Mention, Path, Type};
-use crate::text::imports::{Name, NamePath};
+use super::bodies::{Owner, Spot, Walk};
+use super::impls;
+use super::interfaces::instances_in_bound;
+use super::types::holds_double;
+use crate::items::{ItemId, unread};
+use crate::resolve::{Def, Namespace, Outside};
+use crate::syntax::{Function, Mention, Type};
+use crate::text::imports::Name;
 use crate::text::outline::Shape;
-use overlay_model::{BodyId, Callee, Cond, Ty};
 
 /// Constants of `f64` that are integers.
 const INTEGER_CONSTANTS: [&str; 7] = [
@@ -23,335 +23,182 @@ const INTEGER_CONSTANTS: [&str; 7] = [
     "MAX_10_EXP",
 ];
 
-impl Lowering<'_> {
-    pub(super) fn mention(&mut self, walk: &mut Walk, spot: &Spot, mention: &Mention) {
-        let (owner, path) = (&mention.owner, &mention.path);
-        let segments = &path.names.segments;
-        let spot = &Spot::clone(spot).certain_if(mention.arguments.is_some());
-        let first = match owner {
-            Some(owner) => owner.as_name(),
-            None => segments
-                .first()
-                .filter(|_| segments.len() == 2)
-                .map(|name| &**name),
-        };
-        if owner.is_some() || segments.len() > 1 {
-            walk.body.methods.push(path.names.last().to_owned());
-        }
-        if !matches!(path.names.last(), "size_of" | "align_of") {
-            path.arguments
-                .iter()
-                .for_each(|ty| self.use_type(walk, spot, ty, path.span));
-        }
-        let is_override = matches!(walk.job.owner, Owner::Override { .. });
-        if is_override
-            && (first == Some("Next")
-                || path.arguments.iter().any(|it| it.as_name() == Some("Next")))
-        {
-            self.call(
-                walk,
-                &spot.clone().certain_if(first == Some("Next")),
-                Callee::Next,
-                path.span,
-                Cond::ALWAYS,
-            );
-        } else if first.is_some_and(|name| walk.is_device(name)) {
-            self.device_call(walk, spot, mention);
-        } else if let Some(owner) = owner {
-            self.use_type(walk, spot, owner, path.span);
-            if walk.job.is_deep && segments.len() > 1 {
-                let owner = self.ty(&spot.environment, owner);
-                for function in self.implementing(
-                    spot.environment.at,
-                    &prefix(path),
-                    &owner,
-                    path.names.last(),
-                ) {
-                    self.plain_item(walk, spot, mention, function, Cond::ALWAYS);
-                }
-            }
-        } else if walk.job.is_deep
-            || path
-                .arguments
-                .iter()
-                .any(|it| it.as_name().is_some_and(|name| walk.is_device(name)))
-        {
-            self.plain_mention(walk, spot, mention);
-        }
+pub fn mention(walk: &mut Walk, spot: &Spot, mention: &Mention) {
+    let (owner, path) = (&mention.owner, &mention.path);
+    let (name, segments) = (path.names.last(), &path.names.segments);
+    let spot = &spot.certain_if(mention.arguments.is_some());
+    // The `T` of `T::f`, `<T>::f` or `<T as Trait>::f`.
+    let on_type = match (owner, &segments[..]) {
+        (Some(owner), _) => owner.as_name(),
+        (None, [first, _]) => Some(&**first),
+        (None, _) => None,
+    };
+    if owner.is_some() || segments.len() > 1 {
+        walk.body.methods.push(name.to_owned());
     }
-
-    fn device_call(&mut self, walk: &mut Walk, spot: &Spot, mention: &Mention) {
-        let (path, name) = (&mention.path, mention.path.names.last());
-        let mut candidates = if mention.owner.is_some() && path.names.segments.len() > 1 {
-            let mut found = self.instances_in_bound(&spot.environment, &prefix(path));
-            for instance in &mut found {
-                instance.domain.types.truncate(
-                    self.interfaces.known[instance.interface]
-                        .generics
-                        .parameters
-                        .len(),
-                );
-            }
-            found
-        } else {
-            if walk.instances.is_none() {
-                walk.instances = Some(self.device_instances(walk.job));
-            }
-            walk.instances.clone().unwrap_or_default()
-        };
-        candidates.retain(|it| {
-            self.interfaces.known[it.interface]
-                .by_name
-                .contains_key(name)
-        });
-        let is_inferred = candidates.iter().any(|it| {
-            it.cond == candidates[0].cond && it.domain.types != candidates[0].domain.types
-        });
-        for Instance {
-            interface,
-            domain,
-            cond,
-        } in candidates
-        {
-            let function = self.interfaces.known[interface].by_name[name];
-            let mut instance = domain;
-            if is_inferred {
-                instance.types.fill(Ty::Unknown("_".into()));
-            }
-            self.call(
-                walk,
-                spot,
-                Callee::Device { function, instance },
-                path.span,
-                cond,
-            );
-        }
+    if !matches!(name, "size_of" | "align_of") {
+        (path.arguments.iter()).for_each(|ty| walk.use_type(spot, ty, path.span));
     }
-
-    fn plain_mention(&mut self, walk: &mut Walk, spot: &Spot, mention: &Mention) {
-        let path = &mention.path;
-        let (at, name, segments) = (spot.environment.at, path.names.last(), &path.names.segments);
-        if segments
-            .first()
-            .is_some_and(|first| spot.environment.get(first).is_some())
-        {
-            return;
-        }
-        let is_double = |names: &[Name]| {
-            names.iter().any(|it| &**it == "f64") && !INTEGER_CONSTANTS.contains(&name)
-        };
-        if segments.len() == 2 && &*segments[0] == "Self" {
-            for function in self.siblings(at, name) {
-                self.plain_item(walk, spot, mention, function, Cond::ALWAYS);
-            }
-            return;
-        }
-        let mut meanings = self.crates.resolve(at, &path.names, Namespace::Value);
-        if walk.job.is_deep {
-            let within = self.crates.cond_in_build(at);
-            meanings = self.crates.reveal(
-                meanings,
-                Namespace::Value,
-                self.builds().and(within, spot.cond),
-            );
-        }
-        if meanings.0.iter().all(|(def, _)| def.is_doubtful())
-            && segments.len() == 2
-            && is_double(&segments[..1])
-        {
-            self.use_double(walk, spot, path.span, Cond::ALWAYS);
-        }
-        for (def, cond) in meanings.0 {
-            match def {
-                Def::Item(entry) => self.plain_item(walk, spot, mention, entry, cond),
-                Def::Member(owner, _) => {
-                    if self.crates.item(owner).shape == Shape::Alias
-                        && !INTEGER_CONSTANTS.contains(&name)
-                    {
-                        self.use_type(walk, spot, &Type::Path(prefix(path)), path.span);
-                    }
-                    let instance = (!path.arguments.is_empty())
-                        .then(|| self.ty(&spot.environment, &Type::Path(prefix(path))));
-                    for function in self.associated(owner, name, instance.as_ref()) {
-                        self.plain_item(walk, spot, mention, function, cond);
-                    }
-                }
-                Def::Foreign(it)
-                    if it.krate == Outside::Standard && !it.is_guess && is_double(&it.path) =>
-                {
-                    self.use_double(walk, spot, path.span, cond);
-                }
-                Def::Foreign(ref it)
-                    if let Outside::Unavailable(krate, reason) = &it.krate
-                        && !it.is_guess
-                        && walk.job.is_deep =>
-                {
-                    let subject = overlay_model::Subject::Callee(segments.join("::"));
-                    let cause = crate::crates::absent(krate, reason);
-                    let cond = self.builds().and(spot.cond, cond);
-                    self.crates.report_gap_in(
-                        at,
-                        spot.environment.source,
-                        path.span,
-                        cond,
-                        subject,
-                        cause,
-                    );
-                }
-                _ => {}
-            }
-        }
-    }
-
-    fn plain_item(
-        &mut self,
-        walk: &mut Walk,
-        spot: &Spot,
-        mention: &Mention,
-        entry: EntryId,
-        cond: Cond,
-    ) {
-        let path = &mention.path;
-        let own = self.crates.cond(entry);
-        let cond = self.builds().and(cond, own);
-        if self.crates.item(entry).shape == Shape::Constant {
-            if let Some(ty) = &self.definition(entry).ty {
-                let ty = self.ty(
-                    &Environment::new(entry, self.crates.chunk(entry).source),
-                    ty,
-                );
-                self.use_double(
-                    walk,
-                    spot,
-                    path.span,
-                    self.builds().and(cond, self.holds_double(&ty)),
-                );
-            }
-        } else if self.crates.item(entry).shape == Shape::Function
-            && let Some(function) = self.plain_function(entry)
-        {
-            if walk.job.is_deep {
-                let widens = self.widens(walk, spot, mention, entry, &function);
-                self.use_double(walk, spot, path.span, self.builds().and(cond, widens));
-            }
-            let given = function.generics.parameters.iter().zip(&path.arguments);
-            let devices =
-                given.filter(|(_, ty)| ty.as_name().is_some_and(|name| walk.is_device(name)));
-            let devices = devices
-                .map(|(parameter, _)| parameter.name.clone())
-                .collect();
-            let body = self.plain_body(entry, function, devices, walk.job.is_deep);
-            self.call(walk, spot, Callee::Plain(body), path.span, cond);
-        }
-    }
-
-    /// The builds in which a bound such as `F: Widen<Wide = W>` gives a generic `callee` an `f64`.
-    /// `F` is known from a type argument, or from a parameter of the caller that is passed on.
-    fn widens(
-        &mut self,
-        walk: &Walk,
-        spot: &Spot,
-        mention: &Mention,
-        at: EntryId,
-        callee: &Function,
-    ) -> Cond {
-        let mut cond = Cond::NEVER;
-        for (bounded, bound) in callee
-            .generics
-            .bounds
-            .iter()
-            .filter(|(_, bound)| !bound.fixed.is_empty())
-        {
-            let mut explicit = callee
-                .generics
-                .parameters
-                .iter()
-                .zip(&mention.path.arguments);
-            let mut passed = callee
-                .parameters
-                .iter()
-                .zip(mention.arguments.iter().flatten());
-            let given = explicit
-                .find(|(it, _)| it.name == *bounded)
-                .map(|(_, ty)| ty)
-                .or_else(|| {
-                    let (_, variable) = passed
-                        .find(|((_, ty), it)| ty.as_name() == Some(bounded) && it.is_some())?;
-                    walk.job
-                        .function
-                        .parameters
-                        .iter()
-                        .find(|(name, _)| name == variable)
-                        .map(|(_, ty)| ty)
-                });
-            let Some(given) = given.map(|ty| self.ty(&spot.environment, ty)) else {
-                continue;
-            };
-            for (ty, own) in self.associated_types(at, bound, &given) {
-                cond = self
-                    .builds()
-                    .or(cond, self.builds().and(own, self.holds_double(&ty)));
-            }
-        }
-        cond
-    }
-
-    fn plain_function(&mut self, entry: EntryId) -> Option<Rc<Function>> {
-        if let Some(known) = self.bodies.functions.get(&entry) {
-            return known.clone();
-        }
-        let item = self.crates.item(entry);
-        let parsed = syntax::function(&self.crates.text(entry), item.proper());
-        let function = parsed
-            .inspect_err(|error| self.syntax_error(entry, error))
-            .ok()
-            .map(Rc::new);
-        self.bodies.functions.insert(entry, function.clone());
-        function
-    }
-
-    fn plain_body(
-        &mut self,
-        entry: EntryId,
-        function: Rc<Function>,
-        devices: Vec<Name>,
-        is_deep: bool,
-    ) -> BodyId {
-        let key = (entry, devices.clone(), is_deep);
-        if let Some(&known) = self.bodies.plain.get(&key) {
-            return known;
-        }
-        let mut environment = Environment::new(entry, self.crates.chunk(entry).source);
-        environment.names.extend(
-            function
-                .generics
-                .parameters
-                .iter()
-                .map(|it| (it.name.clone(), Ty::Unknown((*it.name).into()))),
+    let mut arguments = path.arguments.iter().map(Type::as_name);
+    let is_next = on_type == Some("Next");
+    if matches!(walk.job.owner, Owner::Override { .. })
+        && (is_next || arguments.clone().any(|it| it == Some("Next")))
+    {
+        walk.call(
+            &spot.certain_if(is_next),
+            Callee::Next,
+            path.span,
+            Cond::ALWAYS,
         );
-        let name = self.crates.path_of(entry);
-        let body = self.queue_body(
-            name,
-            Job {
-                function,
-                environment,
-                owner: Owner::Plain { devices },
-                is_deep,
-            },
-        );
-        self.bodies.plain.insert(key, body);
-        body
+    } else if walk.is_device(on_type) {
+        device_call(walk, spot, mention);
+    } else if let Some(owner) = owner {
+        walk.use_type(spot, owner, path.span);
+        if walk.job.is_deep && segments.len() > 1 {
+            let (at, owner) = (
+                spot.environment.at,
+                walk.cx.types().ty(&spot.environment, owner),
+            );
+            for function in impls::implementing(walk.cx, at, &path.prefix(), &owner, name) {
+                plain_item(walk, spot, mention, function, Cond::ALWAYS);
+            }
+        }
+    } else if walk.job.is_deep || arguments.any(|it| walk.is_device(it)) {
+        plain_path(walk, spot, mention);
     }
 }
 
-/// The path without its last segment.
-pub(super) fn prefix(path: &Path) -> Path {
-    let segments = path.names.segments[..path.names.segments.len().saturating_sub(1)].to_vec();
-    Path {
-        names: NamePath {
-            segments,
-            is_global: false,
-        },
-        ..path.clone()
+fn device_call(walk: &mut Walk, spot: &Spot, mention: &Mention) {
+    let (path, name, interfaces) = (&mention.path, mention.path.names.last(), walk.interfaces);
+    let mut candidates = match mention.owner.is_some() && path.names.segments.len() > 1 {
+        true => instances_in_bound(walk.cx, &spot.environment, &path.prefix()),
+        false => walk.device_instances(),
+    };
+    candidates.retain(|it| interfaces[it.interface].by_name.contains_key(name));
+    // In `<Self as Pow<T>>::f::<U>`, the arguments after the interface's are the function's own.
+    for it in &mut candidates {
+        it.domain.types.truncate(interfaces.arity(it.interface));
     }
+    // With several instances to choose from, only type inference could tell which is called.
+    let is_inferred = (candidates.iter())
+        .any(|it| it.cond == candidates[0].cond && it.domain.types != candidates[0].domain.types);
+    for it in candidates {
+        let (function, mut instance) = (interfaces[it.interface].by_name[name], it.domain);
+        if is_inferred {
+            instance.types.fill(Ty::Unknown("_".into()));
+        }
+        walk.call(
+            spot,
+            Callee::Device { function, instance },
+            path.span,
+            it.cond,
+        );
+    }
+}
+
+fn plain_path(walk: &mut Walk, spot: &Spot, mention: &Mention) {
+    let (path, at) = (&mention.path, spot.environment.at);
+    let (name, segments) = (path.names.last(), &path.names.segments[..]);
+    match segments {
+        [first, ..] if spot.environment.get(first).is_some() => return,
+        [first, _] if &**first == "Self" => {
+            for function in impls::siblings(walk.cx, at, name) {
+                plain_item(walk, spot, mention, function, Cond::ALWAYS);
+            }
+            return;
+        }
+        _ => {}
+    }
+    let mut meanings = (walk.cx.resolver()).resolve(at, &path.names, Namespace::Value);
+    if walk.job.is_deep {
+        let in_build = walk.cx.items.cond_in_build(at);
+        let within = walk.cx.and(in_build, spot.cond);
+        meanings = (walk.cx.resolver()).reveal(meanings, Namespace::Value, within);
+    }
+    let is_integer = INTEGER_CONSTANTS.contains(&name);
+    let is_double = |names: &[Name]| !is_integer && names.iter().any(|it| &**it == "f64");
+    if meanings.is_doubtful() && segments.len() == 2 && is_double(&segments[..1]) {
+        walk.use_double(spot, path.span, Cond::ALWAYS);
+    }
+    for (def, cond) in meanings.0.into_iter().filter(|it| !it.0.is_doubtful()) {
+        match def {
+            Def::Item(id) => plain_item(walk, spot, mention, id, cond),
+            Def::Member(owner, _) => {
+                let ty = Type::Path(path.prefix());
+                if walk.cx.items.item(owner).shape == Shape::Alias && !is_integer {
+                    walk.use_type(spot, &ty, path.span);
+                }
+                let ty =
+                    (path.arguments.first()).map(|_| walk.cx.types().ty(&spot.environment, &ty));
+                for function in impls::associated(walk.cx, owner, name, ty.as_ref()) {
+                    plain_item(walk, spot, mention, function, cond);
+                }
+            }
+            Def::Foreign(it) if it.krate == Outside::Standard && is_double(&it.path) => {
+                walk.use_double(spot, path.span, cond);
+            }
+            _ if let Some(cause) = def.absence().filter(|_| walk.job.is_deep) => {
+                let items = &mut walk.cx.items;
+                let place = items.sources.place(spot.environment.source, path.span);
+                let own = items.cond_in_crate(at);
+                let cond = items.builds().all([own, spot.cond, cond]);
+                let what = (Subject::Callee(segments.join("::")), cause);
+                unread::at(items, at, place, what).always_matters().cond = cond;
+            }
+            _ => {}
+        }
+    }
+}
+
+fn plain_item(walk: &mut Walk, spot: &Spot, mention: &Mention, id: ItemId, cond: Cond) {
+    let (path, own) = (&mention.path, walk.cx.items.cond(id));
+    let cond = walk.cx.and(cond, own);
+    match walk.cx.items.item(id).shape {
+        Shape::Constant if let Some(ty) = walk.cx.types().of_item(id) => {
+            let holds = holds_double(walk.cx.builds(), &ty);
+            walk.use_double(spot, path.span, walk.cx.and(cond, holds));
+        }
+        Shape::Function if let Some(function) = walk.bodies.parse(walk.cx, id) => {
+            if walk.job.is_deep {
+                let widens = widens(walk, spot, mention, id, &function);
+                walk.use_double(spot, path.span, walk.cx.and(cond, widens));
+            }
+            let given = function.generics.names().zip(&path.arguments);
+            let devices = given.filter(|(_, ty)| walk.is_device(ty.as_name()));
+            let devices = devices.map(|(name, _)| name.clone()).collect();
+            let body = (walk.bodies).plain(walk.cx, id, function, devices, walk.job.is_deep);
+            walk.call(spot, Callee::Plain(body), path.span, cond);
+        }
+        _ => {}
+    }
+}
+
+/// The builds in which a bound such as `F: Widen<Wide = W>` gives a generic `callee` an `f64`.
+/// `F` is known from a type argument, or from a parameter of the caller that is passed on.
+fn widens(walk: &mut Walk, spot: &Spot, mention: &Mention, at: ItemId, callee: &Function) -> Cond {
+    let (cx, caller, mut cond) = (&mut *walk.cx, &walk.job.function, Cond::NEVER);
+    for (bounded, bound) in (callee.generics.bounds.iter()).filter(|it| !it.1.fixed.is_empty()) {
+        let mut explicit = callee.generics.names().zip(&mention.path.arguments);
+        let mut passed = (callee.parameters.iter()).zip(mention.arguments.iter().flatten());
+        let given = explicit
+            .find(|it| it.0 == bounded)
+            .map(|it| it.1)
+            .or_else(|| {
+                let (_, variable) =
+                    passed.find(|(to, it)| to.1.as_name() == Some(bounded) && it.is_some())?;
+                Some(&caller.parameters.iter().find(|it| it.0 == *variable)?.1)
+            });
+        let Some(given) = given.map(|ty| cx.types().ty(&spot.environment, ty)) else {
+            continue;
+        };
+        for name in &bound.fixed {
+            for alias in impls::implementing(cx, at, bound, &given, name) {
+                if let Some(ty) = cx.types().of_item(alias) {
+                    let own = cx.items.cond_in_crate(alias);
+                    cond = cx.or(cond, cx.and(own, holds_double(cx.builds(), &ty)));
+                }
+            }
+        }
+    }
+    cond
 }

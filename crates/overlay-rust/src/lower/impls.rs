@@ -2,194 +2,129 @@
 
 use std::rc::Rc;
 
+use overlay_cargo::CrateId;
+use overlay_model::{Cond, Ty};
 use rustc_hash::FxHashMap;
 
-use super::Lowering;
+use super::Context;
 use super::types::Environment;
-use crate::crates::{Def, EntryId, KrateId, Namespace, ScopeKind};
+use crate::items::{ItemId, ScopeKind, collect};
+use crate::resolve::search;
 use crate::syntax::{self, ImplHeader, Path, Type};
 use crate::text::Span;
 use crate::text::imports::Name;
 use crate::text::outline::Shape;
-use overlay_model::{Cond, FunctionId, Ty};
 
 #[derive(Default)]
-pub(super) struct Impls {
-    by_name: FxHashMap<(KrateId, Name), Rc<[Member]>>,
-    /// Whether third crates extend a function, for those that have been asked about.
-    pub extended: FxHashMap<FunctionId, bool>,
-}
+pub struct ImplIndex(FxHashMap<(CrateId, Name), Rc<[Member]>>);
 
-pub(super) struct Member {
-    pub entry: EntryId,
-    pub of_impl: EntryId,
+pub struct Member {
+    pub item: ItemId,
+    pub of_impl: ItemId,
     pub header: ImplHeader,
 }
 
-impl Lowering<'_> {
-    /// The items called `name` in the `impl` blocks of `krate`.
-    pub(super) fn members(&mut self, krate: KrateId, name: &str) -> Rc<[Member]> {
-        if let Some(known) = self.impls.by_name.get(&(krate, name.into())) {
-            return known.clone();
-        }
-        let mut members = Vec::new();
-        for of_impl in self.crates.entries_with(krate, name) {
-            let (item, text) = (self.crates.item(of_impl), self.crates.text(of_impl));
-            let (Shape::Impl, Some(body)) = (item.shape, item.content) else {
-                continue;
-            };
-            let Some(first) = self.crates.block(of_impl, body).next() else {
-                continue;
-            };
-            let before_body = Span {
-                start: item.proper().start,
-                end: body.start - 1,
-            };
-            for entry in self.crates.declared_in(self.crates.scope_of(first), name) {
-                let header = syntax::impl_header(&text, before_body);
-                members.extend(header.ok().map(|header| Member {
-                    entry,
+/// The items called `name` in the `impl` blocks of `krate`.
+pub fn members(cx: &mut Context, krate: CrateId, name: &str) -> Rc<[Member]> {
+    if let Some(known) = cx.impls.0.get(&(krate, name.into())) {
+        return known.clone();
+    }
+    let mut members = Vec::new();
+    for of_impl in search::items_with(&mut cx.resolver(), krate, name) {
+        let (block, source) = (cx.items.item(of_impl), cx.items.source_of(of_impl));
+        if let (Shape::Impl, Some(body)) = (block.shape, block.content)
+            && let Some(first) = collect::block(&mut cx.items, of_impl, source, body).next()
+        {
+            let (start, end, scope) = (
+                block.proper().start,
+                body.start - 1,
+                cx.items.scope_of(first),
+            );
+            for item in cx.resolver().declared_in(scope, name) {
+                let header = syntax::impl_header(&cx.items.text(of_impl), Span { start, end });
+                members.extend(header.map(|header| Member {
+                    item,
                     of_impl,
                     header,
                 }));
             }
         }
-        self.impls
-            .by_name
-            .entry((krate, name.into()))
-            .or_insert(members.into())
-            .clone()
     }
+    let known = cx.impls.0.entry((krate, name.into()));
+    known.or_insert(members.into()).clone()
+}
 
-    /// What `Type::name` means, if an `impl` in the type's own crate defines it.
-    pub(super) fn associated(
-        &mut self,
-        owner: EntryId,
-        name: &str,
-        instance: Option<&Ty>,
-    ) -> Vec<EntryId> {
-        if self.crates.item(owner).shape != Shape::Type {
-            return Vec::new();
-        }
-        let members = self.members(self.crates.krate_of(owner), name);
-        let mut found: Vec<_> = members
-            .iter()
-            .filter(|it| {
-                self.implemented_for(it.of_impl, &it.header)
-                    .contains(&owner)
-            })
-            .collect();
-        if let Some(instance) = instance.filter(|_| found.len() > 1) {
-            found.retain(|member| self.is_for(member, instance));
-        }
-        let is_inherent = |member: &&Member| member.header.of_trait.is_none();
-        if found.iter().any(is_inherent) {
-            found.retain(is_inherent);
-        }
-        // Among several for other type arguments, only type inference could choose.
-        let unconditional = found
-            .iter()
-            .filter(|it| self.crates.cond_in_crate(it.entry) == Cond::ALWAYS)
-            .count();
-        found
-            .iter()
-            .map(|member| member.entry)
-            .filter(|_| unconditional < 2)
-            .collect()
+/// What `Type::name` means, if an `impl` in the type's own crate defines it.
+pub fn associated(cx: &mut Context, owner: ItemId, name: &str, ty: Option<&Ty>) -> Vec<ItemId> {
+    if cx.items.item(owner).shape != Shape::Type {
+        return Vec::new();
     }
+    let members = members(cx, cx.items.crate_of(owner), name);
+    let mut found = Vec::from_iter(members.iter().filter(|it| owners(cx, it).contains(&owner)));
+    if let Some(ty) = ty.filter(|_| found.len() > 1) {
+        found.retain(|member| is_for(cx, member, ty));
+    }
+    let is_inherent = |member: &&Member| member.header.of_trait.is_none();
+    if found.iter().any(is_inherent) {
+        found.retain(is_inherent);
+    }
+    // Among several for other type arguments, only type inference could choose.
+    let always = (found.iter()).filter(|it| cx.items.cond_in_crate(it.item) == Cond::ALWAYS);
+    if always.count() > 1 {
+        found.clear();
+    }
+    found.iter().map(|member| member.item).collect()
+}
 
-    /// What `<owner as Trait>::name` means, if an `impl` in the trait's own crate defines it.
-    pub(super) fn implementing(
-        &mut self,
-        at: EntryId,
-        of_trait: &Path,
-        owner: &Ty,
-        name: &str,
-    ) -> Vec<EntryId> {
-        let mut found = Vec::new();
-        for of_trait in self.items_named(at, of_trait) {
-            for member in self.members(self.crates.krate_of(of_trait), name).iter() {
-                let named = member
-                    .header
-                    .of_trait
-                    .as_ref()
-                    .map(|path| self.items_named(member.of_impl, path));
-                if named.is_some_and(|it| it.contains(&of_trait)) && self.is_for(member, owner) {
-                    found.push(member.entry);
-                }
+/// What `<ty as Trait>::name` means at `at`, if an `impl` in the trait's own crate defines it.
+pub fn implementing(
+    cx: &mut Context,
+    at: ItemId,
+    bound: &Path,
+    ty: &Ty,
+    name: &str,
+) -> Vec<ItemId> {
+    let mut found = Vec::new();
+    for of_trait in items_named(cx, at, bound) {
+        for member in members(cx, cx.items.crate_of(of_trait), name).iter() {
+            if let Some(path) = &member.header.of_trait
+                && items_named(cx, member.of_impl, path).contains(&of_trait)
+                && is_for(cx, member, ty)
+            {
+                found.push(member.item);
             }
         }
-        found
     }
+    found
+}
 
-    /// What the types that `bound` fixes are for `owner`.
-    pub(super) fn associated_types(
-        &mut self,
-        at: EntryId,
-        bound: &Path,
-        owner: &Ty,
-    ) -> Vec<(Ty, Cond)> {
-        let mut types = Vec::new();
-        for name in &bound.fixed {
-            for entry in self.implementing(at, bound, owner, name) {
-                if let Some(ty) = &self.definition(entry).ty {
-                    let environment = Environment::new(entry, self.crates.chunk(entry).source);
-                    types.push((self.ty(&environment, ty), self.crates.cond_in_crate(entry)));
-                }
-            }
-        }
-        types
-    }
+/// What `Self::name` means at `at`, inside an `impl`.
+pub fn siblings(cx: &mut Context, at: ItemId, name: &str) -> Vec<ItemId> {
+    let items = &cx.items;
+    let is_member = |&id: &ItemId| items.scopes[items.scope_of(id)].kind == ScopeKind::Associated;
+    let Some(member) = items.enclosing(at).find(is_member) else {
+        return Vec::new();
+    };
+    let (krate, own) = (items.crate_of(at), Name::from(items.name(member)));
+    let members = members(cx, krate, &own);
+    let own = members.iter().filter(|it| it.item == member);
+    let owners = Vec::from_iter(own.flat_map(|it| owners(cx, it)));
+    Vec::from_iter(owners.iter().flat_map(|&it| associated(cx, it, name, None)))
+}
 
-    fn is_for(&mut self, member: &Member, owner: &Ty) -> bool {
-        let environment =
-            Environment::new(member.of_impl, self.crates.chunk(member.of_impl).source);
-        self.ty(&environment, &member.header.for_type) == *owner
-    }
+fn is_for(cx: &mut Context, member: &Member, ty: &Ty) -> bool {
+    let within = Environment::of(cx, member.of_impl);
+    cx.types().ty(&within, &member.header.for_type) == *ty
+}
 
-    fn implemented_for(&mut self, of_impl: EntryId, header: &ImplHeader) -> Vec<EntryId> {
-        let Type::Path(path) = &header.for_type else {
-            return Vec::new();
-        };
-        self.items_named(of_impl, path)
+/// The types that the member's `impl` is for.
+fn owners(cx: &mut Context, member: &Member) -> Vec<ItemId> {
+    match &member.header.for_type {
+        Type::Path(path) => items_named(cx, member.of_impl, path),
+        _ => Vec::new(),
     }
+}
 
-    fn items_named(&mut self, at: EntryId, path: &Path) -> Vec<EntryId> {
-        let meanings = self
-            .crates
-            .resolve(at, &path.names, Namespace::Type)
-            .0
-            .into_iter();
-        meanings
-            .filter_map(|(def, _)| {
-                if let Def::Item(entry) = def {
-                    Some(entry)
-                } else {
-                    None
-                }
-            })
-            .collect()
-    }
-
-    /// What `Self::name` means at `at`, inside an `impl`.
-    pub(super) fn siblings(&mut self, at: EntryId, name: &str) -> Vec<EntryId> {
-        let crates = &self.crates;
-        let mut around = std::iter::successors(Some(at), |&entry| crates.chunk(entry).parent);
-        let member = around
-            .find(|&entry| crates.scopes[crates.scope_of(entry)].kind == ScopeKind::Associated);
-        let Some(member) = member else {
-            return Vec::new();
-        };
-        let own = Name::from(self.crates.name(member));
-        let members = self.members(self.crates.krate_of(at), &own);
-        let owners = members
-            .iter()
-            .filter(|it| it.entry == member)
-            .flat_map(|it| self.implemented_for(it.of_impl, &it.header));
-        owners
-            .collect::<Vec<_>>()
-            .into_iter()
-            .flat_map(|owner| self.associated(owner, name, None))
-            .collect()
-    }
+fn items_named(cx: &mut Context, at: ItemId, path: &Path) -> Vec<ItemId> {
+    Vec::from_iter(cx.resolve_type(at, &path.names).items().map(|it| it.0))
 }

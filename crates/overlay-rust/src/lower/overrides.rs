@@ -1,382 +1,332 @@
 //! Finds the table and the function of each override.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use device_overlay_syntax::{Route, messages};
+use overlay_cargo::CrateId;
+use overlay_model::{Binding, Cond, Domain, FunctionId, InterfaceId, Override, Stray, TableId, Ty};
+use rustc_hash::FxHashMap;
 
-use super::bodies::{Job, Owner};
-use super::interfaces::Instance;
+use super::bodies::{Bodies, Job, Owner};
+use super::context::{Attributed, Context};
+use super::extensions::Extensions;
+use super::interfaces::{Instance, Interfaces};
+use super::stacks::Stacks;
+use super::tables::{Listing, Tables};
 use super::types::Environment;
-use super::{Lowering, Subject};
-use crate::crates::{Def, EntryId, Namespace, ScopeKind, Site};
+use super::{names, spelling, waivers};
+use crate::discover::Site;
+use crate::items::{ItemId, ScopeKind, modules};
+use crate::resolve::Def;
 use crate::syntax::{Function, OverrideArguments, Overriding, Path};
 use crate::text::imports::NamePath;
 use crate::text::outline::Shape;
-use overlay_model::{Cond, Domain, FunctionId, InterfaceId, Override, Stray, TableId, Ty};
+
+/// The crates that register in each table which is not their own.
+pub type Guests = FxHashMap<TableId, BTreeSet<CrateId>>;
+
+pub struct Pass<'a, 't> {
+    cx: &'a mut Context<'t>,
+    interfaces: &'a Interfaces,
+    tables: &'a Tables,
+    stacks: &'a Stacks,
+    bodies: &'a mut Bodies,
+    extensions: Extensions,
+    guests: Guests,
+    /// How many functions have been declared as overrides.
+    declared: u32,
+}
 
 /// An attribute, which may stand for every function of a module.
-pub(super) struct Attribute<'a> {
-    pub site: Site,
-    pub arguments: &'a OverrideArguments,
+struct Attribute<'a> {
+    site: Site,
+    arguments: &'a OverrideArguments,
     tables: Vec<(TableId, Cond)>,
     of: Option<Vec<(InterfaceId, Cond)>>,
 }
 
-impl Lowering<'_> {
-    pub(super) fn lower_overrides(
-        &mut self,
-        site: Site,
-        arguments: &OverrideArguments,
-        functions: Vec<Overriding>,
-    ) {
-        let waivers = self.allows(site, &arguments.allow);
-        let subject = self.subject(site, &waivers);
-        if self.crates.scopes[self.crates.scope_of(site.entry)].kind == ScopeKind::Associated {
-            let message =
-                "an override is a free function: move it out of this `impl` or trait".into();
-            return self.invalid(
-                subject,
-                self.crates.item(site.entry).name,
-                Cond::ALWAYS,
-                message,
-            );
+/// One function under an attribute, in one of the tables that the attribute names.
+#[derive(Clone, Copy)]
+struct Registration<'a> {
+    attribute: &'a Attribute<'a>,
+    at: Attributed<'a>,
+    table: TableId,
+    written: &'a Function,
+}
+
+impl<'a, 't> Pass<'a, 't> {
+    pub fn new(
+        cx: &'a mut Context<'t>,
+        interfaces: &'a Interfaces,
+        tables: &'a Tables,
+        stacks: &'a Stacks,
+        bodies: &'a mut Bodies,
+    ) -> Self {
+        Pass {
+            cx,
+            interfaces,
+            tables,
+            stacks,
+            bodies,
+            extensions: Extensions::default(),
+            guests: Guests::default(),
+            declared: 0,
         }
-        let tables = self.open_tables(subject, &arguments.table);
-        let of = arguments.of.as_ref().map(|path| {
-            let mut found = self.interfaces_named(subject, path).found;
-            found.retain(|&(interface, cond)| {
-                self.has_right_argument_count(subject, path, interface, cond)
-            });
-            found
-        });
-        if tables.is_empty() || of.as_ref().is_some_and(Vec::is_empty) || functions.is_empty() {
+    }
+
+    pub fn run(mut self, parsed: Vec<(Site, OverrideArguments, Vec<Overriding>)>) -> Guests {
+        for (site, arguments, functions) in parsed {
+            self.lower_attribute(site, &arguments, functions);
+        }
+        self.guests
+    }
+
+    fn lower_attribute(&mut self, site: Site, arguments: &OverrideArguments, all: Vec<Overriding>) {
+        let cx = &mut *self.cx;
+        let allows = waivers::allows(cx, site, &arguments.allow);
+        let at = cx.attributed(site, &allows);
+        if cx.items.scopes[cx.items.scope_of(site.item)].kind == ScopeKind::Associated {
+            let name = cx.items.item(site.item).name;
+            let message = "an override is a free function: move it out of this `impl` or trait";
+            return cx.refuse(at, name, Cond::ALWAYS, message.into());
+        }
+        let tables = open_tables(cx, at, &arguments.table);
+        let of = (arguments.of.as_ref()).map(|path| self.interfaces.named(cx, at, path));
+        if tables.is_empty() || of.as_ref().is_some_and(Vec::is_empty) || all.is_empty() {
             return;
         }
-        let mut waivers = self.hides(site, subject, &arguments.hides);
-        waivers.extend(self.allows(site, &arguments.allow));
+        let waivers = [&waivers::hides(cx, site, at, &arguments.hides)[..], &allows].concat();
         let attribute = Attribute {
             site,
             arguments,
             tables,
             of,
         };
-        for overriding in functions {
-            let Some(entry) = self.entry_of(site.entry, &overriding.function) else {
-                continue;
-            };
-            self.crates.entries[entry].is_override = true;
-            let subject = self.subject(Site { entry, ..site }, &waivers);
-            self.lower_override(&attribute, subject, overriding);
-        }
-    }
-
-    /// The tables that `path` names and that the subject's crate may register in.
-    fn open_tables(&mut self, subject: Subject, path: &Path) -> Vec<(TableId, Cond)> {
-        let unit = self.unit_of(subject.entry);
-        let mut tables = self.tables_named(subject, path).found;
-        tables.retain(|&(id, cond)| {
-            let table = &self.model.tables[id];
-            let is_open = table.shared || table.unit == unit;
-            if !is_open {
-                self.invalid(
-                    subject,
-                    path.span,
-                    cond,
-                    messages::sealed_table(&table.name),
-                );
+        for overriding in all {
+            if let Some(item) = item_of(self.cx, site.item, &overriding.function) {
+                self.cx.items.nodes[item].is_consumed = true;
+                let at = self.cx.attributed(Site { item, ..site }, &waivers);
+                self.lower_function(&attribute, at, overriding);
+                self.declared += 1;
             }
-            is_open
-        });
-        tables
-    }
-
-    fn entry_of(&mut self, attributed: EntryId, function: &Function) -> Option<EntryId> {
-        if self.crates.item(attributed).shape != Shape::Module {
-            return Some(attributed);
         }
-        let &(scope, _) = self.crates.open_module(attributed).first()?;
-        let mut named = self.crates.declared_in(scope, &function.name).into_iter();
-        named.find(|&entry| self.crates.item(entry).name == function.name_span)
     }
 
-    fn lower_override(&mut self, attribute: &Attribute, subject: Subject, overriding: Overriding) {
-        let Overriding {
-            function: written,
-            instance_parameters,
-            has_next,
-        } = overriding;
-        let (entry, written) = (subject.entry, Rc::new(written));
-        let mut environment = Environment::new(entry, self.crates.chunk(entry).source);
-        environment.bind_parameters(&instance_parameters);
+    /// Enters one override for each table, function and instance that some build makes of it.
+    fn lower_function(&mut self, attribute: &Attribute, at: Attributed, overriding: Overriding) {
+        let (written, parameters) = (Rc::new(overriding.function), overriding.instance_parameters);
+        let mut environment = Environment::of(self.cx, at.item);
+        environment.bind_parameters(&parameters);
         environment.bind_locals(&written.generics);
         let domains = match &attribute.arguments.of {
-            Some(of) => self.domains(&environment, of),
+            Some(of) => self.cx.types().domains(&environment, of),
             None => vec![(Domain::default(), Cond::ALWAYS)],
         };
-        let is_as_written = !subject.is_wrapped && !written.has_conditional_parameter;
-        let signature = is_as_written.then(|| self.signature(&environment, &written));
-        let (unit, place) = (
-            self.unit_of(entry),
-            self.crates.place(entry, written.name_span),
-        );
-        let declaration = self.overrides_declared;
-        self.overrides_declared += 1;
+        let is_as_written = !at.is_wrapped && !written.has_conditional_parameter;
+        let signature = is_as_written.then(|| self.cx.types().signature(&environment, &written));
+        let (unit, krate) = (self.cx.unit_of(at.item), self.cx.items.crate_of(at.item));
         for &(table, in_table) in &attribute.tables {
-            let subject = Subject {
-                cond: self.builds().and(subject.cond, in_table),
-                ..subject
+            let cond = self.cx.and(at.cond, in_table);
+            let registration = Registration {
+                attribute,
+                at: Attributed { cond, ..at },
+                table,
+                written: &written,
             };
-            let (is_guest, krate) = (
-                self.model.tables[table].unit != unit,
-                self.crates.krate_of(entry),
-            );
-            if is_guest {
-                self.guests.entry(table).or_default().push(krate);
+            if self.cx.model.tables[table].unit != unit {
+                self.guests.entry(table).or_default().insert(krate);
             }
-            let editable = self.written(attribute, table, is_guest);
-            for (interface, function, exists) in
-                self.overridden(attribute, subject, table, &written)
-            {
-                for (domain, choice) in &domains {
+            let (site, path) = (attribute.site, &attribute.arguments.table);
+            let editable = spelling::written(self.cx, self.tables, site, path, table);
+            for (interface, function, exists) in self.overridden(registration) {
+                let declarations = &self.interfaces.functions[function];
+                let is_fixed = (declarations.iter()).all(|it| !it.0.has_conditional_parameter);
+                for (mut domain, choice) in domains.iter().cloned() {
+                    // An override for all types may shadow what a third crate wrote for one.
+                    let is_for_all = !parameters.is_empty() || domain.types.is_empty();
+                    let is_deep = self.stacks.lacking_tables.contains(&table)
+                        || is_for_all && self.extensions.exist(self.cx, self.interfaces, function);
                     let instance = Instance {
                         interface,
                         domain: domain.clone(),
                         cond: Cond::ALWAYS,
                     };
-                    let (owner, is_deep) = (
-                        Owner::Override { instance, has_next },
-                        self.stacks.lacking_tables.contains(&table),
-                    );
-                    let is_for_all_types =
-                        !instance_parameters.is_empty() || domain.types.is_empty();
-                    let is_deep = is_deep || is_for_all_types && self.has_extensions(function);
+                    let has_next = overriding.has_next;
                     let job = Job {
                         function: written.clone(),
                         environment: environment.clone(),
-                        owner,
+                        owner: Owner::Override { instance, has_next },
                         is_deep,
                     };
-                    let body = self.queue_body(written.name.to_string(), job);
-                    let mut domain = domain.clone();
-                    if !instance_parameters.is_empty() {
+                    if is_for_all {
                         domain.types.fill(Ty::Any);
                     }
-                    let cond = self.builds().all([subject.cond, exists, *choice]);
-                    let is_fixed = self.interfaces.functions[function]
-                        .iter()
-                        .all(|it| !it.0.has_conditional_parameter);
-                    let (signature, waivers, written) = (
-                        signature.clone().filter(|_| is_fixed),
-                        subject.waivers.to_vec(),
-                        editable.clone(),
-                    );
-                    self.model.overrides.alloc(Override {
+                    let it = Override {
                         function,
                         domain,
                         table,
                         unit,
-                        place,
-                        declaration,
-                        cond,
-                        binding: overlay_model::Binding::ByName(signature),
-                        body,
-                        waivers,
-                        written,
-                    });
+                        place: self.cx.items.place(at.item, written.name_span),
+                        declaration: self.declared,
+                        cond: self.cx.builds().all([cond, exists, choice]),
+                        binding: Binding::ByName(signature.clone().filter(|_| is_fixed)),
+                        body: self.bodies.queue(self.cx, written.name.to_string(), job),
+                        waivers: at.waivers.to_vec(),
+                        written: editable.clone(),
+                    };
+                    self.cx.model.overrides.alloc(it);
                 }
             }
         }
     }
 
-    /// The functions that an override in `table` stands for. Records the builds in which there is none.
-    fn overridden(
-        &mut self,
-        attribute: &Attribute,
-        subject: Subject,
-        table: TableId,
-        written: &Function,
-    ) -> Vec<(InterfaceId, FunctionId, Cond)> {
-        let listings = self.interfaces.tables[table].interfaces.clone();
-        let is_complete = self.interfaces.tables[table].is_complete;
+    /// The functions that a registration stands for. Records the builds in which there is none.
+    fn overridden(&mut self, it: Registration) -> Vec<(InterfaceId, FunctionId, Cond)> {
+        let (table, name) = (&self.tables.known[it.table], &it.written.name);
         let mut found: Vec<(InterfaceId, FunctionId, Cond)> = Vec::new();
         let mut accounted = Cond::NEVER;
-        for listing in listings.iter() {
-            let interface = listing.interface;
-            let Some(&function) = self.interfaces.known[interface].by_name.get(&written.name)
-            else {
+        for listing in &table.listings {
+            let (interface, builds) = (listing.interface, self.cx.builds());
+            let chosen = it.attribute.of.as_ref().map_or(Cond::ALWAYS, |of| {
+                builds.any(of.iter().filter(|it| it.0 == interface).map(|it| it.1))
+            });
+            let function = self.interfaces[interface].by_name.get(name);
+            let Some(&function) = function.filter(|_| chosen != Cond::NEVER) else {
                 continue;
             };
-            let chosen = attribute.of.as_ref().map_or(Cond::ALWAYS, |of| {
-                self.builds()
-                    .any(of.iter().filter(|it| it.0 == interface).map(|it| it.1))
-            });
-            let declared = self
-                .builds()
-                .any(self.interfaces.functions[function].iter().map(|it| it.1));
-            let cond = self.builds().all([listing.cond, chosen, declared]);
-            if chosen == Cond::NEVER {
-                continue;
-            }
-            let earlier = std::mem::replace(&mut accounted, cond);
-            accounted = self.builds().or(earlier, cond);
-            let name = self.model.interfaces[interface].name.clone();
-            if attribute.of.is_none() {
-                if let Some(&(first, ..)) = found.last() {
-                    let message = messages::ambiguous_function(
-                        &written.name,
-                        &self.model.interfaces[first].name,
-                        &name,
-                    );
-                    self.invalid(
-                        subject,
-                        written.name_span,
-                        self.builds().and(earlier, cond),
-                        message,
+            let declared = builds.any(self.interfaces.functions[function].iter().map(|it| it.1));
+            let cond = builds.all([listing.cond, chosen, declared]);
+            let (again, first) = (builds.and(cond, accounted), builds.and(cond, !accounted));
+            accounted = builds.or(accounted, cond);
+            if it.attribute.of.is_none() {
+                let names = |id: InterfaceId| self.cx.model.interfaces[id].name.clone();
+                let (own, earlier) = (names(interface), found.last().map(|it| names(it.0)));
+                if let Some(earlier) = earlier {
+                    self.refuse(
+                        it,
+                        again,
+                        messages::ambiguous_function(name, &earlier, &own),
                     );
                 }
-                if !self.interfaces.known[interface]
-                    .generics
-                    .parameters
-                    .is_empty()
-                {
-                    let cond = self.builds().and(cond, !earlier);
-                    self.invalid(
-                        subject,
-                        written.name_span,
-                        cond,
-                        messages::generic_needs_of(&written.name, &name),
-                    );
+                if self.interfaces.arity(interface) > 0 {
+                    self.refuse(it, first, messages::generic_needs_of(name, &own));
                     continue;
                 }
-                self.check_in_scope(
-                    attribute,
-                    subject,
-                    listing,
-                    table,
-                    written,
-                    self.builds().and(cond, !earlier),
-                );
+                self.check_in_scope(it, listing, first);
             }
-            if written.tracks_caller && self.interfaces.known[interface].route == Route::Pointer {
-                let message = messages::untracked_function(&written.name, &name);
-                self.invalid(subject, written.name_span, cond, message);
-            }
-            if written.is_unsafe {
-                let safe = self.builds().any(
-                    self.interfaces.functions[function]
-                        .iter()
-                        .filter(|it| !it.0.is_unsafe)
-                        .map(|it| it.1),
-                );
-                self.invalid(
-                    subject,
-                    written.name_span,
-                    self.builds().and(cond, safe),
-                    messages::unsafe_override(&written.name, &name),
-                );
-            }
-            found.push((interface, function, self.builds().and(cond, !earlier)));
+            self.check_qualifiers(it, interface, function, cond);
+            found.push((interface, function, first));
         }
         found.retain(|it| it.2 != Cond::NEVER);
-        if is_complete && accounted != Cond::ALWAYS && !subject.is_wrapped {
-            self.stray(attribute, subject, table, written, !accounted);
+        if table.is_complete && accounted != Cond::ALWAYS && !it.at.is_wrapped {
+            self.stray(it, !accounted);
         }
         found
     }
 
-    fn stray(
-        &mut self,
-        attribute: &Attribute,
-        subject: Subject,
-        table: TableId,
-        written: &Function,
-        mut cond: Cond,
-    ) {
-        let mut reason = None;
-        if let (Some(of), Some(path)) = (&attribute.of, &attribute.arguments.of) {
-            let listings = self.interfaces.tables[table].interfaces.clone();
-            let mut listed = Vec::new();
-            for &(interface, chosen) in of {
-                let in_table = self.builds().any(
-                    listings
-                        .iter()
-                        .filter(|it| it.interface == interface)
-                        .map(|it| it.cond),
-                );
-                listed.push(self.builds().and(chosen, in_table));
-                let name = &self.model.interfaces[interface].name;
-                let names = self.interfaces.known[interface]
-                    .by_name
-                    .keys()
-                    .map(|it| &**it);
-                let nearest =
-                    messages::nearest(&written.name, names).filter(|it| **it != *written.name);
-                reason = Some(messages::not_in_interface(&written.name, name, nearest));
-                let message =
-                    messages::interface_not_in_table(name, &self.model.tables[table].name);
-                self.invalid(
-                    Subject {
-                        entry: attribute.site.entry,
-                        ..subject
-                    },
-                    path.span,
-                    self.builds().and(chosen, !in_table),
-                    message,
-                );
-            }
-            cond = self.builds().and(cond, self.builds().any(listed));
+    fn refuse(&mut self, it: Registration, cond: Cond, message: String) {
+        self.cx.refuse(it.at, it.written.name_span, cond, message);
+    }
+
+    /// An override may be `unsafe` or `#[track_caller]` only if its interface allows that.
+    fn check_qualifiers(&mut self, it: Registration, of: InterfaceId, id: FunctionId, cond: Cond) {
+        let (written, interface) = (it.written, self.cx.model.interfaces[of].name.clone());
+        if written.tracks_caller && self.interfaces[of].route == Route::Pointer {
+            self.refuse(
+                it,
+                cond,
+                messages::untracked_function(&written.name, &interface),
+            );
         }
-        if cond != Cond::NEVER {
-            let stray = Stray {
-                name: written.name.to_string(),
-                table,
-                unit: self.unit_of(subject.entry),
-                place: self.crates.place(subject.entry, written.name_span),
-                cond: self.builds().and(subject.cond, cond),
-                waivers: subject.waivers.to_vec(),
-                name_is_written: self
-                    .crates
-                    .sources
-                    .is_file(self.crates.chunk(subject.entry).source),
-                reason,
-            };
-            self.model.strays.push(stray);
+        if written.is_unsafe {
+            let safe = (self.interfaces.functions[id].iter()).filter(|it| !it.0.is_unsafe);
+            let cond = self.cx.and(cond, self.cx.builds().any(safe.map(|it| it.1)));
+            self.refuse(
+                it,
+                cond,
+                messages::unsafe_override(&written.name, &interface),
+            );
         }
     }
 
     /// Without `of`, the macros reach the interface by the name that the table lists it under.
-    fn check_in_scope(
-        &mut self,
-        attribute: &Attribute,
-        subject: Subject,
-        listing: &super::interfaces::Listing,
-        table: TableId,
-        written: &Function,
-        mut cond: Cond,
-    ) {
-        let (path, wanted) = (
-            NamePath::single(&listing.name),
-            self.interfaces.known[listing.interface].entry,
-        );
-        for at in [subject.entry, attribute.site.entry] {
-            let meanings = self
-                .crates
-                .resolve(at, &path, Namespace::Type)
-                .0
-                .into_iter();
-            let in_scope = meanings
-                .filter(|(def, _)| *def == Def::Item(wanted) || *def == Def::Unknown)
-                .map(|it| it.1);
-            cond = self.builds().and(cond, !self.builds().any(in_scope));
-            if cond == Cond::NEVER {
+    fn check_in_scope(&mut self, it: Registration, listing: &Listing, mut missing: Cond) {
+        let path = NamePath::single(&listing.name);
+        let wanted = [
+            Def::Item(self.interfaces[listing.interface].item),
+            Def::Unknown,
+        ];
+        for at in [it.at.item, it.attribute.site.item] {
+            let meanings = self.cx.resolve_type(at, &path).0.into_iter();
+            let in_scope = meanings.filter(|it| wanted.contains(&it.0)).map(|it| it.1);
+            missing = self.cx.and(missing, !self.cx.builds().any(in_scope));
+            if missing == Cond::NEVER {
                 return;
             }
         }
-        self.invalid(
-            subject,
-            written.name_span,
-            cond,
-            messages::interface_not_in_scope(&listing.name, &self.model.tables[table].name),
+        let table = &self.cx.model.tables[it.table].name;
+        self.refuse(
+            it,
+            missing,
+            messages::interface_not_in_scope(&listing.name, table),
         );
     }
+
+    /// Records that in the builds of `cond` the table has no function of this name.
+    fn stray(&mut self, it: Registration, mut cond: Cond) {
+        let (cx, name, mut reason) = (&mut *self.cx, &it.written.name, None);
+        if let (Some(of), Some(path)) = (&it.attribute.of, &it.attribute.arguments.of) {
+            let (item, mut listed) = (it.attribute.site.item, Cond::NEVER);
+            for &(id, chosen) in of {
+                let in_table = self.tables.known[it.table].lists(cx.builds(), id);
+                listed = cx.or(listed, cx.and(chosen, in_table));
+                let (interface, table) = (&cx.model.interfaces[id], &cx.model.tables[it.table]);
+                let names = self.interfaces[id].by_name.keys().map(|it| &**it);
+                let nearest = messages::nearest(name, names).filter(|it| **it != **name);
+                reason = Some(messages::not_in_interface(name, &interface.name, nearest));
+                let message = messages::interface_not_in_table(&interface.name, &table.name);
+                let at = Attributed { item, ..it.at };
+                cx.refuse(at, path.span, cx.and(chosen, !in_table), message);
+            }
+            cond = cx.and(cond, listed);
+        }
+        if cond != Cond::NEVER {
+            let stray = Stray {
+                name: name.to_string(),
+                table: it.table,
+                unit: cx.unit_of(it.at.item),
+                place: cx.items.place(it.at.item, it.written.name_span),
+                cond: cx.and(it.at.cond, cond),
+                waivers: it.at.waivers.to_vec(),
+                name_is_written: cx.items.is_written(it.at.item),
+                reason,
+            };
+            cx.model.strays.push(stray);
+        }
+    }
+}
+
+/// The tables that `path` names and that the crate of `at` may register in.
+fn open_tables(cx: &mut Context, at: Attributed, path: &Path) -> Vec<(TableId, Cond)> {
+    let (unit, mut tables) = (cx.unit_of(at.item), names::tables(cx, at, path).found);
+    tables.retain(|&(id, cond)| {
+        let table = &cx.model.tables[id];
+        let is_open = table.shared || table.unit == unit;
+        if !is_open {
+            cx.refuse(at, path.span, cond, messages::sealed_table(&table.name));
+        }
+        is_open
+    });
+    tables
+}
+
+/// The item of `function`, whose attribute is on itself or on its module.
+fn item_of(cx: &mut Context, attributed: ItemId, function: &Function) -> Option<ItemId> {
+    if cx.items.item(attributed).shape != Shape::Module {
+        return Some(attributed);
+    }
+    let &(scope, _) = modules::open(&mut cx.items, attributed).first()?;
+    let mut named = cx.resolver().declared_in(scope, &function.name).into_iter();
+    named.find(|&id| cx.items.item(id).name == function.name_span)
 }

@@ -1,72 +1,47 @@
 //! Where an override's arguments stand, and how a fix could name another table there.
 
-use super::Lowering;
-use super::overrides::Attribute;
-use crate::crates::{Def, Namespace, Site};
-use crate::text::imports::NamePath;
 use overlay_model::{TableId, Written};
 
-impl Lowering<'_> {
-    pub(super) fn written(
-        &mut self,
-        attribute: &Attribute,
-        table: TableId,
-        is_guest: bool,
-    ) -> Option<Written> {
-        let (site, crates) = (attribute.site, &self.crates);
-        if !crates.sources.is_file(crates.chunk(site.entry).source) {
-            return None;
-        }
-        let (path, arguments) = (
-            crates.place(site.entry, attribute.arguments.table.span),
-            crates.place(site.entry, site.arguments),
-        );
-        let own = if is_guest {
-            self.interfaces
-                .tables_by_crate
-                .get(&crates.krate_of(site.entry))
-                .cloned()
-        } else {
-            None
-        };
-        let others = own.into_iter().flatten().filter(|&it| it != table);
-        let spellings = others
-            .filter_map(|own| Some((own, self.spelling(site, own)?)))
-            .collect();
-        Some(Written {
-            table: path,
-            arguments,
-            spellings,
-        })
-    }
+use super::Context;
+use super::tables::Tables;
+use crate::discover::Site;
+use crate::items::ItemId;
+use crate::resolve::is_visible_from;
+use crate::syntax::Path;
+use crate::text::Span;
+use crate::text::imports::NamePath;
 
-    /// A path that names `table`, a table of the same crate, in every build of `site`.
-    fn spelling(&mut self, site: Site, table: TableId) -> Option<String> {
-        let (entry, here) = (
-            self.interfaces.tables[table].entry,
-            self.crates.scope_of(site.entry),
-        );
-        let mut items = self.crates.modules_above(self.crates.scope_of(entry));
-        items.push(entry);
-        let is_visible = items
-            .iter()
-            .all(|&item| self.crates.is_visible_from(item, here));
-        let names: Vec<String> = items
-            .iter()
-            .map(|&item| self.shown(item, self.crates.item(item).name))
-            .collect();
-        let candidates = names
-            .last()
-            .cloned()
-            .into_iter()
-            .chain(is_visible.then(|| format!("crate::{}", names.join("::"))));
-        let within = self.subject(site, &[]).cond;
-        candidates.into_iter().find(|text| {
-            let path = NamePath::read(text, crate::text::Span::whole(text));
-            let meanings = self.crates.resolve(site.entry, &path, Namespace::Type).0;
-            meanings
-                .iter()
-                .any(|(def, cond)| *def == Def::Item(entry) && self.builds().implies(within, *cond))
-        })
+/// `path` is the argument that names `table`.
+pub fn written(
+    cx: &mut Context,
+    tables: &Tables,
+    site: Site,
+    path: &Path,
+    table: TableId,
+) -> Option<Written> {
+    if !cx.items.is_written(site.item) {
+        return None;
     }
+    let is_guest = cx.unit_of(site.item) != cx.model.tables[table].unit;
+    let own = tables.by_crate.get(&cx.items.crate_of(site.item));
+    let spell = |&own| Some((own, spelling(cx, site, tables.known[own].item)?));
+    let own = own.filter(|_| is_guest).into_iter().flatten();
+    Some(Written {
+        spellings: own.filter_map(spell).collect(),
+        table: cx.items.place(site.item, path.span),
+        arguments: cx.items.place(site.item, site.arguments),
+    })
+}
+
+/// A path that names `table`, an item of the same crate, in every build of `site`.
+fn spelling(cx: &mut Context, site: Site, table: ItemId) -> Option<String> {
+    let (path, here) = (cx.items.path_items(table), cx.items.scope_of(site.item));
+    let is_visible = (path.iter()).all(|&item| is_visible_from(&mut cx.resolver(), item, here));
+    let names = Vec::from_iter(path.iter().map(|&it| cx.shown(it, cx.items.item(it).name)));
+    let from_root = is_visible.then(|| format!("crate::{}", names.join("::")));
+    let within = cx.attributed(site, &[]).cond;
+    (names.last().cloned().into_iter().chain(from_root)).find(|text| {
+        let meanings = cx.resolve_type(site.item, &NamePath::read(text, Span::whole(text)));
+        (meanings.items()).any(|(item, cond)| item == table && cx.builds().implies(within, cond))
+    })
 }

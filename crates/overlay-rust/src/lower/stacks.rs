@@ -3,267 +3,202 @@
 use std::rc::Rc;
 
 use device_overlay_syntax::messages;
+use overlay_cargo::CrateId;
+use overlay_model::{
+    Builds, Cond, Implemented, InterfaceId, Layer, Serves, Stack, StackId, Subject, TableId,
+    WaiverId,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::interfaces::Instance;
+use super::context::{Attributed, Context};
+use super::interfaces::{Instance, Interfaces};
+use super::names::{self, Declared};
 use super::types::Environment;
-use super::{Declared, Lowering, Subject};
-use crate::crates::{KrateId, Site};
+use super::waivers;
+use crate::discover::Site;
+use crate::items::unread;
 use crate::limits;
 use crate::syntax::{Path, StackArguments};
-use overlay_model::{
-    Cause, Cond, Implemented, InterfaceId, Layer, Serves, Stack, StackId, TableId, WaiverId,
-};
 
 #[derive(Default)]
-pub(super) struct Stacks {
-    written: Vec<Written>,
-    pub krates: Vec<(StackId, KrateId)>,
-    /// Bodies in these are followed into the functions that they call.
+pub struct Stacks {
+    pub crates: Vec<(StackId, CrateId)>,
+    /// Those of the stacks that lack a type. Their bodies are followed into what they call.
     pub lacking_tables: FxHashSet<TableId>,
     pub lacking_interfaces: FxHashSet<InterfaceId>,
 }
 
-struct Written {
-    site: Site,
-    arguments: Rc<StackArguments>,
-    waivers: Rc<[WaiverId]>,
-    flattened: Progress,
+pub fn lower(cx: &mut Context, known: &Interfaces, parsed: Vec<(Site, StackArguments)>) -> Stacks {
+    let allows = |(site, it): &(Site, StackArguments)| waivers::allows(cx, *site, &it.allow);
+    let waivers: Vec<_> = parsed.iter().map(allows).collect();
+    let mut flattener = Flattener {
+        parsed: &parsed,
+        waivers: &waivers,
+        results: FxHashMap::default(),
+    };
+    let mut stacks = Stacks::default();
+    for (index, (site, arguments)) in parsed.iter().enumerate() {
+        let flat = flattener.flatten(cx, index).unwrap_or_default();
+        let (item, at) = (site.item, cx.attributed(*site, &waivers[index]));
+        let implements = implemented(cx, known, at, &arguments.implements);
+        if !arguments.lacks.is_empty() {
+            (stacks.lacking_tables).extend(flat.layers.iter().map(|it| it.table));
+            (stacks.lacking_interfaces).extend(implements.iter().map(|it| it.interface));
+        }
+        let stack = Stack {
+            name: cx.items.name(item).to_owned(),
+            path: cx.items.path_of(item),
+            unit: cx.unit_of(item),
+            place: cx.items.name_place(item),
+            cond: at.cond,
+            layers: flat.layers.clone(),
+            serves: Serves::Interfaces(implements),
+            lacks: Vec::from_iter(arguments.lacks.iter().map(|it| it.name.to_string())),
+            reach: Vec::new(),
+            waivers: at.waivers.to_vec(),
+            is_complete: flat.is_complete,
+        };
+        (stacks.crates).push((cx.model.stacks.alloc(stack), cx.items.crate_of(item)));
+    }
+    stacks
 }
 
-#[derive(Clone)]
-enum Progress {
-    Waiting,
-    Underway,
-    /// With whether every table is known.
-    Done(Rc<[Layer]>, bool),
+#[derive(Default)]
+struct Flat {
+    layers: Vec<Layer>,
+    /// Whether every table is known.
+    is_complete: bool,
 }
 
-impl Lowering<'_> {
-    pub(super) fn declare_stack(&mut self, site: Site, arguments: StackArguments) {
-        let waivers = self.allows(site, &arguments.allow).into();
-        self.declare(site, Declared::Stack(self.stacks.written.len()));
-        self.stacks.written.push(Written {
-            site,
-            arguments: Rc::new(arguments),
-            waivers,
-            flattened: Progress::Waiting,
-        });
-    }
+/// Replaces the stacks in a stack's list by their tables: a depth-first search that remembers its
+/// results.
+struct Flattener<'a> {
+    parsed: &'a [(Site, StackArguments)],
+    waivers: &'a [Vec<WaiverId>],
+    /// `None` while a stack is under way.
+    results: FxHashMap<usize, Option<Rc<Flat>>>,
+}
 
-    pub(super) fn lower_stacks(&mut self) {
-        for index in 0..self.stacks.written.len() {
-            let Progress::Done(layers, is_complete) = self.flatten(index) else {
-                continue;
-            };
-            let Written {
-                site,
-                arguments,
-                waivers,
-                ..
-            } = &self.stacks.written[index];
-            let (site, arguments, waivers) = (*site, arguments.clone(), waivers.clone());
-            let (entry, subject) = (site.entry, self.subject(site, &waivers));
-            let implements = self.implemented(subject, &arguments.implements);
-            if !arguments.lacks.is_empty() {
-                self.stacks
-                    .lacking_tables
-                    .extend(layers.iter().map(|layer| layer.table));
-                self.stacks
-                    .lacking_interfaces
-                    .extend(implements.iter().map(|it| it.interface));
-            }
-            let stack = Stack {
-                name: self.crates.name(entry).to_owned(),
-                path: self.crates.path_of(entry),
-                unit: self.unit_of(entry),
-                place: self.crates.place(entry, self.crates.item(entry).name),
-                cond: subject.cond,
-                layers: layers.to_vec(),
-                serves: Serves::Interfaces(implements),
-                lacks: arguments
-                    .lacks
-                    .iter()
-                    .map(|lacked| lacked.name.to_string())
-                    .collect(),
-                reach: Vec::new(),
-                waivers: waivers.to_vec(),
-                is_complete,
-            };
-            self.stacks
-                .krates
-                .push((self.model.stacks.alloc(stack), self.crates.krate_of(entry)));
+impl Flattener<'_> {
+    /// `None` if the stack leads back to itself.
+    fn flatten(&mut self, cx: &mut Context, index: usize) -> Option<Rc<Flat>> {
+        if let Some(known) = self.results.get(&index) {
+            return known.clone();
         }
-    }
-
-    fn flatten(&mut self, index: usize) -> Progress {
-        let written = &mut self.stacks.written[index];
-        if !matches!(written.flattened, Progress::Waiting) {
-            return written.flattened.clone();
-        }
-        written.flattened = Progress::Underway;
-        let (site, arguments, waivers) = (
-            written.site,
-            written.arguments.clone(),
-            written.waivers.clone(),
-        );
-        let subject = self.subject(site, &waivers);
+        self.results.insert(index, None);
+        let (site, arguments) = &self.parsed[index];
+        let at = cx.attributed(*site, &self.waivers[index]);
         let (mut layers, mut is_complete) = (Vec::new(), true);
         let mut listed: FxHashMap<TableId, Cond> = FxHashMap::default();
         // The grammar has refused a path that is written twice.
         let mut paths = FxHashSet::default();
-        for path in arguments
-            .tables
-            .iter()
-            .filter(|path| paths.insert(&path.names))
-        {
-            let pick = |declared| {
-                matches!(declared, Declared::Table(_) | Declared::Stack(_)).then_some(declared)
-            };
-            let named = self.named(subject, path, pick, |_, path| messages::not_a_table(path));
-            is_complete &= named.is_complete;
-            let mut meant = Vec::new();
-            for (declared, within) in named.found {
-                let below = match declared {
-                    Declared::Stack(inner) => limits::with_stack(|| self.flatten(inner)),
-                    Declared::Table(table) => Progress::Done(
-                        Rc::new([Layer {
-                            table,
-                            cond: Cond::ALWAYS,
-                        }]),
-                        true,
-                    ),
-                    _ => continue,
-                };
-                let Progress::Done(below, is_known) = below else {
-                    self.invalid(
-                        subject,
-                        path.span,
-                        within,
-                        messages::stack_cycle(self.crates.name(site.entry)),
-                    );
-                    is_complete = false;
-                    continue;
-                };
-                is_complete &= is_known;
-                self.merge(&mut meant, &below, within);
-            }
-            if layers.len() + meant.len() > limits::LAYERS {
-                let limit = Cause::Limit(format!("the limit of {} tables", limits::LAYERS));
-                self.unread(
-                    subject,
-                    path.span,
-                    Cond::ALWAYS,
-                    overlay_model::Subject::Stack,
-                    limit,
-                );
+        for path in arguments.tables.iter().filter(|it| paths.insert(&it.names)) {
+            let meant = self.layers_of(cx, at, path);
+            is_complete &= meant.is_complete;
+            if layers.len() + meant.layers.len() > limits::LAYERS {
+                let limit = unread::limit(format!("{} tables", limits::LAYERS));
+                cx.unread(at, path.span, Cond::ALWAYS, (Subject::Stack, limit));
                 is_complete = false;
                 break;
             }
-            for Layer { table, cond } in meant {
+            for Layer { table, cond } in meant.layers {
                 let earlier = listed.get(&table).copied().unwrap_or(Cond::NEVER);
-                listed.insert(table, self.builds().or(earlier, cond));
+                listed.insert(table, cx.or(earlier, cond));
                 if earlier != Cond::NEVER {
-                    let message = messages::table_twice(&self.model.tables[table].name);
-                    self.invalid(
-                        subject,
-                        path.span,
-                        self.builds().and(earlier, cond),
-                        message,
-                    );
+                    let message = messages::table_twice(&cx.model.tables[table].name);
+                    cx.refuse(at, path.span, cx.and(earlier, cond), message);
                 }
-                layers.push(Layer {
-                    table,
-                    cond: self.builds().and(cond, !earlier),
+                let cond = cx.and(cond, !earlier);
+                layers.extend((cond != Cond::NEVER).then_some(Layer { table, cond }));
+            }
+        }
+        let flat = Rc::new(Flat {
+            layers,
+            is_complete,
+        });
+        self.results.insert(index, Some(flat.clone()));
+        Some(flat)
+    }
+
+    /// The tables that one entry of a list stands for.
+    fn layers_of(&mut self, cx: &mut Context, at: Attributed, path: &Path) -> Flat {
+        let pick = |it| matches!(it, Declared::Table(_) | Declared::Stack(_)).then_some(it);
+        let named = names::named(cx, at, path, pick, |_, path| messages::not_a_table(path));
+        let (mut layers, mut is_complete) = (Vec::new(), named.is_complete);
+        for (declared, cond) in named.found {
+            if let Declared::Table(table) = declared {
+                merge(cx.builds(), &mut layers, &[Layer { table, cond }], cond);
+            } else if let Declared::Stack(inner) = declared
+                && let Some(below) = limits::with_stack(|| self.flatten(cx, inner))
+            {
+                is_complete &= below.is_complete;
+                merge(cx.builds(), &mut layers, &below.layers, cond);
+            } else {
+                let message = messages::stack_cycle(cx.items.name(at.item));
+                cx.refuse(at, path.span, cond, message);
+                is_complete = false;
+            }
+        }
+        Flat {
+            layers,
+            is_complete,
+        }
+    }
+}
+
+/// Adds what a path means in the builds of `within` to what it means in others. The two share a
+/// layer wherever that keeps both orders.
+fn merge(builds: &Builds, merged: &mut Vec<Layer>, layers: &[Layer], within: Cond) {
+    let mut next = 0;
+    for &Layer { table, cond } in layers {
+        let cond = builds.and(within, cond);
+        match merged[next..].iter().position(|it| it.table == table) {
+            Some(offset) => {
+                next += offset;
+                merged[next].cond = builds.or(merged[next].cond, cond);
+            }
+            None => merged.insert(next, Layer { table, cond }),
+        }
+        next += 1;
+    }
+}
+
+fn implemented(
+    cx: &mut Context,
+    interfaces: &Interfaces,
+    at: Attributed,
+    paths: &[Path],
+) -> Vec<Implemented> {
+    let environment = Environment::of(cx, at.item);
+    let (mut instances, mut texts) = (Vec::new(), FxHashSet::default());
+    let mut listed = FxHashMap::default();
+    for path in paths {
+        // The grammar has refused a path that is written twice.
+        let text = cx.shown(at.item, path.span);
+        if !texts.insert(text.clone()) {
+            continue;
+        }
+        for (interface, within) in interfaces.named(cx, at, path) {
+            for (domain, choice) in cx.types().domains(&environment, path) {
+                let (key, cond) = ((interface, domain.types.clone()), cx.and(within, choice));
+                let known = listed.entry(key).or_insert(Cond::NEVER);
+                let earlier = std::mem::replace(known, cx.or(*known, cond));
+                let message = messages::interface_twice(&text);
+                cx.refuse(at, path.span, cx.and(earlier, cond), message);
+                instances.push(Instance {
+                    interface,
+                    domain,
+                    cond: cx.and(cond, !earlier),
                 });
             }
         }
-        layers.retain(|layer| layer.cond != Cond::NEVER);
-        self.stacks.written[index].flattened = Progress::Done(layers.into(), is_complete);
-        self.stacks.written[index].flattened.clone()
     }
-
-    /// Adds what a path means in the builds of `within` to what it means in others. The two share
-    /// a layer wherever that keeps both orders.
-    fn merge(&self, merged: &mut Vec<Layer>, layers: &[Layer], within: Cond) {
-        let mut next = 0;
-        for &Layer { table, cond } in layers {
-            let cond = self.builds().and(within, cond);
-            match merged[next..].iter().position(|it| it.table == table) {
-                Some(offset) => {
-                    next += offset;
-                    merged[next].cond = self.builds().or(merged[next].cond, cond);
-                }
-                None => merged.insert(next, Layer { table, cond }),
-            }
-            next += 1;
-        }
-    }
-
-    fn implemented(&mut self, subject: Subject, paths: &[Path]) -> Vec<Implemented> {
-        let environment = Environment::new(subject.entry, self.crates.chunk(subject.entry).source);
-        let (mut instances, mut texts) = (Vec::new(), FxHashSet::default());
-        let mut listed = FxHashMap::default();
-        for path in paths {
-            let text = self.shown(subject.entry, path.span);
-            if !texts.insert(text.clone()) {
-                continue;
-            }
-            for (interface, within) in self.interfaces_named(subject, path).found {
-                if !self.has_right_argument_count(subject, path, interface, within) {
-                    continue;
-                }
-                for (domain, choice) in self.domains(&environment, path) {
-                    let cond = self.builds().and(within, choice);
-                    let known = listed
-                        .entry((interface, domain.types.clone()))
-                        .or_insert(Cond::NEVER);
-                    let earlier = std::mem::replace(known, self.builds().or(*known, cond));
-                    self.invalid(
-                        subject,
-                        path.span,
-                        self.builds().and(earlier, cond),
-                        messages::interface_twice(&text),
-                    );
-                    instances.push(Instance {
-                        interface,
-                        domain,
-                        cond: self.builds().and(cond, !earlier),
-                    });
-                }
-            }
-        }
-        self.add_supertraits(&mut instances);
-        instances.retain(|instance| instance.cond != Cond::NEVER);
-        instances
-            .into_iter()
-            .map(|it| Implemented {
-                interface: it.interface,
-                instance: it.domain,
-                cond: it.cond,
-            })
-            .collect()
-    }
-
-    pub(super) fn has_right_argument_count(
-        &mut self,
-        subject: Subject,
-        path: &Path,
-        interface: InterfaceId,
-        cond: Cond,
-    ) -> bool {
-        let (expected, given) = (
-            self.interfaces.known[interface].generics.parameters.len(),
-            path.arguments.len(),
-        );
-        if expected != given {
-            let message = messages::wrong_argument_count(
-                &self.model.interfaces[interface].name,
-                expected,
-                given,
-            );
-            self.invalid(subject, path.span, cond, message);
-        }
-        expected == given
-    }
+    interfaces.add_supertraits(cx, &mut instances);
+    let instances = instances.into_iter().filter(|it| it.cond != Cond::NEVER);
+    let implemented = instances.map(|it| Implemented {
+        interface: it.interface,
+        instance: it.domain,
+        cond: it.cond,
+    });
+    implemented.collect()
 }

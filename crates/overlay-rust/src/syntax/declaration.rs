@@ -6,10 +6,32 @@ use quote::ToTokens;
 
 use super::types::name;
 use super::{Function, Path, Reader, Trait, parse};
-use crate::crates::Role;
 use crate::text::imports::Name;
 use crate::text::{Span, SyntaxError};
 
+/// Which of the four attributes an item has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    Interface,
+    Table,
+    Override,
+    Stack,
+}
+
+impl Role {
+    pub const NAMES: [(&str, Role); 4] = [
+        ("overridable", Role::Interface),
+        ("overlay_table", Role::Table),
+        ("device_override", Role::Override),
+        ("overlay_stack", Role::Stack),
+    ];
+
+    pub fn from_name(name: &str) -> Option<Role> {
+        Some(Role::NAMES.iter().find(|known| known.0 == name)?.1)
+    }
+}
+
+#[derive(Default)]
 pub struct Declaration {
     /// `None` if the arguments, or the kind of item, leave nothing to go on.
     pub arguments: Option<Arguments>,
@@ -19,12 +41,24 @@ pub struct Declaration {
 
 pub enum Arguments {
     Interface(Trait),
-    Table {
-        interfaces: Vec<Path>,
-        is_shared: bool,
-    },
+    Table(TableArguments),
     Override(OverrideArguments, Vec<Overriding>),
     Stack(StackArguments),
+}
+
+impl Arguments {
+    pub fn allow(&self) -> &[Listed] {
+        match self {
+            Arguments::Override(it, _) => &it.allow,
+            Arguments::Stack(it) => &it.allow,
+            Arguments::Interface(_) | Arguments::Table(_) => &[],
+        }
+    }
+}
+
+pub struct TableArguments {
+    pub interfaces: Vec<Path>,
+    pub is_shared: bool,
 }
 
 pub struct OverrideArguments {
@@ -143,10 +177,10 @@ impl Reader {
             }
             Role::Table => {
                 let arguments: grammar::TableArgs = syn::parse2(arguments)?;
-                let read = Arguments::Table {
+                let read = Arguments::Table(TableArguments {
                     interfaces: paths(&arguments.interfaces),
                     is_shared: arguments.shared,
-                };
+                });
                 (
                     is_struct.then_some(read),
                     grammar::check_table(&arguments, item),

@@ -26,6 +26,10 @@ pub struct Parameter {
 }
 
 impl Generics {
+    pub fn names(&self) -> impl Iterator<Item = &Name> {
+        self.parameters.iter().map(|it| &it.name)
+    }
+
     pub fn bounds_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Path> {
         self.bounds
             .iter()

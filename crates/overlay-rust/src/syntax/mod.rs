@@ -10,9 +10,10 @@ mod function;
 mod locals;
 mod types;
 
-pub use body::{Body, Event, EventKind, Gate, Mention};
+pub use body::{Body, EventKind, Gate, Mention};
 pub use declaration::{
-    Arguments, Declaration, Listed, OverrideArguments, Overriding, StackArguments, declaration,
+    Arguments, Listed, OverrideArguments, Overriding, Role, StackArguments, TableArguments,
+    declaration,
 };
 pub use function::{Function, Generics, Trait};
 pub use types::{Path, Type};

@@ -32,6 +32,13 @@ pub enum Type {
 pub type Operator = fn(i128, i128) -> Option<i128>;
 
 impl Path {
+    /// The path without its last segment.
+    pub fn prefix(&self) -> Path {
+        let mut prefix = self.clone();
+        prefix.names.segments.pop();
+        prefix
+    }
+
     /// The name, if the path is nothing more.
     pub fn as_name(&self) -> Option<&str> {
         (self.names.segments.len() == 1 && !self.names.is_global).then(|| self.names.last())
@@ -203,7 +210,7 @@ impl Reader {
             Expr::Lit(it) => match &it.lit {
                 Lit::Int(number) => known(number.base10_digits().into()),
                 Lit::Bool(truth) => known(truth.value.to_string()),
-                Lit::Char(letter) => known(format!("{:?}", letter.value())),
+                Lit::Char(letter) => known(format!("'{}'", letter.value())),
                 _ => Type::Other(self.span_of(value)),
             },
             Expr::Path(it) if it.qself.is_none() => {

@@ -2,7 +2,6 @@
 
 use super::lexer::{Cursor, Kind, flat, string_value};
 use super::{Span, SyntaxError};
-use overlay_model::{Builds, Cond};
 
 #[derive(Clone, Debug)]
 pub struct Attribute<'a> {
@@ -218,24 +217,4 @@ impl<'a> Predicate<'a> {
             Err(malformed())
         }
     }
-
-    pub fn cond(&self, options: &mut impl Options) -> Cond {
-        match self {
-            Predicate::Option { name, value } => options.option(name, value.as_deref()),
-            Predicate::Not(inner) => !inner.cond(options),
-            Predicate::All(parts) | Predicate::Any(parts) => {
-                let parts: Vec<Cond> = parts.iter().map(|part| part.cond(options)).collect();
-                match self {
-                    Predicate::All(_) => options.builds().all(parts),
-                    _ => options.builds().any(parts),
-                }
-            }
-        }
-    }
-}
-
-/// What the options in a predicate mean in one crate.
-pub trait Options {
-    fn option(&mut self, name: &str, value: Option<&str>) -> Cond;
-    fn builds(&self) -> &Builds;
 }

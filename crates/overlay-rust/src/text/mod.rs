@@ -10,6 +10,8 @@ pub mod lexer;
 pub mod outline;
 pub mod scan;
 pub mod skip;
+#[cfg(test)]
+mod tests;
 
 /// A range of bytes in one text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -64,6 +64,11 @@ impl Item {
         all
     }
 
+    /// The content, or nothing.
+    pub fn inside(&self) -> Span {
+        self.content.unwrap_or_default()
+    }
+
     /// What follows the attributes.
     pub fn proper(&self) -> Span {
         Span {

@@ -2,10 +2,12 @@
 
 use std::rc::Rc;
 
-use super::{EntryId, Role, ScopeId};
-use crate::text::imports::Name;
 use overlay_cargo::PackageId;
-use overlay_model::{Builds, Cond};
+use overlay_model::{Builds, Cause, Cond};
+
+use crate::items::{ItemId, ScopeId, unread};
+use crate::syntax::Role;
+use crate::text::imports::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Namespace {
@@ -17,9 +19,9 @@ pub enum Namespace {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Def {
     Module(ScopeId),
-    Item(EntryId),
+    Item(ItemId),
     /// Something that belongs to a type or trait.
-    Member(EntryId, Name),
+    Member(ItemId, Name),
     /// The crate `device-overlay`, which is never read.
     Overlay,
     Attribute(Role),
@@ -41,10 +43,12 @@ pub struct Foreign {
 pub enum Outside {
     Standard,
     Procedural(PackageId),
-    /// `Crates::reveal` reads it.
+    /// [`Resolver::reveal`](super::Resolver::reveal) reads it.
     Closed(PackageId),
-    /// By package name, with the reason.
-    Unavailable(Name, Rc<str>),
+    Unavailable {
+        package: Name,
+        reason: Rc<str>,
+    },
 }
 
 /// What a path means, and in which builds.
@@ -56,7 +60,21 @@ impl Meanings {
         Meanings(vec![(def, Cond::ALWAYS)])
     }
 
-    pub(super) fn add(&mut self, builds: &Builds, other: Meanings, within: Cond) {
+    /// Those that are items.
+    pub fn items(&self) -> impl Iterator<Item = (ItemId, Cond)> {
+        self.0.iter().filter_map(|(def, cond)| match def {
+            Def::Item(item) => Some((*item, *cond)),
+            _ => None,
+        })
+    }
+
+    /// Whether it has no certain meaning in any build.
+    pub fn is_doubtful(&self) -> bool {
+        self.0.iter().all(|(def, _)| def.is_doubtful())
+    }
+
+    /// Adds what `other` has in the builds of `within`.
+    pub fn add(&mut self, builds: &Builds, other: Meanings, within: Cond) {
         for (def, cond) in other.0 {
             let cond = builds.and(within, cond);
             match self.0.iter_mut().find(|known| known.0 == def) {
@@ -69,16 +87,12 @@ impl Meanings {
 
     /// The builds in which it has no certain meaning.
     pub fn remaining(&self, builds: &Builds) -> Cond {
-        !builds.any(
-            self.0
-                .iter()
-                .filter(|(def, _)| !def.is_doubtful())
-                .map(|&(_, cond)| cond),
-        )
+        let certain = self.0.iter().filter(|(def, _)| !def.is_doubtful());
+        !builds.any(certain.map(|&(_, cond)| cond))
     }
 
     /// Adds `other` for the builds that have no certain meaning yet, where it displaces doubts.
-    pub(super) fn or_else(&mut self, builds: &Builds, other: Meanings) {
+    pub fn or_else(&mut self, builds: &Builds, other: Meanings) {
         self.add(builds, other, self.remaining(builds));
         let remaining = self.remaining(builds);
         self.0.retain_mut(|(def, cond)| {
@@ -95,11 +109,30 @@ impl Def {
         matches!(self, Def::Unknown) || matches!(self, Def::Foreign(foreign) if foreign.is_guess)
     }
 
+    /// Why it could not be followed, if it leads into a package whose source cannot be had.
+    pub fn absence(&self) -> Option<Cause> {
+        match self {
+            Def::Foreign(it) if let Outside::Unavailable { package, reason } = &it.krate => {
+                Some(unread::absent(package, reason))
+            }
+            _ => None,
+        }
+    }
+
+    /// The root of a crate that has not been read.
     pub(super) fn outside(krate: Outside) -> Def {
         Def::Foreign(Rc::new(Foreign {
             krate,
             path: Vec::new(),
             is_guess: false,
         }))
+    }
+
+    /// The same, as the target of a glob: what an unread crate has is then only a guess.
+    pub(super) fn globbed(mut self) -> Def {
+        if let Def::Foreign(foreign) = &mut self {
+            Rc::make_mut(foreign).is_guess = true;
+        }
+        self
     }
 }

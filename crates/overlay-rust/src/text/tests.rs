@@ -1,7 +1,7 @@
 //! The outline, held to `syn` on this repository's own source.
 
-use overlay_rust::text::outline::{Context, outline};
-use overlay_rust::text::{self, Span};
+use crate::text::outline::{Context, outline};
+use crate::text::{self, Span};
 use syn::spanned::Spanned;
 use walkdir::WalkDir;
 

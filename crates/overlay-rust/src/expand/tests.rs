@@ -1,8 +1,8 @@
 //! The macro expander, held to rustc: each case is expanded by both.
 
-use overlay_rust::expand::{Allowance, Macro, Rules};
-use overlay_rust::text::Span;
-use overlay_rust::text::lexer::flat;
+use crate::expand::{Allowance, Macro, Rules};
+use crate::text::Span;
+use crate::text::lexer::flat;
 
 /// Without spaces, and without the round brackets that keep an expression whole.
 fn squeezed(text: &str) -> String {
