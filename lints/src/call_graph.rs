@@ -8,11 +8,11 @@ use rustc_hash::FxHashMap;
 
 use super::{Context, Ordered, words};
 use overlay_model::{
-    BodyId, Call, Callee, Chain, Cond, Domain, FunctionId, InterfaceId, Override, Place, Relation,
-    Serves, StackId, Ty,
+    BodyId, Builds, Call, Callee, Chain, Cond, Domain, FunctionId, Instances, Override, Place,
+    Relation, Serves, StackId, Ty,
 };
 pub(super) use overview::{Overview, Suspects};
-pub(super) use search::{Search, search_budget};
+pub(super) use search::{PathSearch, Route, StepBudget};
 
 /// The numbers index [`CallGraph::lookups`], and then a chain's links or a function's declarations.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -40,9 +40,6 @@ pub(super) struct LookedUp<'m> {
     chain: Chain,
 }
 
-/// A stack's instances of one interface, and the builds in which it implements each.
-type Instances<'m> = Ordered<&'m [Ty], (&'m Domain, Cond)>;
-
 pub(super) struct CallGraph<'c, 'm> {
     cx: &'c Context<'m>,
     stack: StackId,
@@ -51,7 +48,6 @@ pub(super) struct CallGraph<'c, 'm> {
     nodes: FxHashMap<Step, NodeIndex>,
     /// Where calls from outside start, and the builds in which the stack implements each.
     pub roots: Ordered<NodeIndex, Cond>,
-    instances: FxHashMap<InterfaceId, Instances<'m>>,
 }
 
 impl<'c, 'm> CallGraph<'c, 'm> {
@@ -63,20 +59,12 @@ impl<'c, 'm> CallGraph<'c, 'm> {
         suspects: &Suspects<'m>,
         follow: impl Fn(&Call) -> bool,
     ) -> Self {
-        let mut instances: FxHashMap<_, Ordered<_, _>> = FxHashMap::default();
-        for it in cx.model.stacks[stack].implemented() {
-            let of_interface = instances.entry(it.interface).or_default();
-            let (_, cond) =
-                (of_interface.entry(it.instance.key())).or_insert((&it.instance, it.cond));
-            *cond = cx.model.builds.or(*cond, it.cond);
-        }
         let mut graph = CallGraph {
             cx,
             stack,
             graph: DiGraph::new(),
             lookups: Ordered::default(),
             nodes: FxHashMap::default(),
-            instances,
             roots: Ordered::default(),
         };
         let layers = cx.model.stacks[stack].layers.iter();
@@ -106,10 +94,9 @@ impl<'c, 'm> CallGraph<'c, 'm> {
             return Vec::new();
         };
         match domain {
-            Some(domain) if domain.is_exact() => {
-                Vec::from_iter(instances.get(domain.key()).copied())
-            }
-            _ => (instances.values().copied())
+            Some(domain) if domain.is_exact() => Vec::from_iter(instances.get(domain.key())),
+            _ => instances
+                .iter()
                 .filter(|(instance, _)| {
                     domain.is_none_or(|it| {
                         matches!(it.relation(instance), Relation::Same | Relation::Covers)
@@ -119,9 +106,14 @@ impl<'c, 'm> CallGraph<'c, 'm> {
         }
     }
 
-    fn instances(&self, function: FunctionId) -> Option<&Instances<'m>> {
-        self.instances
-            .get(&self.cx.model.functions[function].interface?)
+    fn instances(&self, function: FunctionId) -> Option<&'c Instances<'m>> {
+        self.cx
+            .lookup
+            .instances(self.stack, self.cx.model.functions[function].interface?)
+    }
+
+    fn builds(&self) -> &'m Builds {
+        &self.cx.model.builds
     }
 
     /// The call that starts at a root, or that an override or base definition answers.
@@ -186,11 +178,27 @@ impl<'c, 'm> CallGraph<'c, 'm> {
         } = &self.lookups[lookup];
         if let Some(link) = chain.links.get(level) {
             let present = self.cx.lookup.simplify(self.stack, link.present);
-            self.connect(from, Step::Override(lookup, level), present, None);
+            // Unread text may hold an override that comes first.
+            let (doubt, table) = (&self.cx.doubt, model.overrides[link.id].table);
+            let beside = if link.general {
+                doubt.in_table(self.stack, table)
+            } else {
+                Cond::NEVER
+            };
+            let runs = model
+                .builds
+                .all([present, !doubt.above(self.stack, table), !beside]);
+            self.connect(from, Step::Override(lookup, level), runs, None);
             self.connect(from, Step::Level(lookup, level + 1), !present, None);
         } else {
+            let read = !self.cx.doubt.in_stack(self.stack);
             for (index, it) in model.functions[*function].declarations.iter().enumerate() {
-                self.connect(from, Step::Base(lookup, index), it.cond, None);
+                self.connect(
+                    from,
+                    Step::Base(lookup, index),
+                    model.builds.and(it.cond, read),
+                    None,
+                );
             }
         }
     }
@@ -234,10 +242,8 @@ impl<'c, 'm> CallGraph<'c, 'm> {
         }
         let instances = self.instances(function)?;
         let key: Vec<Ty> = (written.key().iter().map(|ty| substitute(ty, arguments))).collect();
-        let instances: &Ordered<&[Ty], (&'m Domain, Cond)> = instances;
-        let only = instances.first().filter(|_| instances.len() == 1);
-        let implemented = instances.get(&key[..]).or(only.map(|(_, it)| it))?;
-        Some(implemented.0)
+        let (instance, _) = instances.get(&key).or(instances.only())?;
+        Some(instance)
     }
 
     pub fn connect(&mut self, from: NodeIndex, to: Step, cond: Cond, place: Option<Place>) {

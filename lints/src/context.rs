@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 
 use rustc_hash::FxHashSet;
 
+use super::doubt::Doubt;
 use super::hiding::{self, Hiding};
 use super::scope::Scope;
 use super::{Finding, words};
@@ -23,11 +24,19 @@ pub(super) struct Context<'m> {
     /// Whether the solver gave up on one of the front end's questions.
     pub front_end_gave_up: bool,
     hidings: OnceCell<Vec<Hiding>>,
+    pub doubt: Doubt<'m>,
 }
 
 /// What the meanings of one declaration have in common.
 pub(super) fn declaration(it: &Override) -> (UnitId, Place, u32) {
     (it.unit, it.place, it.declaration)
+}
+
+pub(super) fn allowed_lint(model: &Model, waiver: WaiverId) -> Option<Lint> {
+    match &model.waivers[waiver].kind {
+        WaiverKind::Allow(name) => Lint::from_name(name),
+        WaiverKind::Hides(_) => None,
+    }
 }
 
 impl<'m> Context<'m> {
@@ -37,18 +46,14 @@ impl<'m> Context<'m> {
             lookup: Lookup::new(model),
             scope: Scope::new(model, selected),
             used_waivers: FxHashSet::default(),
-            front_end_gave_up: !model.builds.undecided().is_empty(),
+            front_end_gave_up: model.builds.has_given_up(),
             hidings: OnceCell::new(),
+            doubt: Doubt::new(model),
         }
     }
 
     pub fn hidings(&self) -> &[Hiding] {
         self.hidings.get_or_init(|| hiding::find(self))
-    }
-
-    /// Whether the solver answered `cond` with "possible" only because it could not tell.
-    pub fn gave_up_on(&self, cond: Cond) -> bool {
-        self.model.builds.undecided().contains(&cond)
     }
 
     /// Orders places by path, whatever order their files were read in.
@@ -77,15 +82,15 @@ impl<'m> Context<'m> {
     }
 
     pub fn lint_allowed_by(&self, waiver: WaiverId) -> Option<Lint> {
-        match &self.model.waivers[waiver].kind {
-            WaiverKind::Allow(name) => Lint::from_name(name),
-            WaiverKind::Hides(_) => None,
-        }
+        allowed_lint(self.model, waiver)
     }
 
     fn stack_allows(&self, stack: StackId, lint: Lint) -> bool {
-        let mut waivers = self.model.stacks[stack].waivers.iter();
-        waivers.any(|&waiver| self.allows(waiver, lint))
+        self.any_allows(&self.model.stacks[stack].waivers, lint)
+    }
+
+    pub fn any_allows(&self, waivers: &[WaiverId], lint: Lint) -> bool {
+        waivers.iter().any(|&waiver| self.allows(waiver, lint))
     }
 
     pub fn says_hides(&self, it: &Override, table: TableId) -> bool {

@@ -3,9 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::declaration;
-use super::{Context, Finding, Ordered, Suggestion};
+use super::{Context, Finding, Lint, Ordered, Suggestion};
 use overlay_model::{
-    Cond, Layer, Link, Override, OverrideId, Place, Relation, StackId, Table, TableId, WaiverKind,
+    Cond, Layer, Override, OverrideId, Place, Relation, StackId, Table, TableId, WaiverKind,
 };
 
 pub(super) struct Hiding {
@@ -15,6 +15,10 @@ pub(super) struct Hiding {
     pub general: bool,
     pub stacks: Vec<(StackId, Cond)>,
 }
+
+/// Under different features one override can hide each of many. Past this many, the next shows when
+/// one is dealt with, so that n tables do not give n² findings.
+const REPORTED_PER_OVERRIDE: usize = 4;
 
 type Pairs = Ordered<(OverrideId, OverrideId, bool), Vec<(StackId, Cond)>>;
 
@@ -82,45 +86,70 @@ fn at_risk(cx: &Context, table: TableId, below: &[Layer]) -> Vec<OverrideId> {
 fn find_in_stack(cx: &Context, stack: StackId, sample: &Override, pairs: &mut Pairs) {
     let (builds, overrides) = (&cx.model.builds, &cx.model.overrides);
     let given = cx.model.stacks[stack].cond;
-    let links = cx
-        .lookup
-        .chain(stack, sample.function, &sample.domain)
-        .links;
-    let certain = |link: &Link| builds.implies(given, link.present);
-    let mut last_to_run = links.len();
-    for (index, link) in links.iter().enumerate() {
+    let chain = cx.lookup.chain(stack, sample.function, &sample.domain);
+    let mut last_to_run = chain.links.len();
+    for (index, link) in chain.links.iter().enumerate() {
         if index >= last_to_run {
             break;
         }
         if link.stops == Cond::NEVER {
             continue;
         }
-        if cx.lookup.wraps(link.id) == Cond::NEVER && certain(link) {
+        if cx.lookup.wraps(link.id) == Cond::NEVER && builds.implies(given, link.present) {
             last_to_run = link.below;
         }
         let higher = &overrides[link.id];
+        // The builds in which `link` stops the call and has met no lower override yet. Only the
+        // nearest is reported: those further down are hidden by that one as well.
         let mut unmet = builds.and(given, link.stops);
-        for tied in links[link.below..].chunk_by(|left, right| left.below == right.below) {
-            let table = overrides[tied[0].id].table;
-            if tied[0].general || table == higher.table {
+        let mut reported = 0;
+        for tied in chain.under(link) {
+            if tied[0].general || !cx.lookup.can_hide(link, &tied[0]) {
                 continue;
             }
-            for lower in tied {
-                let cond = builds.and(unmet, lower.present);
-                if declaration(higher) != declaration(&overrides[lower.id])
-                    && !cx.says_hides(higher, table)
+            if reported >= REPORTED_PER_OVERRIDE
+                || !builds.possible(builds.and(unmet, tied[0].present_from_here))
+            {
+                break;
+            }
+            for lower_link in tied {
+                let (lower, cond) = (
+                    &overrides[lower_link.id],
+                    builds.and(unmet, lower_link.present),
+                );
+                if declaration(higher) != declaration(lower)
+                    && !cx.says_hides(higher, lower.table)
                     && builds.possible(cond)
                 {
-                    let stacks = pairs.entry((link.id, lower.id, link.general)).or_default();
+                    let stacks = pairs
+                        .entry((link.id, lower_link.id, link.general))
+                        .or_default();
                     stacks.push((stack, cond));
+                    reported +=
+                        usize::from(will_be_shown(cx, stack, [higher, lower], link.general));
                 }
             }
             unmet = builds.and(unmet, !builds.any(tied.iter().map(|lower| lower.present)));
-            if !builds.possible(unmet) {
-                break;
-            }
         }
     }
+}
+
+/// Whether the finding for a pair is ours, and no `allow` on the lower override silences it alone.
+fn will_be_shown(
+    cx: &Context,
+    stack: StackId,
+    [higher, lower]: [&Override; 2],
+    general: bool,
+) -> bool {
+    let lint = if general {
+        Lint::ShadowedExtension
+    } else {
+        Lint::HiddenOverride
+    };
+    !cx.any_allows(&lower.waivers, lint)
+        && cx
+            .scope
+            .owns(&[higher.unit, lower.unit, cx.model.stacks[stack].unit])
 }
 
 /// Adds what both lints say about a hiding: where it happens, and the ways out.

@@ -2,6 +2,7 @@
 
 mod call_graph;
 mod context;
+mod doubt;
 mod finding;
 mod hiding;
 mod registry;
@@ -38,6 +39,8 @@ pub fn run(model: &Model, selected: impl Fn(&Unit) -> bool) -> Vec<Finding> {
     let mut cx = Context::new(model, selected);
     let mut findings = Vec::new();
     for lint in Lint::ALL {
+        // One lint's hard questions must not use up another's effort.
+        model.builds.renew_budget();
         let mut used = FxHashSet::default();
         findings.extend(settle(&cx, lint.check(&cx), &mut used));
         cx.used_waivers.extend(used);
@@ -72,7 +75,7 @@ fn settle(
         if !builds.possible(finding.cond) || silence(&finding) {
             continue;
         }
-        if finding.undecided || cx.gave_up_on(finding.cond) {
+        if finding.undecided || cx.model.builds.gave_up_on(finding.cond) {
             finding = unchecked_override::instead_of(finding);
             if silence(&finding) {
                 continue;

@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{Context, Finding, words};
 use crate::Lint;
 use overlay_model::{
-    Cond, Domain, FunctionId, Implemented, InterfaceId, Relation, StackId, TableId, Ty, UnitId,
+    Cond, Domain, FunctionId, Implemented, InterfaceId, Relation, StackId, TableId, Ty,
 };
 
 /// A function with no base definition, and the builds in which it has none.
@@ -16,20 +16,11 @@ type Required = (FunctionId, Cond);
 pub(super) fn check(cx: &Context) -> Vec<Finding> {
     let mut gaps = Gaps::default();
     let mut findings = Vec::new();
-    let unchecked = cx
-        .model
-        .unread
-        .iter()
-        .filter(|it| cx.model.builds.possible(it.cond));
-    let unchecked: FxHashSet<UnitId> = unchecked.map(|it| it.unit).collect();
     for (id, stack) in cx.model.stacks.iter() {
         // The override may be in what could not be read, which has its own finding.
-        let mut owners = stack.layers.iter().map(|it| cx.model.tables[it.table].unit);
-        if !stack.is_complete || owners.any(|unit| unchecked.contains(&unit)) {
-            continue;
-        }
+        let read = !cx.doubt.in_stack(id);
         for implemented in stack.implemented() {
-            let given = cx.model.builds.and(stack.cond, implemented.cond);
+            let given = cx.model.builds.all([stack.cond, implemented.cond, read]);
             for &required in gaps.left_by(cx, id, implemented, given) {
                 check_function(
                     cx,

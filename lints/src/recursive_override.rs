@@ -1,10 +1,11 @@
 //! `recursive-override`: on some device a function always ends up calling itself.
 
+use petgraph::Direction::Incoming;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
 use rustc_hash::FxHashSet;
 
-use super::call_graph::{CallGraph, Overview, Search, Suspects, search_budget};
+use super::call_graph::{CallGraph, Overview, PathSearch, Route, StepBudget, Suspects};
 use super::{Context, Finding, Ordered, words};
 use crate::Lint;
 use overlay_model::{BodyId, Callee, Cond, StackId};
@@ -52,8 +53,8 @@ fn find_cycles(
     cycles: &mut Cycles,
 ) {
     let given = cx.model.stacks[stack].cond;
-    let members: FxHashSet<NodeIndex> = component.iter().copied().collect();
-    let mut steps_left = search_budget(members.len());
+    let mut members: FxHashSet<NodeIndex> = component.iter().copied().collect();
+    let mut budget = StepBudget::for_nodes(members.len());
     let mut reported = FxHashSet::default();
     component.retain(|&node| graph.place(node).is_some());
     component.sort_by_key(|&node| {
@@ -61,17 +62,24 @@ fn find_cycles(
         (place.is_none(), place, node)
     });
     for start in component {
-        if reported.contains(&start) {
+        if reported.contains(&start) || !members.contains(&start) {
             continue;
         }
-        let open = |node| members.contains(&node);
-        let (path, cond) = match graph.search(start, given, open, |it| it == start, &mut steps_left)
-        {
-            Search::Found(path, cond) => (path, cond),
-            Search::NotFound => continue,
-            Search::GaveUp if reported.is_empty() => (Vec::new(), given),
-            // What else is in this knot shows once the cycles that were found are gone.
-            Search::GaveUp => break,
+        let search = PathSearch {
+            graph,
+            from: start,
+            open: &|node| members.contains(&node),
+            goal: &|node| node == start,
+        };
+        let (path, cond) = match search.run(given, &mut budget) {
+            Route::Found(path, cond) => (path, cond),
+            Route::NotFound => {
+                remove_from_cycles(graph, &mut members, start);
+                continue;
+            }
+            Route::GaveUp if reported.is_empty() => (Vec::new(), given),
+            // Any other cycle among these bodies is found once the reported ones are mended.
+            Route::GaveUp => break,
         };
         let targets = path.iter().map(|&edge| graph.target(edge));
         let nodes: Vec<NodeIndex> = std::iter::once(start).chain(targets).collect();
@@ -82,6 +90,27 @@ fn find_cycles(
         let (_, stacks) = (cycles.entry(bodies))
             .or_insert_with(|| (finding(cx, graph, &nodes, &path), Vec::new()));
         stacks.push((stack, cond));
+    }
+}
+
+/// Removes a node that is on no cycle, and with it those that no other member leads to any longer.
+fn remove_from_cycles(graph: &CallGraph, members: &mut FxHashSet<NodeIndex>, node: NodeIndex) {
+    let mut pending = vec![node];
+    while let Some(node) = pending.pop() {
+        if members.remove(&node) {
+            let is_entered = |next| {
+                graph
+                    .graph
+                    .neighbors_directed(next, Incoming)
+                    .any(|it| members.contains(&it))
+            };
+            pending.extend(
+                graph
+                    .graph
+                    .neighbors(node)
+                    .filter(|&next| !is_entered(next)),
+            );
+        }
     }
 }
 

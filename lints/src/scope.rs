@@ -42,6 +42,10 @@ impl Scope {
         self.ours.contains(&unit)
     }
 
+    pub(super) fn is_used(&self, unit: UnitId) -> bool {
+        self.used.contains(&unit)
+    }
+
     /// Whether one of `units` is ours, or we use them all and no dependency does.
     pub(super) fn owns(&self, units: &[UnitId]) -> bool {
         if units.is_empty() || units.iter().any(|&unit| self.is_ours(unit)) {

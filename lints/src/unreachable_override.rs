@@ -91,7 +91,7 @@ fn in_no_build(cx: &Context) -> Vec<Finding> {
 fn find_doubtful(cx: &Context, conds: &[Cond], doubtful: &mut FxHashSet<Cond>) {
     let builds = &cx.model.builds;
     let together = builds.all(conds.iter().copied());
-    if builds.possible(together) && !cx.gave_up_on(together) {
+    if builds.possible(together) && !cx.model.builds.gave_up_on(together) {
         return;
     }
     if let [only] = conds {

@@ -4,12 +4,14 @@ mod ways;
 
 use petgraph::Direction::Incoming;
 use petgraph::graph::NodeIndex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::call_graph::{CallGraph, Overview, Step, Suspects};
 use super::{Context, Finding, Ordered, words};
 use crate::Lint;
-use overlay_model::{Body, Callee, Cond, Domain, FunctionId, Model, Place, Signature, StackId, Ty};
+use overlay_model::{
+    Body, Callee, Cond, Domain, FunctionId, Model, Place, Signature, StackId, Ty, closure,
+};
 use ways::{Trace, Ways};
 
 pub(super) fn check(cx: &Context) -> Vec<Finding> {
@@ -44,16 +46,12 @@ struct Lacked<'a, 'm> {
 impl<'a, 'm> Lacked<'a, 'm> {
     fn new(cx: &'a Context<'m>, overview: &'m Overview, name: &'a str) -> Self {
         let model = cx.model;
-        let mut pending: Vec<NodeIndex> = (model.bodies.iter())
+        let users = (model.bodies.iter())
             .filter(|(_, body)| uses(model, body, name).next().is_some())
-            .map(|(id, _)| overview.body(id))
-            .collect();
-        let mut suspects = FxHashSet::default();
-        while let Some(node) = pending.pop() {
-            if suspects.insert(node) {
-                pending.extend(overview.graph.neighbors_directed(node, Incoming));
-            }
-        }
+            .map(|(id, _)| overview.body(id));
+        let suspects = closure(users, |node| {
+            overview.graph.neighbors_directed(node, Incoming)
+        });
         let suspects = Suspects::new(model, overview, suspects);
         Lacked { cx, name, suspects }
     }
@@ -71,11 +69,9 @@ impl<'a, 'm> Lacked<'a, 'm> {
 
         // An `allow` on an override covers the ways through that override, and no others.
         let is_allowed = |node| {
-            let mut waivers = graph
+            graph
                 .override_at(node)
-                .into_iter()
-                .flat_map(|it| &it.waivers);
-            waivers.any(|&waiver| self.cx.allows(waiver, Lint::UnsupportedType))
+                .is_some_and(|it| self.cx.any_allows(&it.waivers, Lint::UnsupportedType))
         };
         let mut open = Ways::new(builds, &graph, |node| !is_allowed(node));
         let mut all = (graph.graph.node_indices().any(is_allowed))

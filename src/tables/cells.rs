@@ -9,7 +9,7 @@ use super::conditions::{When, Wording};
 use super::devices::{Device, Kind};
 use super::rows::{Index, Row};
 use overlay_model::{
-    Chain, Cond, FunctionId, Layer, Link, Lookup, Model, OverrideId, Relation, StackId,
+    Below, Chain, Cond, FunctionId, Layer, Link, Lookup, Model, OverrideId, Relation, StackId,
 };
 
 /// In a longer chain, a condition is not spelled out in full, since each would repeat all those
@@ -286,27 +286,23 @@ impl<'a, 'm> Column<'a, 'm> {
         link: &Link,
         ends: &[(Body, Cond)],
     ) -> (Vec<Step>, Vec<Step>) {
-        let (model, builds) = (self.model, &self.model.builds);
-        let table = |it: &Link| model.overrides[it.id].table;
+        let builds = &self.model.builds;
         let (mut wraps, mut hides) = (Vec::new(), Vec::new());
-        let (mut reached, mut stops) = (self.lookup.wraps(link.id), 0);
-        for tied in chain.links[link.below..].chunk_by(|left, right| left.below == right.below) {
-            let before = reached;
-            for it in tied {
-                let (body, is_long) = (Body::Override(it.id), stops > SPELLED_OUT);
-                wraps.push(match is_long {
-                    true => (body, it.present, ", if reached"),
-                    false => (body, builds.and(before, it.present), ""),
-                });
-                if !it.general || table(it) != table(link) {
-                    hides.push(match is_long {
-                        true => (body, it.present, ", if not reached"),
-                        false => (body, builds.and(!before, it.present), ""),
-                    });
+        let (below, reached) = self.lookup.below(chain, link);
+        for (stops, run) in below
+            .chunk_by(|left, right| left.reached == right.reached)
+            .enumerate()
+        {
+            for &Below { link: it, reached } in run {
+                let step = |cond, ending| match stops > SPELLED_OUT {
+                    true => (Body::Override(it.id), it.present, ending),
+                    false => (Body::Override(it.id), builds.and(cond, it.present), ""),
+                };
+                wraps.push(step(reached, ", if reached"));
+                if self.lookup.can_hide(link, it) {
+                    hides.push(step(!reached, ", if not reached"));
                 }
-                reached = builds.and(reached, builds.or(!it.present, self.lookup.wraps(it.id)));
             }
-            stops += usize::from(reached != before);
         }
         wraps.extend(
             ends.iter()

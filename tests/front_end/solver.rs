@@ -52,11 +52,9 @@ fn answers_agree_with_enumeration() {
     }
 }
 
-#[test]
-fn a_hard_question_is_given_up_and_listed() {
-    let builds = Builds::default();
-    let pigeons: Vec<Vec<Cond>> = (0..14)
-        .map(|_| (0..13).map(|_| builds.new_switch().on()).collect())
+fn pigeons_in_too_few_holes(builds: &Builds, count: usize) -> Cond {
+    let pigeons: Vec<Vec<Cond>> = (0..count)
+        .map(|_| (1..count).map(|_| builds.new_switch().on()).collect())
         .collect();
     for (index, first) in pigeons.iter().enumerate() {
         for (a, b) in pigeons[..index]
@@ -66,11 +64,31 @@ fn a_hard_question_is_given_up_and_listed() {
             builds.require_any(&[!*a, !*b]);
         }
     }
-    let housed = builds.all(
+    builds.all(
         pigeons
             .iter()
             .map(|holes| builds.any(holes.iter().copied())),
-    );
+    )
+}
+
+#[test]
+fn a_hard_question_is_given_up_and_listed() {
+    let builds = Builds::default();
+    let housed = pigeons_in_too_few_holes(&builds, 14);
     assert!(builds.possible(housed));
-    assert_eq!(builds.undecided(), [housed]);
+    assert!(builds.gave_up_on(housed));
+}
+
+#[test]
+fn hard_questions_do_not_use_up_a_later_series() {
+    let builds = Builds::default();
+    // Seven pigeons take hundreds of conflicts to refute, and eleven millions.
+    let [first, second] = [7, 7].map(|count| pigeons_in_too_few_holes(&builds, count));
+    for _ in 0..4 {
+        assert!(builds.possible(pigeons_in_too_few_holes(&builds, 11)));
+    }
+    assert!(builds.possible(first) && builds.gave_up_on(first));
+    builds.renew_budget();
+    assert!(!builds.possible(second));
+    assert!(!builds.possible(first) && !builds.gave_up_on(first));
 }

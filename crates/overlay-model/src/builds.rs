@@ -7,6 +7,7 @@ use std::cell::RefCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::work;
 use solver::Solver;
 
 /// A set of builds. Equal formulas have equal values; the lowest bit negates.
@@ -97,6 +98,7 @@ impl Builds {
 
     pub fn all(&self, conds: impl IntoIterator<Item = Cond>) -> Cond {
         let mut members: Vec<Cond> = conds.into_iter().filter(|&c| c != Cond::ALWAYS).collect();
+        work::count(1 + members.len());
         members.sort_unstable();
         members.dedup();
         match members[..] {
@@ -120,6 +122,7 @@ impl Builds {
     }
 
     pub fn and(&self, left: Cond, right: Cond) -> Cond {
+        work::count(1);
         match (left, right) {
             (Cond::ALWAYS, other) | (other, Cond::ALWAYS) => other,
             _ if left == right => left,
@@ -142,8 +145,9 @@ impl Builds {
     }
 
     /// Whether some allowed build is in `cond`. A question that is too hard is answered with yes,
-    /// and listed by [`Builds::undecided`].
+    /// and noted for [`Builds::gave_up_on`].
     pub fn possible(&self, cond: Cond) -> bool {
+        work::count(1);
         match cond {
             Cond::NEVER => false,
             Cond::ALWAYS => true,
@@ -158,9 +162,18 @@ impl Builds {
         !self.possible(self.and(cause, !effect))
     }
 
-    /// The conditions on which the solver gave up.
-    pub fn undecided(&self) -> Vec<Cond> {
-        self.solver.borrow().undecided.clone()
+    /// Whether `cond` was called possible only because the solver could not tell.
+    pub fn gave_up_on(&self, cond: Cond) -> bool {
+        self.solver.borrow().undecided.contains_key(&cond)
+    }
+
+    pub fn has_given_up(&self) -> bool {
+        !self.solver.borrow().undecided.is_empty()
+    }
+
+    /// Starts a new series of questions, whose effort is not cut by hard questions before it.
+    pub fn renew_budget(&self) {
+        self.solver.borrow_mut().renew_budget();
     }
 
     /// A build in `cond` that meets as many of `wishes` as it can, earlier ones first.

@@ -12,6 +12,7 @@ pub fn closure<T: Copy + Eq + Hash, Next: IntoIterator<Item = T>>(
     let mut seen = FxHashSet::default();
     let mut pending = Vec::from_iter(start);
     while let Some(node) = pending.pop() {
+        crate::work::count(1);
         if seen.insert(node) {
             pending.extend(next(node));
         }

@@ -17,11 +17,12 @@ pub mod shell;
 pub mod store;
 pub mod tree;
 pub mod words;
+pub mod work;
 
 pub use body::{Body, BodyId, Call, Callee, TypeUse};
 pub use builds::{Builds, Cond, Example, Switch};
 pub use graph::closure;
-pub use lookup::{Chain, Link, Lookup};
+pub use lookup::{Below, Chain, Instances, Link, Lookup};
 pub use place::{File, FileId, Place};
 pub use rejected::{Orphan, Orphaned, Refusal, Refused};
 pub use types::{Declared, DeclaredKind, Domain, Generic, Relation, Signature, Ty};

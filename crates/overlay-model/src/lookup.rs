@@ -7,8 +7,10 @@ use la_arena::ArenaMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Callee, Cond, Domain, FunctionId, Model, OverrideId, Relation, StackId, TableId, Ty, UnitId,
+    Callee, Cond, Domain, FunctionId, InterfaceId, Model, OverrideId, Relation, Serves, StackId,
+    TableId, Ty, UnitId,
 };
+use crate::work;
 
 /// The model's overrides, indexed by table, function and instance.
 pub struct Lookup<'m> {
@@ -21,6 +23,36 @@ pub struct Lookup<'m> {
     by_key: FxHashMap<(TableId, FunctionId, &'m [Ty]), Vec<OverrideId>>,
     stacks: ArenaMap<TableId, Vec<StackId>>,
     loaded: ArenaMap<StackId, OnceCell<FxHashMap<UnitId, Cond>>>,
+    instances: FxHashMap<(StackId, InterfaceId), Instances<'m>>,
+}
+
+/// A stack's instances of one interface, each once, with the builds in which it implements each.
+#[derive(Default)]
+pub struct Instances<'m> {
+    list: Vec<(&'m Domain, Cond)>,
+    by_key: FxHashMap<&'m [Ty], usize>,
+}
+
+impl<'m> Instances<'m> {
+    pub fn get(&self, key: &[Ty]) -> Option<(&'m Domain, Cond)> {
+        Some(self.list[*self.by_key.get(key)?])
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&'m Domain, Cond)> {
+        self.list.iter().copied()
+    }
+
+    /// The instance, if there is exactly one.
+    pub fn only(&self) -> Option<(&'m Domain, Cond)> {
+        self.list.first().copied().filter(|_| self.list.len() == 1)
+    }
+}
+
+/// A link as it is seen from a higher one, in the builds in which that one runs.
+pub struct Below<'c> {
+    pub link: &'c Link,
+    /// The builds in which `Next` gets down to it. In the others it is hidden, if it can be.
+    pub reached: Cond,
 }
 
 /// One table's overrides of one function.
@@ -51,6 +83,8 @@ pub struct Link {
     pub below: usize,
     /// The builds in which the stack has it.
     pub present: Cond,
+    /// The builds in which the stack has it or a later link.
+    pub present_from_here: Cond,
     /// The builds in which the call starts here.
     pub wins: Cond,
     /// The builds in which it wins or is reached through `Next`.
@@ -70,6 +104,7 @@ impl<'m> Lookup<'m> {
             by_key: FxHashMap::default(),
             stacks: ArenaMap::default(),
             loaded: ArenaMap::default(),
+            instances: FxHashMap::default(),
         };
         for (id, it) in model.overrides.iter() {
             lookup.by_table.entry(it.table).or_default().push(id);
@@ -92,6 +127,15 @@ impl<'m> Lookup<'m> {
         }
         for (id, stack) in model.stacks.iter() {
             lookup.loaded.insert(id, OnceCell::new());
+            for it in stack.implemented() {
+                let Instances { list, by_key } =
+                    lookup.instances.entry((id, it.interface)).or_default();
+                let index = *by_key.entry(it.instance.key()).or_insert_with(|| {
+                    list.push((&it.instance, Cond::NEVER));
+                    list.len() - 1
+                });
+                list[index].1 = model.builds.or(list[index].1, it.cond);
+            }
             for layer in &stack.layers {
                 let stacks = lookup.stacks.entry(layer.table).or_default();
                 if stacks.last() != Some(&id) {
@@ -133,13 +177,17 @@ impl<'m> Lookup<'m> {
         function: FunctionId,
         domain: &'a Domain,
     ) -> impl Iterator<Item = (OverrideId, Relation)> {
+        work::count(1);
         let candidates = self.groups.get(&(table, function)).map(|group| {
             let exact = if domain.is_exact() {
                 self.with_key(table, function, domain)
             } else {
                 &group.exact
             };
-            exact.iter().chain(&group.inexact)
+            exact
+                .iter()
+                .chain(&group.inexact)
+                .inspect(|_| work::count(1))
         });
         (candidates.into_iter().flatten())
             .map(move |&id| (id, self.model.overrides[id].domain.relation(domain)))
@@ -221,7 +269,52 @@ impl<'m> Lookup<'m> {
                 simplify(self.model.builds.and(layer.cond, self.seen(stack, id)))
             });
         }
+        self.finish(chain)
+    }
+
+    fn finish(&self, mut chain: Chain) -> Chain {
+        let mut later = Cond::NEVER;
+        for link in chain.links.iter_mut().rev() {
+            later = self.model.builds.or(link.present, later);
+            link.present_from_here = later;
+        }
         chain
+    }
+
+    /// Whether `lower` counts as hidden when `higher` keeps it from running. A table's specific
+    /// override is meant to beat its general one.
+    pub fn can_hide(&self, higher: &Link, lower: &Link) -> bool {
+        self.model.overrides[higher.id].table != self.model.overrides[lower.id].table
+    }
+
+    /// The links under `link`, highest first, and the builds in which `Next` gets past them all.
+    /// These conditions say nothing of the links above `link`, so they stay short.
+    pub fn below<'c>(&self, chain: &'c Chain, link: &Link) -> (Vec<Below<'c>>, Cond) {
+        let builds = &self.model.builds;
+        let (mut below, mut reached) = (Vec::new(), self.wraps(link.id));
+        for tied in chain.under(link) {
+            below.extend(tied.iter().map(|link| Below { link, reached }));
+            let passes = tied
+                .iter()
+                .map(|it| builds.or(!it.present, self.wraps(it.id)));
+            reached = passes.fold(reached, |reached, passes| builds.and(reached, passes));
+        }
+        (below, reached)
+    }
+
+    /// `None` if the stack does not list the interface.
+    pub fn instances(&self, stack: StackId, interface: InterfaceId) -> Option<&Instances<'m>> {
+        self.instances.get(&(stack, interface))
+    }
+
+    /// The builds in which calls of an instance of a function can go through a stack.
+    pub fn serves(&self, stack: StackId, function: FunctionId, instance: &Domain) -> Cond {
+        if matches!(self.model.stacks[stack].serves, Serves::EveryFunction) {
+            return Cond::ALWAYS;
+        }
+        let interface = self.model.functions[function].interface;
+        let listed = interface.and_then(|it| self.instances(stack, it)?.get(instance.key()));
+        listed.map_or(Cond::NEVER, |(_, cond)| cond)
     }
 
     /// [`Cond::ALWAYS`] for what holds in every build of the stack.
@@ -243,7 +336,7 @@ impl<'m> Lookup<'m> {
         self.add_table(&mut chain, table, function, instance, |id| {
             self.model.overrides[id].cond
         });
-        chain
+        self.finish(chain)
     }
 
     fn add_table(
@@ -254,6 +347,7 @@ impl<'m> Lookup<'m> {
         instance: &Domain,
         present: impl Fn(OverrideId) -> Cond,
     ) {
+        work::count(1);
         let Some(group) = self.groups.get(&(table, function)) else {
             return;
         };
@@ -261,7 +355,10 @@ impl<'m> Lookup<'m> {
         self.add_tied(chain, same.iter().copied(), false, &present);
 
         let domain = |id: OverrideId| &self.model.overrides[id].domain;
-        let covers = |id: OverrideId, other| domain(id).relation(other) == Relation::Covers;
+        let covers = |id: OverrideId, other| {
+            work::count(1);
+            domain(id).relation(other) == Relation::Covers
+        };
         // One override stands for all with its key. The more of the others cover it, the more
         // specific it is.
         let general: Vec<OverrideId> = (group.inexact.iter().copied())
@@ -299,6 +396,7 @@ impl<'m> Lookup<'m> {
                 general,
                 below: 0,
                 present,
+                present_from_here: present,
                 wins: builds.and(unanswered, present),
                 runs: builds.and(reached, present),
                 stops: builds.and(reached, ends),
@@ -312,6 +410,11 @@ impl<'m> Lookup<'m> {
 }
 
 impl Chain {
+    /// The groups of tied links under `link`, highest first.
+    pub fn under(&self, link: &Link) -> impl Iterator<Item = &[Link]> + use<'_> {
+        self.links[link.below..].chunk_by(|left, right| left.below == right.below)
+    }
+
     fn empty() -> Self {
         Chain {
             links: Vec::new(),

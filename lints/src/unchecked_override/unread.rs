@@ -1,10 +1,14 @@
 //! Reports what the front end did not read, once for each cause.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
+use std::mem::discriminant;
 
 use overlay_model::{Cause, Place, Subject, Unread, words};
+use rustc_hash::FxHashMap;
 
 use super::wording;
+use crate::doubt::TableUsers;
 use crate::{Context, Finding, Lint, Ordered};
 
 /// What has to change for a fact to go away. Facts that share it are one finding.
@@ -25,19 +29,26 @@ fn remedy(it: &Unread) -> Remedy<'_> {
 }
 
 pub(super) fn findings(cx: &Context) -> Vec<Finding> {
+    let users = LazyCell::new(|| TableUsers::new(cx.model));
+    let mut known = FxHashMap::default();
+    let mut concerns_us = |it: &Unread| {
+        let key = (it.unit, discriminant(&it.subject));
+        *known
+            .entry(key)
+            .or_insert_with(|| cx.doubt.concerns(&cx.scope, &users, it))
+    };
     let mut findings = Vec::new();
     let mut groups: Ordered<Remedy, Vec<&Unread>> = Ordered::default();
     for it in &cx.model.unread {
-        let mut waivers = it.waivers.iter();
-        if waivers.any(|&id| cx.allows(id, Lint::UncheckedOverride)) {
+        if cx.any_allows(&it.waivers, Lint::UncheckedOverride) {
             // It stays out of its group, so that its `allow` covers it alone and counts as used.
             findings.push(finding(cx, &[it]));
-        } else if cx.scope.is_ours(it.unit) && cx.model.builds.possible(it.cond) {
+        } else if concerns_us(it) && cx.model.builds.possible(it.cond) {
             groups.entry(remedy(it)).or_default().push(it);
         }
     }
     for mut group in groups.into_values() {
-        group.sort_by_key(|it| cx.order(it.place));
+        group.sort_by_key(|it| (!cx.scope.is_ours(it.unit), cx.order(it.place)));
         findings.push(finding(cx, &group));
     }
     findings
@@ -48,8 +59,15 @@ fn finding(cx: &Context, group: &[&Unread]) -> Finding {
     let first = group[0];
     let cond = cx.model.builds.any(group.iter().map(|it| it.cond));
     let mut finding = Finding::new(Lint::UncheckedOverride, cond, wording::message(first))
-        .label(first.place, wording::label(first))
-        .involving(first.unit, &first.waivers);
+        .label(first.place, wording::label(first));
+    // Whose business it is has been settled, so it names no unit.
+    finding.waivers.clone_from(&first.waivers);
+    if !cx.scope.is_ours(first.unit) {
+        let unit = cx.unit_name(first.unit);
+        finding = finding.note(format!(
+            "it is in the dependency `{unit}`, whose overrides meet yours"
+        ));
+    }
     finding.help = wording::help(cx, first).map(String::from);
 
     let places = BTreeSet::from_iter(group.iter().map(|it| it.place));

@@ -6,7 +6,7 @@ use petgraph::Direction::Incoming;
 use petgraph::graph::{EdgeIndex, NodeIndex};
 use petgraph::visit::EdgeRef;
 
-use crate::call_graph::{CallGraph, Search, Step, search_budget};
+use crate::call_graph::{CallGraph, PathSearch, Route, Step, StepBudget};
 use overlay_model::{Builds, Cond};
 
 /// How far a way is walked; its end is known without that.
@@ -17,7 +17,7 @@ pub(super) struct Ways<'g, 'm> {
     graph: &'g CallGraph<'g, 'm>,
     /// By node, the shortest way to a goal, whether or not any build has all of it.
     shortest: Vec<Option<Way>>,
-    steps_left: usize,
+    budget: StepBudget,
 }
 
 #[derive(Clone, Copy)]
@@ -69,7 +69,7 @@ impl<'g, 'm> Ways<'g, 'm> {
         Ways {
             builds,
             graph,
-            steps_left: search_budget(shortest.len()),
+            budget: StepBudget::for_nodes(shortest.len()),
             shortest,
         }
     }
@@ -86,19 +86,20 @@ impl<'g, 'm> Ways<'g, 'm> {
         let (mut cond, mut undecided) = (self.builds.and(given, way.cond), false);
         if !self.builds.possible(cond) {
             let open = |node: NodeIndex| shortest[node.index()].is_some();
-            match graph.search(
-                root,
-                given,
-                open,
-                |it| is_goal(graph, it),
-                &mut self.steps_left,
-            ) {
-                Search::Found(path, found) => {
+            let goal = |node| is_goal(graph, node);
+            let search = PathSearch {
+                graph,
+                from: root,
+                open: &open,
+                goal: &goal,
+            };
+            match search.run(given, &mut self.budget) {
+                Route::Found(path, found) => {
                     nodes = path.into_iter().map(|edge| graph.target(edge)).collect();
                     cond = found;
                 }
-                Search::NotFound => return None,
-                Search::GaveUp => (cond, undecided) = (given, true),
+                Route::NotFound => return None,
+                Route::GaveUp => (cond, undecided) = (given, true),
             }
         }
         Some(Trace {

@@ -103,3 +103,45 @@ fn an_allow_on_an_override_covers_only_the_ways_through_it() {
         #[overlay_stack(tables(A), implements(Math), lacks(f64))] pub struct D; //~ unsupported")
     .says("`cos` computes");
 }
+
+#[test]
+fn an_error_gives_way_where_unread_text_could_override_higher_up() {
+    let include = r#"include!(concat!(env!("OUT_DIR"), "/more.rs"));"#;
+    let workspace = |tables: &str, allow: &str, marks: [&str; 3]| {
+        let [unread, cycle, stack] = marks;
+        check(&format!(
+            "
+            #[device_override(table = A)] fn sin(x: f32) -> f32 {{ Self::sin(x) }} {cycle}
+            #[overlay_stack(tables({tables}), implements(Math, Index))] pub struct D; {stack}
+//- top/src/lib.rs
+            #[kernels::overlay_table(kernels::Math, kernels::Index)] pub struct T;
+            #[kernels::overlay_stack(tables(T), implements(kernels::Math){allow})] pub struct Own;
+            {include} {unread}"
+        ))
+    };
+    workspace("top::T, A", "", ["//~ unchecked", "", ""]);
+    // Nothing in a lower table can stop the cycle, but it can supply `lane`.
+    workspace("A, top::T", "", ["//~ unchecked", "//~ recursive", ""]);
+    let allow = ", allow(unchecked_override)";
+    workspace("top::T, A", allow, ["", "//~ recursive", "//~ missing"]);
+}
+
+#[test]
+fn unread_text_in_a_dependency_is_reported_where_its_table_is_stacked() {
+    let findings = |tables: &str| {
+        let scratch = crate::workspace(&format!(
+            r#"//- gpu/src/lib.rs
+            #[kernels::overlay_stack(tables({tables}), implements(kernels::Math))] pub struct D;
+            use vendor::T as _;
+//- vendor/src/lib.rs
+            #[kernels::overlay_table(kernels::Math)] pub struct T;
+            include!(concat!(env!("OUT_DIR"), "/more.rs"));"#
+        ));
+        (scratch.lint(&["-p", "gpu", "--message-format", "json"])).findings()
+    };
+    assert_eq!(
+        findings("vendor::T"),
+        ["unchecked-override vendor/src/lib.rs:2"]
+    );
+    assert_eq!(findings(""), [""; 0]);
+}

@@ -2,13 +2,22 @@
 //!
 //! The SAT solver gives a value to every switch, so each answer costs as much as the workspace is
 //! large. Most questions touch one crate, and this answers them at the cost of what they touch.
+//!
+//! It is DPLL on the difference from a known model of the clauses:
+//!
+//! 1. The question's literals are fixed. Every other variable keeps its value in the model.
+//! 2. Unit propagation visits the clauses that a changed variable had satisfied. Each clause is
+//!    watched by one literal that satisfies it in the model, so no other clause can have broken.
+//! 3. For a broken clause with several free literals, one is decided, and a conflict backtracks.
+//!    After a few conflicts the question is left to the SAT solver.
 
 use rustc_hash::FxHashMap;
 
 use super::Cond;
+use crate::work;
 
-/// Wrong guesses after which the question is left to the SAT solver.
-const RETREATS: u32 = 32;
+/// Conflicts after which the question is left to the SAT solver.
+const BACKTRACKS: u32 = 32;
 
 #[derive(Default)]
 pub(super) struct Nearby {
@@ -27,7 +36,7 @@ struct Attempt {
     fixed: FxHashMap<usize, bool>,
     /// The fixed nodes, in order.
     trail: Vec<usize>,
-    /// Those whose change has not been followed yet.
+    /// Those whose change has not been propagated yet.
     changed: Vec<usize>,
     /// Clauses that are broken and can be mended in several ways.
     open: Vec<u32>,
@@ -36,7 +45,7 @@ struct Attempt {
 }
 
 /// One way to mend a clause, with the lengths of the attempt's lists before it.
-struct Guess {
+struct Decision {
     literal: Cond,
     trail: usize,
     open: usize,
@@ -44,8 +53,8 @@ struct Guess {
 }
 
 impl Attempt {
-    fn guess(&self, literal: Cond) -> Guess {
-        Guess {
+    fn decision(&self, literal: Cond) -> Decision {
+        Decision {
             literal,
             trail: self.trail.len(),
             open: self.open.len(),
@@ -53,17 +62,17 @@ impl Attempt {
         }
     }
 
-    fn take_back(&mut self, guess: &Guess) {
-        for node in self.trail.drain(guess.trail..) {
+    fn take_back(&mut self, decision: &Decision) {
+        for node in self.trail.drain(decision.trail..) {
             self.fixed.remove(&node);
         }
         self.changed.clear();
-        self.open.truncate(guess.open);
-        self.mended = guess.mended;
+        self.open.truncate(decision.open);
+        self.mended = decision.mended;
     }
 }
 
-enum State {
+enum ClauseState {
     Met,
     Impossible,
     Forced(Cond),
@@ -112,34 +121,34 @@ impl Nearby {
                 None => self.fix(&mut attempt, literal),
             }
         }
-        let (mut guesses, mut retreats): (Vec<Guess>, u32) = (Vec::new(), 0);
+        let (mut decisions, mut backtracks): (Vec<Decision>, u32) = (Vec::new(), 0);
         loop {
             let state = match (
                 attempt.changed.pop(),
                 attempt.open.get(attempt.mended).copied(),
             ) {
-                (Some(node), _) if self.follow(&mut attempt, node) => continue,
-                (Some(_), _) => State::Impossible,
+                (Some(node), _) if self.propagate(&mut attempt, node) => continue,
+                (Some(_), _) => ClauseState::Impossible,
                 (None, Some(clause)) => self.state(&attempt, clause),
                 (None, None) => return Some(true),
             };
             match state {
-                State::Met => attempt.mended += 1,
-                State::Forced(literal) => self.fix(&mut attempt, literal),
-                State::Open(literal) => {
-                    guesses.push(attempt.guess(literal));
+                ClauseState::Met => attempt.mended += 1,
+                ClauseState::Forced(literal) => self.fix(&mut attempt, literal),
+                ClauseState::Open(literal) => {
+                    decisions.push(attempt.decision(literal));
                     self.fix(&mut attempt, literal);
                 }
-                State::Impossible => {
-                    let Some(guess) = guesses.pop() else {
+                ClauseState::Impossible => {
+                    let Some(decision) = decisions.pop() else {
                         return Some(false);
                     };
-                    retreats += 1;
-                    if retreats > RETREATS {
+                    backtracks += 1;
+                    if backtracks > BACKTRACKS {
                         return None;
                     }
-                    attempt.take_back(&guess);
-                    self.fix(&mut attempt, !guess.literal);
+                    attempt.take_back(&decision);
+                    self.fix(&mut attempt, !decision.literal);
                 }
             }
         }
@@ -154,9 +163,10 @@ impl Nearby {
     }
 
     /// Looks at the clauses that relied on `node`, and tells whether all can still be met.
-    fn follow(&mut self, attempt: &mut Attempt, node: usize) -> bool {
+    fn propagate(&mut self, attempt: &mut Attempt, node: usize) -> bool {
         let mut is_possible = true;
         let mut watchers = std::mem::take(&mut self.watchers[node]);
+        work::count(1 + watchers.len());
         watchers.retain(|&clause| {
             if !is_possible {
                 return true;
@@ -173,10 +183,10 @@ impl Nearby {
                 return false;
             }
             match self.state(attempt, clause) {
-                State::Met => {}
-                State::Impossible => is_possible = false,
-                State::Forced(literal) => self.fix(attempt, literal),
-                State::Open(_) => attempt.open.push(clause),
+                ClauseState::Met => {}
+                ClauseState::Impossible => is_possible = false,
+                ClauseState::Forced(literal) => self.fix(attempt, literal),
+                ClauseState::Open(_) => attempt.open.push(clause),
             }
             true
         });
@@ -185,14 +195,16 @@ impl Nearby {
     }
 
     /// For a clause that nothing of the base build meets any longer.
-    fn state(&self, attempt: &Attempt, clause: u32) -> State {
-        let mut state = State::Impossible;
+    fn state(&self, attempt: &Attempt, clause: u32) -> ClauseState {
+        let mut state = ClauseState::Impossible;
         for &literal in &self.clauses[clause as usize] {
             state = match (attempt.fixed.get(&literal.node()), state) {
-                (Some(&value), _) if value != literal.is_negated() => return State::Met,
+                (Some(&value), _) if value != literal.is_negated() => return ClauseState::Met,
                 (Some(_), state) => state,
-                (None, State::Forced(first) | State::Open(first)) => State::Open(first),
-                (None, _) => State::Forced(literal),
+                (None, ClauseState::Forced(first) | ClauseState::Open(first)) => {
+                    ClauseState::Open(first)
+                }
+                (None, _) => ClauseState::Forced(literal),
             };
         }
         state

@@ -1,14 +1,19 @@
 //! Puts questions about formulas to a SAT solver.
+//!
+//! 1. The parts of a formula that no question has needed yet become clauses (the Tseitin encoding).
+//! 2. A small search around one known build, in `nearby`, answers most questions.
+//! 3. The rest go to the incremental solver as assumptions, under a limit on conflicts.
 
 use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, lbool};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::nearby::Nearby;
 use super::{Cond, Example, Node, Switch};
+use crate::work;
 
 /// Conflicts after which one question is given up. Counting them, not time, keeps runs repeatable.
 const CONFLICTS_PER_QUESTION: u32 = 10_000;
-/// After this many hard questions, the rest get a hundredth of the effort.
+/// After this many hard questions in one series, the rest of it get a hundredth of the effort.
 const HARD_QUESTIONS: usize = 4;
 
 #[derive(Default)]
@@ -39,7 +44,10 @@ pub(super) struct Solver {
     nearby: Nearby,
     given: usize,
     answers: FxHashMap<Cond, bool>,
-    pub(super) undecided: Vec<Cond>,
+    /// The questions that were given up, and the conflicts that each was allowed.
+    pub(super) undecided: FxHashMap<Cond, u32>,
+    /// How many were given up since the budget was renewed.
+    hard_questions: usize,
 }
 
 impl Solver {
@@ -51,10 +59,28 @@ impl Solver {
         self.answers = FxHashMap::default();
     }
 
+    pub(super) fn renew_budget(&mut self) {
+        self.hard_questions = 0;
+        // What was given up for want of effort gets the full effort if it is asked again.
+        for (cond, &allowed) in &self.undecided {
+            if allowed < CONFLICTS_PER_QUESTION {
+                self.answers.remove(cond);
+            }
+        }
+    }
+
+    fn conflicts_allowed(&self) -> u32 {
+        match self.hard_questions < HARD_QUESTIONS {
+            true => CONFLICTS_PER_QUESTION,
+            false => CONFLICTS_PER_QUESTION / 100,
+        }
+    }
+
     pub(super) fn possible(&mut self, nodes: &[Node], cond: Cond) -> bool {
         if let Some(&answer) = self.answers.get(&cond) {
             return answer;
         }
+        self.undecided.remove(&cond);
         let assumptions = self.assumptions(nodes, cond);
         if self.nearby.is_stale && self.solve(&[]) == lbool::TRUE {
             let (sat, literals) = (&self.sat, &self.literals);
@@ -69,7 +95,8 @@ impl Solver {
         let answer = easy.unwrap_or_else(|| {
             let answer = self.solve(&assumptions);
             if answer != lbool::TRUE && answer != lbool::FALSE {
-                self.undecided.push(cond);
+                self.undecided.insert(cond, self.conflicts_allowed());
+                self.hard_questions += 1;
             }
             answer != lbool::FALSE
         });
@@ -133,12 +160,9 @@ impl Solver {
             self.sat.add_clause_reuse(&mut literals(clause));
         }
         self.given = self.nearby.clauses.len();
-        let share = if self.undecided.len() < HARD_QUESTIONS {
-            1
-        } else {
-            100
-        };
-        self.sat.cb_mut().conflicts_left = CONFLICTS_PER_QUESTION / share;
+        // The solver gives a value to every variable.
+        work::count(self.sat.num_vars() as usize);
+        self.sat.cb_mut().conflicts_left = self.conflicts_allowed();
         self.sat.solve_limited(&literals(assumptions))
     }
 
@@ -152,6 +176,7 @@ impl Solver {
         let mut assumptions = Vec::new();
         let mut pending = vec![cond];
         while let Some(cond) = pending.pop() {
+            work::count(1);
             match &nodes[cond.node()] {
                 _ if !seen.insert(cond) => {}
                 Node::All(members) if !cond.is_negated() => pending.extend(members),
