@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use crate::check::{self, Request};
-use crate::report::{self, Format, Report, Selector};
+use crate::report::{self, Format, Report};
+use crate::selector::Selector;
 use overlay_lints::Level;
 
 /// Checks the workspace that `path` is in, as `cargo overlay-lint -D warnings` does.

@@ -1,17 +1,16 @@
-//! Loads workspaces with the front end that each needs, and runs the lints on them.
+//! Loads workspaces with the front end that each needs.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use miette::{LabeledSpan, NamedSource, miette};
-use rustc_hash::{FxHashMap, FxHashSet};
+use miette::miette;
 
 use crate::project::{self, Projects};
-use crate::report::{Levels, Selector, text};
-use overlay_cargo::{CrateKind, Project, Setting};
-use overlay_lints::{Finding, Level};
+use crate::settings::{IN_CARGO_TOML, IN_PROJECT_TOML, Settings};
+use crate::workspace::{Member, Target, Workspace};
+use overlay_cargo::{CrateKind, Project};
 use overlay_model::tree::Tree;
 use overlay_model::words;
-use overlay_model::{FileId, Model};
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -25,32 +24,6 @@ pub struct Request {
     pub excluded: Vec<String>,
     /// Whether to find each member's [`Target`]s.
     pub targets: bool,
-}
-
-/// What is checked as a whole: a Cargo workspace, or a set of Julia packages.
-pub struct Workspace {
-    pub root: PathBuf,
-    pub model: Model,
-    /// The levels that its manifest sets, in the order in which they apply.
-    settings: Vec<(Selector, Level)>,
-    members: Vec<Member>,
-    by_folder: FxHashMap<PathBuf, usize>,
-}
-
-pub struct Member {
-    pub name: String,
-    pub version: String,
-    pub manifest: PathBuf,
-    pub targets: Vec<Target>,
-    pub selected: bool,
-}
-
-/// A crate, as Cargo's messages describe it.
-pub struct Target {
-    pub kind: &'static str,
-    pub name: String,
-    pub source: PathBuf,
-    pub edition: u16,
 }
 
 /// One workspace for all the paths that are in it.
@@ -91,6 +64,16 @@ fn load_julia(folders: &[PathBuf], tree: &Tree) -> miette::Result<Workspace> {
         tree,
         &overlay_julia::Installation::from_environment(),
     )?;
+    // An environment has settings too, though it is no member.
+    let named = folders
+        .iter()
+        .filter_map(|it| overlay_julia::project_file(tree, it));
+    let projects =
+        BTreeSet::from_iter(named.chain(members.iter().map(|it| it.project_file.clone())));
+    let settings = projects
+        .iter()
+        .map(|it| Settings::read(it, IN_PROJECT_TOML, tree));
+    let settings = settings.collect::<miette::Result<_>>()?;
     let members = members.into_iter().map(|it| Member {
         name: it.name,
         version: it.version,
@@ -105,7 +88,7 @@ fn load_julia(folders: &[PathBuf], tree: &Tree) -> miette::Result<Workspace> {
         root.unwrap_or(&folders[0]).to_owned(),
         model,
         members.collect(),
-        Vec::new(),
+        settings,
     ))
 }
 
@@ -116,8 +99,11 @@ fn load_cargo(start: &Path, request: &Request, tree: &Tree) -> miette::Result<Wo
         locked: request.locked,
     };
     let mut project = Project::load(&asked, tree)?;
-    let settings = project.settings.iter().map(|it| level(it, tree));
-    let settings = settings.collect::<miette::Result<_>>()?;
+    let settings = vec![Settings::read(
+        &project.root.join("Cargo.toml"),
+        IN_CARGO_TOML,
+        tree,
+    )?];
     let mut members = Vec::new();
     for id in project.members() {
         let crates = if request.targets {
@@ -156,27 +142,6 @@ fn target(krate: &overlay_cargo::Crate) -> Target {
     }
 }
 
-fn level(setting: &Setting, tree: &Tree) -> miette::Result<(Selector, Level)> {
-    let level = match setting.value.as_str() {
-        "allow" => Ok(Level::Allow),
-        "warn" => Ok(Level::Warn),
-        "deny" => Ok(Level::Deny),
-        other => Err(format!(
-            "`{other}` is not a level; use \"allow\", \"warn\" or \"deny\""
-        )),
-    };
-    let parsed = setting
-        .key
-        .parse()
-        .and_then(|selector| Ok((selector, level?)));
-    parsed.map_err(|message| {
-        let label = LabeledSpan::underline(setting.range.clone());
-        let source = tree.read(&setting.manifest).unwrap_or_default();
-        miette!(labels = vec![label], "{message}")
-            .with_source_code(NamedSource::new(text::slashed(&setting.manifest), source))
-    })
-}
-
 fn select(workspaces: &mut [Workspace], request: &Request) -> miette::Result<()> {
     let matches = |pattern: &str, member: &Member| {
         let (name, version) = pattern.split_once('@').unwrap_or((pattern, ""));
@@ -199,55 +164,4 @@ fn select(workspaces: &mut [Workspace], request: &Request) -> miette::Result<()>
             && !named_in(&request.excluded);
     }
     Ok(())
-}
-
-impl Workspace {
-    pub fn new(
-        root: PathBuf,
-        model: Model,
-        members: Vec<Member>,
-        mut settings: Vec<(Selector, Level)>,
-    ) -> Self {
-        // A table's keys have no order, so the general ones give way to the particular.
-        settings.sort();
-        let by_folder = (members.iter().enumerate())
-            .filter_map(|(index, it)| Some((it.manifest.parent()?.to_owned(), index)))
-            .collect();
-        Workspace {
-            root,
-            model,
-            settings,
-            members,
-            by_folder,
-        }
-    }
-
-    pub fn findings(&self) -> Vec<Finding> {
-        let left_out = self.members.iter().filter(|it| !it.selected);
-        let left_out: FxHashSet<&str> = left_out.map(|it| it.name.as_str()).collect();
-        let mut findings = overlay_lints::run(&self.model, |unit| {
-            !left_out.contains(unit.package.as_str())
-        });
-        // `#[path]` can bring in a file that is not the member's to change.
-        for suggestion in findings.iter_mut().filter_map(|it| it.suggestion.as_mut()) {
-            let member = || self.member_around(suggestion.edits[0].place.file);
-            suggestion.certain = suggestion.certain && member().is_some_and(|it| it.selected);
-        }
-        findings
-    }
-
-    /// The manifest's levels win over `defaults`, and `flags` over both.
-    pub fn levels(&self, defaults: &[(Selector, Level)], flags: &[(Selector, Level)]) -> Levels {
-        Levels::new([defaults, &self.settings, flags].concat())
-    }
-
-    pub fn selected(&self) -> impl Iterator<Item = &Member> {
-        self.members.iter().filter(|member| member.selected)
-    }
-
-    /// The member with the nearest folder that has the file in it.
-    pub fn member_around(&self, file: FileId) -> Option<&Member> {
-        let mut folders = self.model.files[file].path.ancestors();
-        Some(&self.members[*folders.find_map(|it| self.by_folder.get(it))?])
-    }
 }

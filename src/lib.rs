@@ -8,9 +8,13 @@ mod check;
 mod cli;
 mod fix;
 mod hook;
+mod levels;
 mod project;
 mod report;
+mod selector;
+mod settings;
 mod tables;
+mod workspace;
 
 pub use audit::audit;
 

@@ -10,7 +10,8 @@ use clap::{ArgMatches, Args, ColorChoice, CommandFactory, FromArgMatches, Parser
 
 use crate::check::Request;
 use crate::fix::Tolerance;
-use crate::report::{Format, Selector};
+use crate::report::Format;
+use crate::selector::Selector;
 use crate::tables;
 use overlay_lints::Level;
 

@@ -10,8 +10,9 @@ use std::process::ExitCode;
 
 use miette::miette;
 
-use crate::check::{self, Request, Workspace};
+use crate::check::{self, Request};
 use crate::report::{self, Report, pages, text};
+use crate::workspace::Workspace;
 use crate::{fix, hook, tables};
 use arguments::{Arguments, Command};
 use console::Console;

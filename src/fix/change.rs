@@ -9,7 +9,7 @@ use std::sync::Arc;
 use miette::{IntoDiagnostic, miette};
 use tempfile::{NamedTempFile, TempPath};
 
-use crate::check::Workspace;
+use crate::workspace::Workspace;
 use overlay_lints::Edit;
 use overlay_model::FileId;
 

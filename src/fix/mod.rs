@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use miette::{IntoDiagnostic, WrapErr};
 
-use crate::check::Workspace;
-use crate::report::Levels;
+use crate::levels::Levels;
+use crate::workspace::Workspace;
 use change::Change;
 use overlay_lints::{Finding, Level, Lint};
 use overlay_model::FileId;
@@ -28,7 +28,7 @@ impl Plan {
     pub fn new(workspace: &Workspace, findings: &[Finding], levels: &Levels) -> Self {
         let mut changes: BTreeMap<FileId, Option<Change>> = BTreeMap::new();
         let fixes = findings.iter().map(|finding| {
-            let wanted = levels.of(finding.lint) != Level::Allow;
+            let wanted = levels.of(finding) != Level::Allow;
             let suggestion = finding
                 .suggestion
                 .as_ref()

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Entry, Report, human, text};
-use crate::check::Target;
+use crate::workspace::Target;
 use overlay_model::{FileId, Place};
 
 /// A span whose lines have more bytes gets no `text`, so that output does not grow with lines.

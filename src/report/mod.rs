@@ -3,7 +3,6 @@
 mod github;
 mod human;
 mod json;
-mod levels;
 mod lines;
 pub(crate) mod pages;
 mod repository;
@@ -17,8 +16,8 @@ use anstyle::AnsiColor;
 use miette::{GraphicalReportHandler, GraphicalTheme};
 use rustc_hash::FxHashMap;
 
-use crate::check::Workspace;
-pub use levels::{Levels, Selector};
+use crate::levels::Levels;
+use crate::workspace::Workspace;
 pub(crate) use lines::Sources;
 use overlay_lints::{Finding, Level};
 pub use summary::summary;
@@ -62,7 +61,7 @@ impl<'w> Report<'w> {
         let model = &workspace.model;
         let mut builds = FxHashMap::default();
         let entries = findings.into_iter().filter_map(|mut finding| {
-            let level = Some(levels.of(finding.lint)).filter(|&it| it != Level::Allow)?;
+            let level = Some(levels.of(&finding)).filter(|&it| it != Level::Allow)?;
             let build = builds
                 .entry(finding.cond)
                 .or_insert_with(|| (model.build_namer.as_ref())?.name(&model.builds, finding.cond));

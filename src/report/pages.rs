@@ -1,6 +1,6 @@
 //! The lints' pages, for `explain` and for SARIF's rules.
 
-use super::levels::unknown_lint;
+use crate::selector::unknown_lint;
 use overlay_lints::{Level, Lint};
 
 /// The line under the page's title.

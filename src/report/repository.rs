@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Report;
 use super::lines::{Position, Source};
-use crate::check::Member;
+use crate::workspace::Member;
 use overlay_lints::Finding;
 use overlay_model::{FileId, UnitId};
 

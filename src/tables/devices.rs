@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::names::{distinct, unknown};
 use super::options::Detail;
-use crate::check::Workspace;
+use crate::workspace::Workspace;
 use overlay_model::{Cond, Language, Layer, Lookup, Model, Place, StackId, TableId, UnitId};
 
 pub(super) struct Device {

@@ -23,8 +23,8 @@ mod terminal;
 
 use miette::miette;
 
-use crate::check::Workspace;
 use crate::report::{Sources, text};
+use crate::workspace::Workspace;
 use grid::Grid;
 pub use options::Options;
 use options::{Detail, Format};
@@ -183,7 +183,7 @@ pub fn caveats(model: &Model) -> Vec<String> {
     let left_out = model.unread.iter().map(|it| it.cond);
     let unread = (left_out.chain(model.refused.iter().map(|it| it.cond)))
         .any(|cond| model.builds.possible(cond));
-    if unread || !model.builds.undecided().is_empty() {
+    if unread || model.builds.has_given_up() {
         notes.push("some code could not be understood and is left out; the check shows it".into());
     }
     notes.iter_mut().for_each(text::disarm);

@@ -11,6 +11,7 @@ mod habits;
 mod lints;
 mod odd_files;
 mod pages;
+mod settings;
 mod tables;
 
 use support::Scratch;

@@ -1,0 +1,112 @@
+//! The linter's own table in a `Cargo.toml` or a `Project.toml`.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use miette::{IntoDiagnostic, LabeledSpan, NamedSource, miette};
+use overlay_lints::Level;
+use overlay_model::tree::Tree;
+use overlay_model::{bare_name, words};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::selector::Selector;
+
+const TABLE: &str = "overlay-lint";
+const TRUSTED: &str = "trusted";
+
+/// The paths of the tables in a manifest that may have the linter's table in them.
+pub type Parents = &'static [&'static [&'static str]];
+pub const IN_CARGO_TOML: Parents = &[&["workspace", "metadata"], &["package", "metadata"]];
+pub const IN_PROJECT_TOML: Parents = &[&[]];
+
+#[derive(Debug, Default)]
+pub struct Settings {
+    /// The manifest's folder. The levels hold for the files under it.
+    pub folder: PathBuf,
+    /// In the order in which they apply.
+    pub levels: Vec<(Selector, Level)>,
+    /// Packages and macros that are declared to hold no overrides.
+    trusted: Vec<String>,
+}
+
+/// A message, and the text that it is about.
+type Mistake = (String, Range<usize>);
+
+impl Settings {
+    pub fn read(manifest: &Path, parents: Parents, tree: &Tree) -> miette::Result<Settings> {
+        let text = tree.read(manifest).into_diagnostic()?;
+        let mut settings = Settings {
+            folder: manifest.parent().unwrap_or(manifest).to_owned(),
+            ..Settings::default()
+        };
+        // Most manifests have no such table, and some take a millisecond to parse.
+        if text.contains("overlay") && text.contains("lint") {
+            settings.parse(&text, parents).map_err(|(message, range)| {
+                let source = NamedSource::new(manifest.to_string_lossy(), text.clone());
+                miette!(labels = vec![LabeledSpan::underline(range)], "{message}")
+                    .with_source_code(source)
+            })?;
+        }
+        // A table's keys have no order, so the general ones give way to the particular.
+        settings.levels.sort();
+        Ok(settings)
+    }
+
+    /// Cargo takes `-` and `_` in a package's name for the same.
+    pub fn trusts(&self, name: &str) -> bool {
+        self.trusted.contains(&name.replace('-', "_"))
+    }
+
+    fn parse(&mut self, text: &str, parents: Parents) -> Result<(), Mistake> {
+        let document = DeTable::parse(text)
+            .map_err(|it| (it.message().to_owned(), it.span().unwrap_or_default()))?;
+        let parents = parents.iter().filter_map(|path| {
+            let mut path = path.iter();
+            path.try_fold(document.get_ref(), |it, &key| {
+                it.get(key)?.get_ref().as_table()
+            })
+        });
+        for (key, value) in parents.flatten() {
+            match key.get_ref().as_ref() {
+                TABLE => {
+                    let expected = || (format!("`{TABLE}` has to be a table"), value.span());
+                    for (key, value) in value.get_ref().as_table().ok_or_else(expected)? {
+                        self.add(key.get_ref(), value)
+                            .map_err(|it| (it, key.span()))?;
+                    }
+                }
+                other if words::nearest(&other.to_lowercase(), [TABLE]).is_some() => {
+                    let message = format!("`{other}` is not read; did you mean `{TABLE}`?");
+                    return Err((message, key.span()));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, key: &str, value: &Spanned<DeValue>) -> Result<(), String> {
+        if key == TRUSTED {
+            let expected =
+                || format!("`{TRUSTED}` has to be a list of packages' and macros' names");
+            for name in value.get_ref().as_array().ok_or_else(expected)? {
+                let name = name.get_ref().as_str().ok_or_else(expected)?;
+                self.trusted
+                    .push(bare_name(name.trim_end_matches(".jl")).replace('-', "_"));
+            }
+            return Ok(());
+        }
+        let selector = Selector::parse(key, &[TRUSTED])?;
+        let advice = r#"use "allow", "warn" or "deny""#;
+        let level = match value.get_ref().as_str() {
+            Some("allow") => Level::Allow,
+            Some("warn") => Level::Warn,
+            Some("deny") => Level::Deny,
+            Some(other) => return Err(format!("`{other}` is not a level; {advice}")),
+            None => return Err(format!("the value of `{key}` is not a level; {advice}")),
+        };
+        self.levels.push((selector, level));
+        Ok(())
+    }
+}
