@@ -1,5 +1,7 @@
 //! `dead-override`: there is no such function to override.
 
+mod unmatched;
+
 use rustc_hash::FxHashMap;
 
 use super::{Context, Finding, Suggestion, words};
@@ -10,6 +12,13 @@ use overlay_model::{Function, InterfaceId, Stray};
 const COMPARISONS: usize = 200_000;
 
 pub(super) fn check(cx: &Context) -> Vec<Finding> {
+    let unmatched = cx.model.dispatch.unmatched.iter();
+    let findings = unmatched.filter_map(|it| unmatched::judge(cx, it));
+    findings.chain(strays(cx)).collect()
+}
+
+/// Overrides that name no function of their table's interfaces.
+fn strays(cx: &Context) -> Vec<Finding> {
     let model = cx.model;
     if model.strays.is_empty() {
         return Vec::new();

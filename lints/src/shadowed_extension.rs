@@ -1,5 +1,7 @@
 //! `shadowed-extension`: an override for all types wins over something written for one.
 
+mod specializations;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Context, Finding, Ordered, hiding, words};
@@ -11,6 +13,7 @@ use overlay_model::{
 
 pub(super) fn check(cx: &Context) -> Vec<Finding> {
     let mut findings = over_lower_tables(cx);
+    findings.extend(specializations::skipped(cx));
     let mut groups: Ordered<(FunctionId, Option<&str>), Vec<&Extension>> = Ordered::default();
     for it in &cx.model.extensions {
         let key = (it.function, it.method.as_deref());

@@ -24,6 +24,12 @@ pub(super) fn check(cx: &Context) -> Vec<Finding> {
     for it in model.overrides.values() {
         for &id in &it.waivers {
             unused.insert(entry(cx, id), (id, &it.waivers));
+            // Only the installed version's methods are searched, and it may be dead on another.
+            if cx.allows(id, Lint::DeadOverride)
+                && matches!(it.binding, overlay_model::Binding::ByArguments)
+            {
+                used.insert(entry(cx, id));
+            }
             if let WaiverKind::Hides(tables) = &model.waivers[id].kind
                 && !used.contains(&entry(cx, id))
                 && (tables.is_empty() || tables.iter().any(|&table| has_rival(cx, it, table)))

@@ -23,7 +23,7 @@ fn without_julia_it_says_once_what_was_not_checked() {
         package("@overlay table Base.sin(a, b, c) = 1; @overlay table Base.cos(a, b, c) = 1");
     let output = lint(&scratch, &["P"])
         .expect(0)
-        .says("so 2 overrides of Base");
+        .says("keeps 1 other place from being checked");
     assert_eq!(output.stderr.matches("`julia` is not installed").count(), 1);
 }
 

@@ -1,12 +1,17 @@
 //! Code that makes overrides, and what it makes.
 
-use crate::{NO_JULIA, findings, load, package};
+use overlay_model::Subject;
+
+use crate::{NO_JULIA, add_package, findings, load, package};
 
 #[track_caller]
 fn check(body: &str, expected: &[&str]) {
     let scratch = package(body);
     let model = load(&[scratch.root.join("P")], NO_JULIA);
-    assert!(model.unread.is_empty(), "{body}: {:?}", model.unread);
+    // Without Julia, overlays of Base are not compared with its methods.
+    let mut unread = model.unread.iter();
+    let unread = unread.find(|it| !matches!(it.subject, Subject::Target(_)));
+    assert!(unread.is_none(), "{body}: {unread:?}");
     assert!(
         model.refused.is_empty() && model.orphans.is_empty(),
         "{body}"
@@ -243,4 +248,18 @@ fn what_cannot_be_followed_is_reported() {
         let found = findings(&package(&format!("import Tool; {body}")), &["P"]);
         assert_eq!(found, ["unchecked-override src/P.jl:2"], "{body}");
     }
+}
+
+#[test]
+fn a_method_of_base_for_a_mutable_type_is_for_the_host() {
+    let scratch = package("@overlay table Base.rand(x) = 1");
+    let types = "struct Plain end; mutable struct Handle end\nBase.rand(::Plain) = 2\nBase.rand(::Handle) = 3";
+    add_package(&scratch, "Q", "Q", &[], types);
+    assert_eq!(
+        findings(&scratch, &["P", "Q"]),
+        [
+            "shadowed-extension P/src/P.jl:1 Q/src/Q.jl:2",
+            "unchecked-override P/src/P.jl:1"
+        ]
+    );
 }

@@ -32,7 +32,7 @@ fn a_dependency_comes_from_the_paths_before_the_manifest_and_the_depot() {
     add_package(&scratch, "App", "App", &["Family"], USES_FAMILY);
     lint(&scratch, &["App"])
         .expect(0)
-        .says("what other packages put in `Family.table` was not read");
+        .says("the source of `Family` is not at hand");
 
     family(&scratch, &format!("depot/packages/Family/{SLUG}"));
     scratch.write(
@@ -131,57 +131,4 @@ fn a_broken_project_file_and_a_package_given_twice_are_errors() {
     lint(&scratch, &["P", "copy"]).expect(2).says("same");
     scratch.write("P/Project.toml", "name = ");
     lint(&scratch, &["P"]).expect(2).says("could not read");
-}
-
-#[test]
-fn a_method_of_base_for_a_mutable_type_is_for_the_host() {
-    let scratch = package("@overlay table Base.rand(x) = 1");
-    let types = "struct Plain end; mutable struct Handle end\nBase.rand(::Plain) = 2\nBase.rand(::Handle) = 3";
-    add_package(&scratch, "Q", "Q", &[], types);
-    assert_eq!(
-        findings(&scratch, &["P", "Q"]),
-        ["shadowed-extension P/src/P.jl:1 Q/src/Q.jl:2"]
-    );
-}
-
-#[test]
-fn an_override_by_a_missing_wrapper_is_checked_apart_from_its_table() {
-    let scratch = Scratch::new("");
-    add_package(
-        &scratch,
-        "K",
-        "K",
-        &["Absent"],
-        "using Absent; function f end; @device_override f(x) = 1",
-    );
-    let plain = "import K, Absent; struct Mine end\nK.f(::Mine) = 2";
-    add_package(&scratch, "O", "O", &["Absent", "K"], plain);
-    let unchecked = "unchecked-override K/src/K.jl:1";
-    assert_eq!(
-        findings(&scratch, &["K", "O"]),
-        [unchecked, "shadowed-extension K/src/K.jl:1 O/src/O.jl:2"]
-    );
-
-    add_package(
-        &scratch,
-        "O",
-        "O",
-        &["Absent", "K"],
-        &format!("{plain}\nAbsent.@device_override K.f(::Mine) = 2"),
-    );
-    assert_eq!(findings(&scratch, &["K", "O"]), [unchecked]);
-}
-
-#[test]
-fn a_function_that_a_dependency_lacks_is_never_passed_over() {
-    let scratch = Scratch::new("");
-    family(&scratch, "Family");
-    add_package(
-        &scratch,
-        "App",
-        "App",
-        &["Family"],
-        &USES_FAMILY.replace(".f()", ".renamed()"),
-    );
-    lint(&scratch, &["App", "Family"]).says("`Family` does not define `renamed`");
 }

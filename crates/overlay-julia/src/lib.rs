@@ -85,10 +85,9 @@ pub fn load(
     let cache = syntax::Cache::open(installation.cache.as_deref(), paths);
     let mut sources = Sources::new(tree, cache);
     let model = stacker::grow(STACK_BYTES, || {
-        let (mut conditions, mut library) = (Conditions::default(), Library::built_in());
+        let (conditions, mut library) = (Conditions::default(), Library::built_in());
         let found = eval::evaluate(&packages, &mut sources, &conditions, &mut library);
-        let installed =
-            assemble::consult(&found, julia, installation, &mut conditions, &mut library);
+        let installed = assemble::consult(&found, julia, installation, &conditions, &mut library);
         assemble::model(&packages, sources, &found, conditions, &library, installed)
     });
     Ok((model, members.collect()))

@@ -5,6 +5,7 @@
 
 mod body;
 mod builds;
+mod dispatch;
 mod graph;
 mod lookup;
 mod place;
@@ -21,6 +22,7 @@ pub mod work;
 
 pub use body::{Body, BodyId, Call, Callee, TypeUse};
 pub use builds::{Builds, Cond, Example, Switch};
+pub use dispatch::{Candidates, Dispatch, Home, Lack, Specialization, Unmatched};
 pub use graph::closure;
 pub use lookup::{Below, Chain, Instances, Link, Lookup};
 pub use place::{File, FileId, Place};
@@ -56,6 +58,7 @@ pub struct Model {
     pub waivers: Arena<Waiver>,
     pub strays: Vec<Stray>,
     pub extensions: Vec<Extension>,
+    pub dispatch: Dispatch,
     pub refused: Vec<Refused>,
     pub orphans: Vec<Orphan>,
     pub unread: Vec<Unread>,

@@ -76,6 +76,8 @@ pub enum Cause {
         /// What the package manager said, if it was asked.
         detail: Option<String>,
     },
+    /// Only the installed compiler could tell, and it could not be asked, for this reason.
+    Unasked(String),
     /// It depends on a value that is not known until the code runs.
     Computed,
     /// It may come from other code that was not read.

@@ -16,6 +16,7 @@ use crate::{Context, Finding, Lint, Ordered};
 enum Remedy<'m> {
     /// One command of the package manager brings every absent package.
     Install,
+    InstallCompiler,
     Macro(&'m str, &'m Cause),
     Edit(Place, &'m Subject),
 }
@@ -23,6 +24,7 @@ enum Remedy<'m> {
 fn remedy(it: &Unread) -> Remedy<'_> {
     match (&it.subject, &it.cause) {
         (_, Cause::Absent { .. }) => Remedy::Install,
+        (_, Cause::Unasked(_)) => Remedy::InstallCompiler,
         (Subject::MacroCall(name) | Subject::Wrapped(name), cause) => Remedy::Macro(name, cause),
         (subject, _) => Remedy::Edit(it.place, subject),
     }

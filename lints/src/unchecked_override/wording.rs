@@ -52,7 +52,7 @@ pub(super) fn label(it: &Unread) -> String {
         (_, Subject::PossibleModule(_)) => {
             "this macro may make it a module, and could not be expanded".into()
         }
-        (Cause::Syntax(text) | Cause::Io(text), _) => text.clone(),
+        (Cause::Syntax(text) | Cause::Io(text) | Cause::Unasked(text), _) => text.clone(),
         (Cause::MacroFailed(text) | Cause::Inconclusive(text), _) => text.clone(),
         (Cause::NoSuchFile, _) => "there is no such file".into(),
         (Cause::IncludeCycle, _) => "the file leads back to itself".into(),
@@ -86,6 +86,7 @@ pub(super) fn help(cx: &Context, it: &Unread) -> Option<&'static str> {
             "add the package's folder to the paths, or run `Pkg.instantiate()`; or, for a package \
              with no overrides, list it under `trusted` in `[overlay-lint]` of Project.toml",
         ),
+        (Cause::Unasked(_), _) => "put `julia` on the PATH, or name it in `OVERLAY_LINT_JULIA`",
         (Cause::Generated, _) => {
             "keep overrides out of generated files, or write them with `macro_rules!`; if it has \
              none, add `allow(unchecked_override)` to a stack of this crate"

@@ -1,86 +1,76 @@
 //! Overrides that are written down, and that evaluation never got to.
+//!
+//! This is the safety net under the evaluator. It searches the evaluated files for calls of
+//! wrapper macros, and for `include`s of files with such calls, that were neither reached nor
+//! ruled out. Then it searches the packages' other files, which nothing includes.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use overlay_model::{Cause, FileId, Model, Orphaned, Place, Subject};
 use rustc_hash::FxHashSet;
+use smol_str::SmolStr;
 
-use super::Assembler;
-use crate::eval::found::{DoubtKind, Origin};
+use super::Program;
+use crate::eval::found::{Found, Origin};
 use crate::packages::PackageId;
-use crate::sources::beside;
+use crate::sources::{Sources, beside};
 use crate::syntax::Expr;
-use overlay_model::{Cause, Cond, FileId, Orphaned, Place, Subject};
 
-impl Assembler<'_, '_> {
-    /// Reports the overlays that no Julia within the package's `[compat]` bounds defines.
-    pub(super) fn add_excluded(&mut self, excluded: &[Origin]) {
-        let mut seen: FxHashSet<Place> = self.model.overrides.values().map(|it| it.place).collect();
-        for &origin in excluded {
-            if self.conditions.builds.possible(origin.cond) && seen.insert(origin.place) {
-                let bounds = self.packages[origin.package]
-                    .julia_compat()
-                    .unwrap_or_default();
-                self.record_orphan(
-                    origin,
-                    Orphaned::UnsupportedVersion {
-                        bounds: bounds.to_owned(),
-                    },
-                );
-            }
+struct Sweep<'a, 'tree> {
+    found: &'a Found,
+    sources: &'a mut Sources<'tree>,
+    /// The statements and macro calls that are already reported as unread.
+    given_up: FxHashSet<Place>,
+}
+
+pub(super) fn lower(program: &Program, sources: &mut Sources, model: &mut Model) {
+    let found = program.found;
+    let given_up = found.unread.iter().map(|it| it.0.place).collect();
+    let mut sweep = Sweep {
+        found,
+        sources,
+        given_up,
+    };
+    // In these packages, the file that includes another may be one that was not read.
+    let hides_includes = |it: &Subject| {
+        matches!(
+            it,
+            Subject::Include | Subject::Loop | Subject::Remainder | Subject::File(_)
+        )
+    };
+    let unsure = found.unread.iter().filter(|it| hides_includes(&it.1));
+    let mut unsure: FxHashSet<PackageId> = unsure.map(|it| it.0.package).collect();
+    let mut included = FxHashSet::default();
+    for (file, package) in found.files_once() {
+        for place in [sweep.calls(file), sweep.includes(file)].concat() {
+            let origin = Origin::always(package, place);
+            (model.unread).push(program.unread(origin, Subject::Reachability, Cause::NotFollowed));
+        }
+        sweep.add_included(sweep.sources.files[file].path.clone(), &mut included);
+        unsure.extend(sweep.may_hide_include(file).then_some(package));
+    }
+    for (id, package) in program.packages.iter() {
+        if !package.in_workspace || package.entry.is_none() || unsure.contains(&id) {
+            continue;
+        }
+        let files = package.source_files(sweep.sources.tree);
+        for path in files.iter().filter(|it| !included.contains(*it)) {
+            let orphaned = match path.starts_with(package.dir.join("ext")) {
+                true => Orphaned::UnlistedExtension,
+                false => Orphaned::NotIncluded,
+            };
+            let origin = sweep.first_call(path).map(|it| Origin::always(id, it));
+            (model.orphans).extend(origin.map(|it| program.orphan(it, orphaned)));
         }
     }
+}
 
-    pub(super) fn add_unreached(&mut self) {
-        let doubts = self.found.doubts.iter();
-        let given_up: FxHashSet<Place> = doubts
-            .filter(|it| matches!(it.kind, DoubtKind::Limit(_) | DoubtKind::Macro(_)))
-            .map(|it| it.origin.place)
-            .collect();
-        let mut read = FxHashSet::default();
-        let mut included = FxHashSet::default();
-        for &(file, package) in self.found.files.iter().filter(|it| read.insert(it.0)) {
-            let mut sites = self.unreached_sites(file, &given_up);
-            sites.extend(self.unreached_includes(file, &given_up));
-            for place in sites {
-                let origin = Origin {
-                    package,
-                    place,
-                    cond: Cond::ALWAYS,
-                };
-                self.add_unread(origin, Subject::Reachability, Cause::NotFollowed);
-            }
-            self.add_included(self.sources.files[file].path.clone(), &mut included);
-        }
-        // With any of these, the file that includes an orphan may be the one that was not read.
-        let doubts = self.found.doubts.iter().filter(|it| {
-            matches!(
-                it.kind,
-                DoubtKind::Include | DoubtKind::Loop | DoubtKind::Limit(_)
-            )
-        });
-        let mut unsure: FxHashSet<PackageId> = doubts.map(|it| it.origin.package).collect();
-        for &(file, package) in &self.found.files {
-            let parsed = self.sources.parsed(file);
-            let is_unread = parsed.error.is_some() && parsed.unread.is_empty();
-            let may_include = parsed
-                .unread
-                .iter()
-                .any(|&it| self.sources.text(it).contains("include"));
-            unsure.extend((is_unread || may_include).then_some(package));
-        }
-        for (id, package) in self
-            .packages
-            .iter()
-            .filter(|(id, it)| it.in_workspace && it.entry.is_some() && !unsure.contains(id))
-        {
-            for path in package
-                .source_files(self.sources.tree)
-                .into_iter()
-                .filter(|it| !included.contains(it))
-            {
-                self.add_orphan(id, path);
-            }
-        }
+impl Sweep<'_, '_> {
+    fn may_hide_include(&self, file: FileId) -> bool {
+        let parsed = self.sources.parsed(file);
+        let may_include = |&it: &Place| self.sources.text(it).contains("include");
+        (parsed.error.is_some() && parsed.unread.is_empty())
+            || parsed.unread.iter().any(may_include)
     }
 
     /// Adds `path` and all that it plainly includes.
@@ -89,90 +79,59 @@ impl Assembler<'_, '_> {
         while let Some(path) = pending.pop() {
             if !paths.contains(&path) && self.sources.tree.is_file(&path) {
                 let file = self.sources.open(&path);
-                pending.extend(
-                    self.sources
-                        .parsed(file)
-                        .includes
-                        .iter()
-                        .map(|it| beside(&path, it)),
-                );
+                let parsed = self.sources.parsed(file);
+                pending.extend(parsed.includes.iter().map(|it| beside(&path, it)));
                 paths.insert(path);
             }
         }
     }
 
-    fn add_orphan(&mut self, package: PackageId, path: PathBuf) {
-        if !self
-            .sources
-            .tree
-            .read(&path)
-            .is_ok_and(|text| self.found.wrappers.may_be_in(&text))
-        {
-            return;
-        }
-        let file = self.sources.open(&path);
-        if let Some(&place) = self.unreached_sites(file, &FxHashSet::default()).first() {
-            let orphaned = match path.starts_with(self.packages[package].dir.join("ext")) {
-                true => Orphaned::UnlistedExtension,
-                false => Orphaned::NotIncluded,
-            };
-            let origin = Origin {
-                package,
-                place,
-                cond: Cond::ALWAYS,
-            };
-            self.record_orphan(origin, orphaned);
-        }
+    fn first_call(&mut self, path: &Path) -> Option<Place> {
+        let text = self.sources.tree.read(path).ok()?;
+        let file = (self.found.wrappers.may_be_in(&text)).then(|| self.sources.open(path))?;
+        self.calls(file).first().copied()
     }
 
-    fn is_settled(&self, expr: &Expr, given_up: &FxHashSet<Place>) -> bool {
-        expr.place()
-            .is_none_or(|it| self.found.ruled_out.contains(&it) || given_up.contains(&it))
+    fn is_settled(&self, expr: &Expr) -> bool {
+        (expr.place())
+            .is_none_or(|it| self.found.ruled_out.contains(&it) || self.given_up.contains(&it))
     }
 
-    fn unreached_sites(&self, file: FileId, given_up: &FxHashSet<Place>) -> Vec<Place> {
-        let mut sites = Vec::new();
+    /// The calls of wrapper macros in `file` that were not reached.
+    fn calls(&self, file: FileId) -> Vec<Place> {
+        let is_wrapper = |name: &SmolStr| self.found.wrappers.contains(name);
+        let mut calls = Vec::new();
         for statement in &self.sources.parsed(file).statements {
             statement.walk(&mut |expr| {
                 let Some(node) = expr.as_node().filter(|it| it.has_macro) else {
                     return false;
                 };
                 match expr.parts() {
-                    _ if self.is_settled(expr, given_up) => false,
+                    _ if self.is_settled(expr) => false,
                     ("macro", _) => false,
                     // Without `eval`, a function can only return code to a macro.
                     _ if expr.as_method().is_some() => {
                         expr.mentions(|it| matches!(it, "eval" | "@eval"))
                     }
-                    ("macrocall", [name, ..])
-                        if name
-                            .last_name()
-                            .is_some_and(|it| self.found.wrappers.contains(it)) =>
-                    {
+                    ("macrocall", [name, ..]) if name.last_name().is_some_and(is_wrapper) => {
                         let is_reached = self.found.reached.contains(&node.place);
-                        sites.extend((!is_reached).then_some(node.place));
+                        calls.extend((!is_reached).then_some(node.place));
                         is_reached
                     }
                     _ => true,
                 }
             });
         }
-        sites
+        calls
     }
 
-    fn unreached_includes(&mut self, file: FileId, given_up: &FxHashSet<Place>) -> Vec<Place> {
-        let parsed = self.sources.parsed(file);
-        let mut calls = Vec::new();
-        for statement in parsed
-            .statements
-            .iter()
-            .filter(|_| !parsed.includes.is_empty())
-        {
+    /// The `include`s in `file` that were not reached, and that lead to a call of a wrapper macro.
+    fn includes(&mut self, file: FileId) -> Vec<Place> {
+        let (parsed, mut calls) = (self.sources.parsed(file), Vec::new());
+        for statement in (parsed.statements.iter()).filter(|_| !parsed.includes.is_empty()) {
             statement.walk(&mut |expr| {
-                let is_open = !self.is_settled(expr, given_up);
-                let place = expr
-                    .place()
-                    .filter(|it| is_open && !self.found.reached.contains(it));
+                let is_open = !self.is_settled(expr);
+                let place = (expr.place()).filter(|it| is_open && !self.found.reached.contains(it));
                 calls.extend(place.and_then(|place| Some((place, expr.included_path()?))));
                 is_open
             });
@@ -182,9 +141,7 @@ impl Assembler<'_, '_> {
             self.add_included(beside(&self.sources.files[file].path, path), &mut paths);
             paths.iter().any(|path| {
                 let file = self.sources.open(path);
-                self.found
-                    .wrappers
-                    .may_be_in(&self.sources.files[file].text)
+                (self.found.wrappers).may_be_in(&self.sources.files[file].text)
             })
         });
         calls.into_iter().map(|(place, _)| place).collect()

@@ -1,7 +1,7 @@
 //! What evaluation finds.
 
 use la_arena::{Arena, Idx};
-use overlay_model::{Cond, FileId, Place};
+use overlay_model::{Cause, Cond, FileId, Place, Subject};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
@@ -19,7 +19,8 @@ pub struct Found {
     /// The ordinary methods of functions that have the name of an overridden one.
     pub methods: Vec<Definition>,
     pub stacks: Vec<Stack>,
-    pub doubts: Vec<Doubt>,
+    /// What could not be evaluated, and why.
+    pub unread: Vec<(Origin, Subject, Cause)>,
     pub files: Vec<(FileId, PackageId)>,
     pub modules: FxHashMap<SmolStr, Coverage>,
     /// Functions with an ordinary method whose signature could not be evaluated, by name.
@@ -32,6 +33,12 @@ pub struct Found {
 }
 
 impl Found {
+    /// The evaluated files. One that is included twice comes once.
+    pub fn files_once(&self) -> impl Iterator<Item = (FileId, PackageId)> {
+        let mut seen = FxHashSet::default();
+        (self.files.iter().copied()).filter(move |it| seen.insert(it.0))
+    }
+
     /// The table at `path`, which is added if it is new.
     pub fn table(&mut self, path: SmolStr, origin: Origin, source: TableSource) -> TableId {
         let entry = self.tables_by_path.entry(path.clone());
@@ -50,6 +57,17 @@ pub struct Origin {
     pub package: PackageId,
     pub place: Place,
     pub cond: Cond,
+}
+
+impl Origin {
+    pub fn always(package: PackageId, place: Place) -> Origin {
+        let cond = Cond::ALWAYS;
+        Origin {
+            package,
+            place,
+            cond,
+        }
+    }
 }
 
 pub struct Table {
@@ -93,28 +111,6 @@ pub struct Stack {
     pub tables: Vec<TableId>,
 }
 
-pub struct Doubt {
-    pub origin: Origin,
-    pub kind: DoubtKind,
-}
-
-pub enum DoubtKind {
-    /// A wrapper macro from one of these packages, none of which is at hand.
-    MissingMacro {
-        name: SmolStr,
-        packages: Vec<SmolStr>,
-    },
-    Macro(SmolStr),
-    Loop,
-    Table(String),
-    Signature(String),
-    Stack,
-    Include,
-    IncludeCycle,
-    MissingFile(String),
-    Limit(&'static str),
-}
-
 /// How sure it is that a module has no names but those that were seen.
 pub struct Coverage {
     pub package: PackageId,
@@ -122,4 +118,11 @@ pub struct Coverage {
     pub has_gaps: bool,
     /// Names given to macros that were not expanded.
     pub mentioned: FxHashSet<SmolStr>,
+}
+
+impl Coverage {
+    /// Whether code that was not evaluated may define `name` or add a method to it.
+    pub fn may_define(&self, name: &str) -> bool {
+        self.has_gaps || self.mentioned.contains(name)
+    }
 }

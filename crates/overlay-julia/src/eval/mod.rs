@@ -22,7 +22,7 @@ mod flow;
 pub mod found;
 mod interpret;
 mod modules;
-mod record;
+pub mod record;
 mod scope;
 mod value;
 

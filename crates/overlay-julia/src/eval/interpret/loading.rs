@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use overlay_model::{Cond, FileId, Place};
+use overlay_model::{Cause, Cond, FileId, Place, Subject};
 use smol_str::SmolStr;
 
 use super::variables::{forget_changes, set_global};
-use crate::eval::found::DoubtKind;
 use crate::eval::modules::{Global, Module, ModuleId};
 use crate::eval::{Context, Interpreter, Result, Stop, Value};
 use crate::packages::PackageId;
@@ -65,7 +64,7 @@ fn eval_statements(vm: &mut Interpreter, statements: &[Expr], module: ModuleId) 
             vm.modules[module].coverage.has_gaps = true;
             forget_changes(vm, statement, &context);
             if matters {
-                vm.doubt(place, DoubtKind::Limit(limit));
+                vm.unread(place, Subject::Remainder, Cause::Limit(limit.into()));
             }
         }
     }
@@ -196,32 +195,36 @@ fn package_named(vm: &mut Interpreter, name: &SmolStr) -> Value {
 
 pub fn include_file(vm: &mut Interpreter, path: &Value, module: ModuleId, place: Place) -> Result {
     vm.found.reached.insert(place);
-    let path = match (path, vm.including.last()) {
-        (Value::Text(path), Some(&from)) => beside(&vm.sources.files[from].path, path),
-        _ => return Ok(skip_file(vm, module, place, DoubtKind::Include)),
-    };
-    if !vm.sources.tree.is_file(&path) {
-        let name = path
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
-        return Ok(skip_file(vm, module, place, DoubtKind::MissingFile(name)));
+    match file_to_include(vm, path) {
+        Ok(file) => {
+            vm.budget.spend(vm.sources.parsed(file).statements.len())?;
+            let _paused = vm.budget.pause_guess();
+            eval_file(vm, file, module);
+        }
+        Err((subject, cause)) => {
+            vm.modules[module].coverage.has_gaps = true;
+            vm.unread(place, subject, cause);
+        }
     }
-    let file = vm.sources.open(&path);
-    if vm.including.contains(&file) {
-        return Ok(skip_file(vm, module, place, DoubtKind::IncludeCycle));
-    }
-    vm.budget.spend(vm.sources.parsed(file).statements.len())?;
-    let _paused = vm.budget.pause_guess();
-    eval_file(vm, file, module);
     Ok(Value::Unknown)
 }
 
-fn skip_file(vm: &mut Interpreter, module: ModuleId, place: Place, why: DoubtKind) -> Value {
-    vm.modules[module].coverage.has_gaps = true;
-    vm.doubt(place, why);
-    Value::Unknown
+fn file_to_include(
+    vm: &mut Interpreter,
+    path: &Value,
+) -> std::result::Result<FileId, (Subject, Cause)> {
+    let (Value::Text(path), Some(&from)) = (path, vm.including.last()) else {
+        return Err((Subject::Include, Cause::Computed));
+    };
+    let path = beside(&vm.sources.files[from].path, path);
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if !vm.sources.tree.is_file(&path) {
+        return Err((Subject::File(name.into()), Cause::NoSuchFile));
+    }
+    match vm.sources.open(&path) {
+        file if vm.including.contains(&file) => Err((Subject::Remainder, Cause::IncludeCycle)),
+        file => Ok(file),
+    }
 }
 
 pub fn export_names(

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use overlay_model::Place;
+use overlay_model::{Cause, Place, Subject};
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
@@ -15,7 +15,7 @@ use super::quoting::{each_code, interpolate};
 use super::variables::{forget_changes, set_variable};
 use crate::eval::builtins::code::{new_code, thaw};
 use crate::eval::effects::Effect;
-use crate::eval::found::{DoubtKind, Found};
+use crate::eval::found::Found;
 use crate::eval::record::base_macros::define_enum;
 use crate::eval::record::overlays::{declare_table, define_overlay, overlay_in_unknown_table};
 use crate::eval::{Binding, Context, Function, Interpreter, Method, Result, Value};
@@ -62,7 +62,7 @@ pub fn macro_call(vm: &mut Interpreter, node: &Node, context: &Context) -> Resul
             (_, Value::Function(function)) => package_macro(vm, function, call),
             (_, Value::Outside(outside)) => outside_macro(vm, outside, call),
             _ if vm.found.wrappers.contains(name) => {
-                vm.doubt(place, DoubtKind::Macro(name.clone()));
+                macro_failed(vm, name, place);
                 Ok(Value::Unknown)
             }
             _ => eval_unexpanded(vm, call),
@@ -159,8 +159,15 @@ fn absent_macro(vm: &mut Interpreter, outside: &Outside, call: MacroCall) -> Res
         return eval_unexpanded(vm, call);
     }
     rule_out(vm, call.args);
-    let name = call.name.clone();
-    vm.doubt(call.place, DoubtKind::MissingMacro { name, packages });
+    let packages: Vec<String> = packages.iter().map(ToString::to_string).collect();
+    let cause = match packages.is_empty() {
+        true => Cause::MacroNotFound,
+        false => Cause::Absent {
+            packages,
+            detail: None,
+        },
+    };
+    vm.unread(call.place, Subject::MacroCall(call.name.to_string()), cause);
     match (call.name.as_str(), call.args) {
         ("@device_override", [method]) if vm.found.wrappers.method_in(method).is_some() => {
             overlay_in_unknown_table(vm, method, call)
@@ -187,7 +194,7 @@ fn package_macro(vm: &mut Interpreter, function: &Function, call: MacroCall) -> 
     ];
     let (outer_site, was_thorough) = (vm.frame.site, vm.frame.is_thorough);
     vm.frame.site = outer_site.or(Some((call.place, vm.flow.live)));
-    let size = |it: &Found| it.overlays.len() + it.tables.len() + it.doubts.len();
+    let size = |it: &Found| it.overlays.len() + it.tables.len() + it.unread.len();
     let (before, mut is_expanded, mut has_holes) = (size(&vm.found), false, false);
     let value = dispatch(vm, &methods, &values, &mut |vm, method: &Method| {
         let expand = |vm: &mut Interpreter| invoke(vm, method, &values, &given);
@@ -205,7 +212,7 @@ fn package_macro(vm: &mut Interpreter, function: &Function, call: MacroCall) -> 
         })
     })?;
     if is_wrapper && (has_holes || !is_expanded) && size(&vm.found) == before {
-        vm.doubt(call.place, DoubtKind::Macro(call.name.clone()));
+        macro_failed(vm, call.name, call.place);
     }
     vm.frame.site = outer_site;
     match is_expanded {
@@ -267,4 +274,9 @@ fn expand_static(vm: &mut Interpreter, conditional: &Expr, context: &Context) ->
             vm.deeper(|vm| expand_static(vm, arm, context))
         })
     })
+}
+
+pub fn macro_failed(vm: &mut Interpreter, name: &str, place: Place) {
+    let cause = Cause::MacroFailed("the macro's body is beyond what is evaluated here".into());
+    vm.unread(place, Subject::MacroCall(name.into()), cause);
 }

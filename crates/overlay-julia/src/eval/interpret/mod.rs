@@ -12,14 +12,14 @@ pub mod types;
 pub mod variables;
 
 use la_arena::Arena;
-use overlay_model::{Cond, FileId, Place};
+use overlay_model::{Cause, Cond, FileId, Place, Subject};
 use smol_str::SmolStr;
 
 use super::budget::{Budget, Result, Stop};
 use super::builtins::Runtime;
 use super::builtins::code::Splices;
 use super::flow::Flow;
-use super::found::{Doubt, DoubtKind, Found, Origin};
+use super::found::{Found, Origin};
 use super::modules::Modules;
 use super::record::methods::Methods;
 use super::scope::Context;
@@ -239,14 +239,12 @@ impl<'a, 'tree> Interpreter<'a, 'tree> {
         }
     }
 
-    pub fn doubt(&mut self, place: Place, kind: DoubtKind) {
-        let (place, kind) = match self.flow.unknown_loop {
-            Some(range) => (range, DoubtKind::Loop),
-            None => (self.written(place), kind),
+    /// Records that `subject` could not be evaluated. In a loop over unknown values, that is why.
+    pub fn unread(&mut self, place: Place, subject: Subject, cause: Cause) {
+        let unread = match self.flow.unknown_loop {
+            Some(range) => (self.origin(range), Subject::Loop, Cause::Computed),
+            None => (self.origin(self.written(place)), subject, cause),
         };
-        self.found.doubts.push(Doubt {
-            origin: self.origin(place),
-            kind,
-        });
+        self.found.unread.push(unread);
     }
 }

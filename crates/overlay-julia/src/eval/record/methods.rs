@@ -9,7 +9,6 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::signatures::{Reading, read_signature};
 use crate::eval::builtins::types::is_known_type;
-use crate::eval::found::DoubtKind;
 use crate::eval::interpret::quoting::each_meaning;
 use crate::eval::interpret::variables::set_variable;
 use crate::eval::{Binding, Context, Function, Interpreter, Method, Result, Value};
@@ -95,7 +94,7 @@ pub fn define_macro(
             &Rc::new(Method::new(signature, body, context, vm.origin(place))),
         );
     } else if vm.found.wrappers.are_in(signature) || vm.found.wrappers.are_in(body) {
-        vm.doubt(place, DoubtKind::Macro("macro".into()));
+        crate::eval::interpret::macros::macro_failed(vm, "macro", place);
     }
     Ok(Value::Nothing)
 }

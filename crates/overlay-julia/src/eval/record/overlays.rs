@@ -1,9 +1,9 @@
 //! `@MethodTable` and `@overlay`.
 
-use overlay_model::{Cond, Place};
+use overlay_model::{Cause, Cond, Place, Subject};
 
 use super::signatures::read_signature;
-use crate::eval::found::{DoubtKind, Origin, Overlay, TableId, TableSource};
+use crate::eval::found::{Origin, Overlay, TableId, TableSource};
 use crate::eval::interpret::macros::MacroCall;
 use crate::eval::interpret::quoting::each_meaning;
 use crate::eval::interpret::variables::set_variable;
@@ -13,7 +13,7 @@ use crate::syntax::{Expr, Signature};
 
 pub fn declare_table(vm: &mut Interpreter, name: &Expr, place: Place, context: &Context) -> Value {
     let Some(name) = context.unescape(name).0.as_symbol() else {
-        vm.doubt(place, DoubtKind::Table(vm.splices.print(name)));
+        unknown_table(vm, name, place);
         return Value::Unknown;
     };
     let path = vm.modules.path_in(context.target, name);
@@ -49,7 +49,7 @@ pub fn define_overlay(
 ) -> Result {
     vm.budget.statement_matters.set(true);
     if vm.flow.unknown_loop.is_some() {
-        vm.doubt(place, DoubtKind::Loop);
+        vm.unread(place, Subject::Loop, Cause::Computed);
         return Ok(Value::Nothing);
     }
     let value = vm.eval(table, context)?;
@@ -60,7 +60,7 @@ pub fn define_overlay(
             // Julia adds the method to the global table.
             (None, Value::Nothing) => vm.eval(definition, context),
             (None, _) => {
-                vm.doubt(place, DoubtKind::Table(vm.splices.print(table)));
+                unknown_table(vm, table, place);
                 Ok(Value::Nothing)
             }
         },
@@ -104,7 +104,7 @@ fn overlay_method(
             return Ok(Value::Nothing);
         }
         let Some((signature, body)) = definition.as_method() else {
-            vm.doubt(call, DoubtKind::Signature(vm.splices.print(definition)));
+            unknown_signature(vm, vm.splices.print(definition), call);
             return Ok(Value::Nothing);
         };
         let signature = Signature::of(signature);
@@ -130,7 +130,7 @@ fn overlay_method(
                         });
                     }
                 }
-                Err(part) => vm.doubt(place, DoubtKind::Signature(part)),
+                Err(part) => unknown_signature(vm, part, place),
             },
         )
     })
@@ -153,4 +153,14 @@ fn find_recursion(vm: &Interpreter, signature: &Signature, body: &Expr) -> Optio
     let is_same = callee.last_name().is_some()
         && vm.splices.print(callee) == vm.splices.print(signature.callee?);
     body.place().filter(|_| is_passed_on && is_same)
+}
+
+fn unknown_table(vm: &mut Interpreter, table: &Expr, place: Place) {
+    let subject = Subject::Table(vm.splices.print(table));
+    vm.unread(place, subject, Cause::Computed);
+}
+
+fn unknown_signature(vm: &mut Interpreter, part: String, place: Place) {
+    let subject = Subject::Signature((part != "…").then_some(part));
+    vm.unread(place, subject, Cause::Computed);
 }

@@ -1,11 +1,11 @@
 //! The methods by which a back-end tells the compiler its tables.
 
-use overlay_model::Cond;
+use overlay_model::{Cause, Cond, Subject};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::overlays::table_of;
 use crate::eval::builtins::lists::values_of;
-use crate::eval::found::{DoubtKind, Origin, Stack};
+use crate::eval::found::{Origin, Stack};
 use crate::eval::interpret::calls::invoke;
 use crate::eval::{Interpreter, Method, Result, Value};
 use crate::syntax::{Expr, Signature};
@@ -13,7 +13,7 @@ use crate::term::{Term, root};
 
 const COMPILER: &str = "GPUCompiler";
 /// For one kind of job, the compiler asks the first of these that the back-end defines.
-const HOOKS: [&str; 3] = ["method_table_view", "method_tables", "method_table"];
+pub const HOOKS: [&str; 3] = ["method_table_view", "method_tables", "method_table"];
 
 pub fn find_stacks(vm: &mut Interpreter) {
     let mut answered = FxHashMap::default();
@@ -36,7 +36,7 @@ pub fn find_stacks(vm: &mut Interpreter) {
                 let (budget, callee) = (vm.budget, signature.callee);
                 let work = || vm.attempt(|vm| read_stack(vm, &method, &name, callee));
                 if budget.statement(false, work).0.is_err() {
-                    vm.doubt(method.origin.place, DoubtKind::Stack);
+                    vm.unread(method.origin.place, Subject::Stack, Cause::Computed);
                 }
             });
             here.push((method.origin, name));
@@ -80,7 +80,7 @@ fn read_stack(vm: &mut Interpreter, method: &Method, name: &str, callee: Option<
                 }
                 None if matches!(layers, [Value::Nothing]) => {}
                 None if is_for_compiler && vm.packages[vm.frame.package].name != COMPILER => {
-                    vm.doubt(place, DoubtKind::Stack)
+                    vm.unread(place, Subject::Stack, Cause::Computed)
                 }
                 None => {}
             }

@@ -1,0 +1,51 @@
+//! Asks Julia, all at once, about what the definitions take from Base and the standard library.
+
+use std::io;
+
+use overlay_model::Cond;
+use semver::Version;
+
+use crate::Installation;
+use crate::conditions::Conditions;
+use crate::eval::found::Found;
+use crate::library::{Julia, Library, Questions};
+use crate::term::Term;
+
+/// The Julia that answered, and the builds that run on it.
+pub struct Installed {
+    pub version: Version,
+    pub cond: Cond,
+}
+
+pub fn consult(
+    found: &Found,
+    julia: io::Result<Julia>,
+    installation: &Installation,
+    conditions: &Conditions,
+    library: &mut Library,
+) -> io::Result<Installed> {
+    let mut questions = Questions::default();
+    for path in conditions.names_tested() {
+        questions.name(&path);
+    }
+    let overlays = found.overlays.iter().map(|it| &it.definition);
+    for overlay in overlays.clone() {
+        questions.signature(&overlay.signature);
+    }
+    let definitions = overlays.chain(&found.methods);
+    let mut terms: Vec<Term> = definitions.map(|it| it.signature.clone()).collect();
+    library.add_parents(&mut terms);
+    for term in &terms {
+        questions.names_in(term);
+        library.vote(term);
+    }
+    let julia = julia?;
+    if !found.overlays.is_empty() {
+        library.learn(julia.answer(&questions, installation.cache.as_deref())?);
+    }
+    let cond = conditions.installed(&julia.version, |path| library.has(path));
+    Ok(Installed {
+        version: julia.version,
+        cond,
+    })
+}

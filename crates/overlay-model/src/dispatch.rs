@@ -1,0 +1,70 @@
+//! Facts about functions whose calls go by the types of their arguments.
+
+use la_arena::ArenaMap;
+use rustc_hash::FxHashSet;
+
+use crate::{Cond, Domain, FunctionId, OverrideId, Place, UnitId, WaiverId};
+
+#[derive(Debug, Default)]
+pub struct Dispatch {
+    /// Who declares each overridden function.
+    pub homes: ArenaMap<FunctionId, Home>,
+    pub specializations: Vec<Specialization>,
+    pub unmatched: Vec<Unmatched>,
+    /// The declared types whose values are not plain bits, and so cannot be passed to a kernel.
+    pub host_types: FxHashSet<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Home {
+    /// The language's own libraries.
+    Language,
+    Unit(UnitId),
+    /// A package whose source is not at hand.
+    Absent,
+}
+
+/// An ordinary method of an overridden function.
+#[derive(Debug)]
+pub struct Specialization {
+    pub function: FunctionId,
+    pub domain: Domain,
+    pub unit: UnitId,
+    pub place: Place,
+    pub cond: Cond,
+    pub waivers: Vec<WaiverId>,
+}
+
+/// An override for which a search found no method that it would replace.
+#[derive(Debug)]
+pub struct Unmatched {
+    pub id: OverrideId,
+    /// The builds that have the override and that were searched.
+    pub cond: Cond,
+    pub lack: Lack,
+    /// Whether everything that bears on the search was evaluated.
+    pub is_complete: bool,
+}
+
+#[derive(Debug)]
+pub enum Lack {
+    /// Nothing has this path.
+    Path(String),
+    /// The module has no such name, of its own or imported.
+    Name { module: String, name: String },
+    /// No method takes this many arguments.
+    Arity {
+        arguments: usize,
+        methods: Candidates,
+    },
+    /// No method takes arguments of these types.
+    Types(Candidates),
+}
+
+/// The methods that a function does have.
+#[derive(Debug)]
+pub struct Candidates {
+    pub count: usize,
+    /// The signatures of the first few.
+    pub examples: Vec<String>,
+}
