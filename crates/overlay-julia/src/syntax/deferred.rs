@@ -92,25 +92,34 @@ impl DeferredBody {
             let length = text[start..].find(|it| !is_part(it));
             end = length.map_or(text.len(), |length| start + length);
             let is_macro = text[..start].ends_with('@');
-            // The name is spelt in pieces in `@Module.name`, `name"text"` and `2name`.
-            let may_pass = match (&text[start - usize::from(is_macro)..end], &text[end..]) {
-                (_, rest) if is_macro && rest.starts_with('.') => true,
-                (word, rest) if rest.starts_with('"') => {
-                    word == "var" || test(&format!("@{}_str", names::normalize(word)))
-                }
-                (word, _) if word.starts_with(|it: char| it.is_ascii_digit()) => {
-                    (word.char_indices()).any(|(at, _)| test(&names::normalize(&word[at..])))
-                }
-                (word, _) if word.is_ascii() && !word.contains('!') => test(word),
-                (word, _) => {
-                    let name = names::normalize(word.trim_start_matches('!'));
-                    test(&name) || test(name.strip_suffix('!').unwrap_or(&name))
-                }
+            let (word, rest) = (&text[start - usize::from(is_macro)..end], &text[end..]);
+            // The name is spelt in pieces in `@Module.name`, `var"name"` and `name"text"`.
+            let is_in_pieces = match rest.as_bytes() {
+                [b'.', ..] => is_macro,
+                [b'"', ..] => word == "var" || test(&format!("@{}_str", names::normalize(word))),
+                _ => false,
             };
-            if may_pass {
+            if is_in_pieces || may_hold_name(word, test) {
                 return true;
             }
         }
         false
+    }
+}
+
+/// A run of a name's characters may have more than the name in it: `2x`, `!x`, `x!=y`.
+fn may_hold_name(word: &str, test: &impl Fn(&str) -> bool) -> bool {
+    const MAX_PREFIX: usize = 64;
+    let passes = |name: &str| {
+        let name = names::normalize(name);
+        test(&name) || name.strip_suffix('!').is_some_and(test)
+    };
+    match word.as_bytes() {
+        [b'0'..=b'9' | b'!', ..] => word
+            .char_indices()
+            .take(MAX_PREFIX)
+            .any(|(at, _)| passes(&word[at..])),
+        [.., last] if *last != b'!' && word.is_ascii() => test(word),
+        _ => passes(word),
     }
 }

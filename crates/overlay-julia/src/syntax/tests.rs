@@ -82,6 +82,7 @@ fn plain_bodies_are_deferred() {
         "s = \"end $(g(\"end\")) \\\" \"; c = '\"'; r = r\"$(\"; d = `echo $x \"`",
         "#= end\n#= end =#\nend =# [i for i in x if i > 0]",
         "t = \"\"\"\nend\n\"\"\"; x.end; :end; µ!=αend; @Base.m var\"a b\"",
+        "g(\"$x\", !y, 2z, k!=1, r\"a\")",
         "mutable = true; if mutable; y::Int = 1; y += 1; end",
     ] {
         for text in [
@@ -207,7 +208,10 @@ fn real_code_parses_alike_whole_and_deferred() {
     for file in &files {
         let text = String::from_utf8_lossy(&std::fs::read(file).unwrap()).into_owned();
         match parse(FILE, &text).faults.first() {
-            None => bodies += check_deferring(&text, &file.to_string_lossy()),
+            None => match std::panic::catch_unwind(|| check_deferring(&text, "")) {
+                Ok(count) => bodies += count,
+                Err(_) => faults.push(format!("{}: differs when deferred", file.display())),
+            },
             Some(fault) => {
                 let line = 1 + text[..fault.stopped.start as usize].matches('\n').count();
                 faults.push(format!("{}:{line}: {}", file.display(), fault.why));
