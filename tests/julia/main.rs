@@ -8,7 +8,9 @@ mod asking;
 mod bad_input;
 mod evaluation;
 mod fixtures;
+mod manifests;
 mod projects;
+mod reading;
 mod signatures;
 
 use std::path::{Path, PathBuf};

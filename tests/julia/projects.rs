@@ -7,9 +7,10 @@ pub const TREE: &str = "0123456789abcdef0123456789abcdef01234567";
 pub const SLUG: &str = "LvmnW";
 
 const TWICE: &str = "@overlay table f() = 1\n@overlay table f() = 2";
-const USES_FAMILY: &str = "import Family\nBase.Experimental.@overlay Family.table Family.f() = 2";
+pub const USES_FAMILY: &str =
+    "import Family\nBase.Experimental.@overlay Family.table Family.f() = 2";
 
-fn family(scratch: &Scratch, folder: &str) {
+pub fn family(scratch: &Scratch, folder: &str) {
     add_package(
         scratch,
         folder,
@@ -19,7 +20,7 @@ fn family(scratch: &Scratch, folder: &str) {
     );
 }
 
-fn manifest(entries: &[(&str, &str)]) -> String {
+pub fn manifest(entries: &[(&str, &str)]) -> String {
     let entries = entries
         .iter()
         .map(|(name, source)| format!("[[deps.{name}]]\nuuid = '{}'\n{source}\n", uuid(name)));
@@ -131,4 +132,41 @@ fn a_broken_project_file_and_a_package_given_twice_are_errors() {
     lint(&scratch, &["P", "copy"]).expect(2).says("same");
     scratch.write("P/Project.toml", "name = ");
     lint(&scratch, &["P"]).expect(2).says("could not read");
+}
+
+#[test]
+fn a_hook_installs_from_a_subfolder_and_judges_each_repository_by_its_own_index() {
+    let scratch = Scratch::empty();
+    family(&scratch, "Family");
+    add_package(
+        &scratch,
+        "App",
+        "App",
+        &["Family"],
+        &USES_FAMILY.replace("f()", "f(x)"),
+    );
+    scratch.sh(
+        "for name in Family App; do git init -q $name; git -C $name add -A; git -C $name commit -qm one; done
+        cd App/src; cargo-overlay-lint install-hook
+        sed -i.old 's|--staged ./|--staged ../Family ./|' ../.git/hooks/pre-commit
+        echo 'module Family end' >../../Family/src/Family.jl",
+    );
+    let commit = |edit: &str| {
+        let script = format!(
+            "cd App; {edit}; OVERLAY_LINT_JULIA={} git commit -qam next",
+            crate::NO_JULIA
+        );
+        scratch.try_sh(&script)
+    };
+    commit("echo >>src/App.jl").expect(0);
+    commit("sed -i.old 's/f(x)/f()/' src/App.jl")
+        .expect(1)
+        .says("overwritten-override");
+}
+
+#[test]
+fn a_folder_with_no_project_is_told_of_both_kinds() {
+    lint(&Scratch::empty(), &[])
+        .expect(2)
+        .says("no `Project.toml` or `Cargo.toml`");
 }

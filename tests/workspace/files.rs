@@ -138,6 +138,26 @@ fn the_index_hides_the_work_tree_and_disturbs_nothing() {
 }
 
 #[test]
+fn a_staged_file_is_read_as_a_checkout_would_write_it() {
+    let scratch = Scratch::empty();
+    scratch.sh(
+        r#"git init -q; git config filter.wrap.clean 'sed s/^/stored:/'
+        git config filter.wrap.smudge 'sed s/^stored://'
+        printf 'a?b.rs filter=wrap\nlatin.rs working-tree-encoding=ISO-8859-1\n' >.gitattributes
+        for name in 'a b.rs' latin.rs plain.rs; do printf '\351\n' >"$name"; done
+        git add -A; for name in *.rs; do echo later >>"$name"; done"#,
+    );
+    let tree = Tree::staged(&scratch.root).unwrap();
+    for name in ["a b.rs", "latin.rs", "plain.rs"] {
+        assert_eq!(
+            tree.read_bytes(&scratch.path(name)).unwrap(),
+            b"\xe9\n",
+            "{name}"
+        );
+    }
+}
+
+#[test]
 fn manifests_come_from_the_index() {
     let scratch = Scratch::workspace(&[("a", "")]);
     scratch

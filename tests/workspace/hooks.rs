@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::support::Scratch;
+use crate::support::{self, Scratch};
 
 const KERNELS: &str = "use device_overlay::*;
 #[overridable]
@@ -99,6 +99,89 @@ fn follows_the_hooks_path_and_checks_merges() {
 }
 
 #[test]
+fn says_that_a_relative_hooks_path_serves_one_worktree() {
+    let scratch = repository("repo");
+    let install = "cd repo; git config core.hooksPath .hooks; cargo overlay-lint install-hook";
+    scratch
+        .try_sh(install)
+        .expect(0)
+        .says("`git add` the scripts");
+    let script = scratch.read("repo/.hooks/pre-commit");
+    assert!(!script.contains(support::COMMAND), "{script}");
+}
+
+#[test]
+fn runs_with_neither_cargo_nor_the_program_on_the_path() {
+    let scratch = repository("repo");
+    scratch
+        .sh("mkdir bin; ln -s \"$(command -v git)\" bin; cd repo; cargo overlay-lint install-hook");
+    let commit = "PATH=$PWD/../bin git commit -q --allow-empty -am next";
+    scratch.sh(&format!("cd repo; {commit}"));
+    assert_blocked(
+        &scratch,
+        &format!("cd repo; cp one/src/lib.rs two/src; {commit}"),
+    );
+}
+
+#[test]
+fn a_submodule_or_a_sibling_is_judged_by_its_own_index() {
+    for (place, path) in [
+        (
+            "git -c protocol.file.allow=always submodule -q add ../repo gpu",
+            "gpu",
+        ),
+        (":", "../repo"),
+    ] {
+        let scratch = repository("repo");
+        scratch.sh(&format!(
+            "git init -q outer; cd outer; echo one >notes; {place}; git add -A; git commit -qm one
+            printf '#!/bin/sh\\nexec cargo-overlay-lint --staged {path}\\n' >.git/hooks/pre-commit
+            chmod +x .git/hooks/pre-commit; cp {path}/one/src/lib.rs {path}/two/src"
+        ));
+        let commits = [
+            "git commit -am all",
+            "git commit -m only notes",
+            "git --git-dir=.git --work-tree=. commit -am apart",
+        ];
+        for commit in commits {
+            scratch.sh(&format!("cd outer; echo more >>notes; {commit}"));
+        }
+        scratch.sh(&format!("git -C outer/{path} add -A"));
+        for commit in commits {
+            assert_blocked(&scratch, &format!("cd outer; echo more >>notes; {commit}"));
+        }
+    }
+}
+
+#[test]
+fn a_repository_apart_from_its_work_tree_is_found_through_the_variables() {
+    let scratch = repository("repo/gpu");
+    // The repository around it is not the one that commits.
+    scratch.sh(
+        "cd repo/gpu; cargo overlay-lint install-hook; cd ../..; mv repo/.git store; git init -q
+        git --git-dir=store config core.worktree \"$PWD/repo\"",
+    );
+    let commit = "git --git-dir=../store commit -q --allow-empty -am next";
+    scratch.sh(&format!("cd repo; {commit}"));
+    assert_blocked(
+        &scratch,
+        &format!("cd repo; cp gpu/one/src/lib.rs gpu/two/src; {commit}"),
+    );
+}
+
+#[test]
+fn an_index_that_a_tool_keeps_elsewhere_is_the_one_judged() {
+    let scratch = repository("repo");
+    let own_index =
+        "cd repo; export GIT_INDEX_FILE=$PWD/../index; cp one/src/lib.rs two/src; git add -A";
+    assert_blocked(
+        &scratch,
+        &format!("{own_index}; cargo-overlay-lint --staged one"),
+    );
+    scratch.sh("cd repo; cargo-overlay-lint --staged");
+}
+
+#[test]
 fn never_overwrites_a_hook() {
     let scratch = repository("repo");
     let (hook, install) = (
@@ -110,6 +193,9 @@ fn never_overwrites_a_hook() {
     assert_eq!(scratch.read(hook), "#!/bin/sh\nmake check\n");
     scratch.write(hook, "#!/bin/sh\ncargo overlay-lint --staged ./ || exit\n");
     assert_fails(&scratch, install, "not executable");
+    scratch.sh(&format!("chmod +x {hook}; {install}"));
+    scratch.write(hook, "#!/bin/sh\n# cargo overlay-lint --staged ./\n");
+    assert_fails(&scratch, install, "was left as it is");
     scratch.sh(&format!("rm {hook}; ln -s ../../theirs {hook}"));
     assert_fails(&scratch, install, "was left as it is");
     assert!(!scratch.path("repo/theirs").exists());

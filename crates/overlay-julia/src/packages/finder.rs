@@ -69,6 +69,7 @@ impl Finder<'_> {
             entry: project.entry(dir),
             in_workspace,
             dependencies: BTreeMap::new(),
+            behind_absent: BTreeMap::new(),
             is_read: in_workspace,
             project,
         });
@@ -172,7 +173,12 @@ impl Finder<'_> {
                     pending.extend(added);
                     added
                 });
-                self.packages[id].dependencies.insert(name, found);
+                let package = &mut self.packages[id];
+                let mut all = manifests.used.iter().chain(&manifests.nearby);
+                if let (None, Some(listing)) = (found, all.find_map(|it| it.get(&uuid))) {
+                    (package.behind_absent).insert(name.clone(), listing.all_dependencies());
+                }
+                package.dependencies.insert(name, found);
             }
         }
     }

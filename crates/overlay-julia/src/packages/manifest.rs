@@ -3,10 +3,10 @@
 //! The rules are those of Julia's `base/loading.jl`. Git usually ignores a manifest, so it is read
 //! from disk even when the index is judged.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use semver::Version;
 use serde::Deserialize;
 
@@ -173,6 +173,21 @@ impl Listing<'_> {
             Some(path) => Some(normalize(&self.manifest.dir.join(path))).filter(|it| it.exists()),
             None => depots::find(depots, self.name, uuid, git_tree_sha1.as_ref()?),
         }
+    }
+
+    /// The names of all that it needs, directly or not, and of their weak dependencies.
+    pub fn all_dependencies(&self) -> BTreeSet<String> {
+        let (mut names, mut seen) = (BTreeSet::new(), FxHashSet::default());
+        let mut pending = vec![self.stanza];
+        while let Some(stanza) = pending.pop() {
+            names.extend(self.manifest.uuids(&stanza.weakdeps).into_keys());
+            for (name, uuid) in self.manifest.uuids(&stanza.deps) {
+                let listing = self.manifest.get(&uuid).filter(|_| seen.insert(uuid));
+                pending.extend(listing.map(|it| it.stanza));
+                names.insert(name);
+            }
+        }
+        names
     }
 
     /// Julia loads a dependency by the manifest alone, so it needs no `Project.toml` of its own.
