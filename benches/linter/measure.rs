@@ -112,6 +112,28 @@ pub fn time(jobs: &[Job], runs: usize) -> Vec<Result<Figures>> {
     jobs.iter().zip(samples).map(summarize).collect()
 }
 
+pub fn print_table(title: &str, jobs: &[Job], runs: usize) {
+    let results = time(jobs, runs);
+    let first = results[0]
+        .as_ref()
+        .map_or(f64::NAN, |it| it.median.as_secs_f64());
+    println!("\n| {title} | median ms | fastest ms | times the first | peak MB |");
+    println!("| --- | ---: | ---: | ---: | ---: |");
+    for (job, result) in jobs.iter().zip(results) {
+        match result {
+            Ok(figures) => println!(
+                "| {} | {:.1} | {:.1} | {:.2} | {:.0} |",
+                job.label,
+                figures.median.as_secs_f64() * 1e3,
+                figures.fastest.as_secs_f64() * 1e3,
+                figures.median.as_secs_f64() / first,
+                figures.peak_bytes.map_or(f64::NAN, |it| it as f64 / 1e6),
+            ),
+            Err(error) => println!("| {} | failed: {error} | | | |", job.label),
+        }
+    }
+}
+
 pub fn print_peak(command: &[String]) -> Result {
     let mut child = Command::new(&command[0]);
     child

@@ -176,25 +176,7 @@ impl Plan {
     }
 
     fn table(&self, title: &str, jobs: &[Job]) {
-        let results = measure::time(jobs, self.runs);
-        let first = results[0]
-            .as_ref()
-            .map_or(f64::NAN, |it| it.median.as_secs_f64());
-        println!("\n| {title} | median ms | fastest ms | times the first | peak MB |");
-        println!("| --- | ---: | ---: | ---: | ---: |");
-        for (job, result) in jobs.iter().zip(results) {
-            match result {
-                Ok(figures) => println!(
-                    "| {} | {:.1} | {:.1} | {:.2} | {:.0} |",
-                    job.label,
-                    figures.median.as_secs_f64() * 1e3,
-                    figures.fastest.as_secs_f64() * 1e3,
-                    figures.median.as_secs_f64() / first,
-                    figures.peak_bytes.map_or(f64::NAN, |it| it as f64 / 1e6),
-                ),
-                Err(error) => println!("| {} | failed: {error} | | | |", job.label),
-            }
-        }
+        measure::print_table(title, jobs, self.runs);
     }
 }
 
