@@ -2,6 +2,8 @@
 
 mod unmatched;
 
+pub(crate) use unmatched::awaits_overrides;
+
 use rustc_hash::FxHashMap;
 
 use super::{Context, Finding, Suggestion, words};

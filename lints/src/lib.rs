@@ -8,12 +8,15 @@ mod hiding;
 mod registry;
 mod scope;
 
+mod ambiguous_override;
 mod dead_override;
 mod foreign_table;
 mod hidden_override;
 mod invalid_declaration;
 mod missing_override;
+mod overwritten_method;
 mod overwritten_override;
+mod partly_hidden_override;
 mod recursive_override;
 mod shadowed_extension;
 mod signature_mismatch;

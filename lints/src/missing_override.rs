@@ -1,5 +1,7 @@
 //! `missing-override`: a call finds no body to run.
 
+mod device_only;
+
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
@@ -15,7 +17,7 @@ type Required = (FunctionId, Cond);
 
 pub(super) fn check(cx: &Context) -> Vec<Finding> {
     let mut gaps = Gaps::default();
-    let mut findings = Vec::new();
+    let mut findings = device_only::check(cx);
     for (id, stack) in cx.model.stacks.iter() {
         // The override may be in what could not be read, which has its own finding.
         let read = !cx.doubt.in_stack(id);

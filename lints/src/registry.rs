@@ -50,7 +50,10 @@ macro_rules! registry {
 // Lints run in this order. `unused-allow` stays last, since it asks what the others silenced.
 registry! {
     OverwrittenOverride "overwritten-override" Deny overwritten_override,
+    OverwrittenMethod "overwritten-method" Deny overwritten_method,
+    AmbiguousOverride "ambiguous-override" Warn ambiguous_override,
     HiddenOverride "hidden-override" Warn hidden_override,
+    PartlyHiddenOverride "partly-hidden-override" Allow partly_hidden_override,
     ShadowedExtension "shadowed-extension" Warn shadowed_extension,
     DeadOverride "dead-override" Deny dead_override,
     SignatureMismatch "signature-mismatch" Deny signature_mismatch,

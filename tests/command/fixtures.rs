@@ -13,7 +13,7 @@ fn fixture(name: &str) -> PathBuf {
 fn all(twin: &str) -> Vec<PathBuf> {
     let folders = fs::read_dir(fixture("")).unwrap();
     let mut found: Vec<_> = folders.map(|it| it.unwrap().path().join(twin)).collect();
-    found.retain(|it| it.join("Cargo.toml").exists());
+    found.retain(|it| it.is_dir());
     found.sort();
     assert!(found.len() >= Lint::ALL.len());
     found
@@ -60,8 +60,10 @@ fn each_lint_has_a_fixture_that_raises_it_alone() {
 fn each_twin_is_clean_and_builds() {
     for folder in all("pass") {
         lint(&folder, &["-D", "warnings"]).expect(0);
-        let built = cargo(&folder, &["build", "--all-features"]).expect(0);
-        assert!(!built.stderr.contains("warning"), "{}", built.stderr);
+        if folder.join("Cargo.toml").exists() {
+            let built = cargo(&folder, &["build", "--all-features"]).expect(0);
+            assert!(!built.stderr.contains("warning"), "{}", built.stderr);
+        }
     }
 }
 

@@ -9,7 +9,9 @@ mod bad_input;
 mod evaluation;
 mod fixtures;
 mod manifests;
+mod methods;
 mod projects;
+mod random_methods;
 mod reading;
 mod signatures;
 

@@ -9,7 +9,7 @@ use semver::Version;
 use smol_str::SmolStr;
 
 use super::version;
-use overlay_model::{BuildChoice, BuildNamer, Builds, Cond, Switch};
+use overlay_model::{BuildChoice, BuildNamer, Builds, Cond, Switch, Unknown};
 
 pub const JULIA: &str = "Base.VERSION";
 
@@ -94,7 +94,10 @@ impl Conditions {
     /// A test that means the same wherever it is written within `scope`.
     /// Also tells whether it is new.
     pub fn flag(&self, scope: u32, text: &str) -> (Cond, bool) {
-        self.named((scope, text.into()), opaque(text))
+        match scope != 0 && is_probe(text) {
+            true => (self.unrelated(text), true),
+            false => self.named((scope, text.into()), opaque(text)),
+        }
     }
 
     /// Whether Base or a standard library has the name `path`.
@@ -191,9 +194,38 @@ impl Conditions {
         (self.builds.switches(cond).iter()).any(|it| matches!(meanings[it], Meaning::Opaque(..)))
     }
 
+    /// The switches for tests whose outcome was not worked out.
+    pub fn unknowns(&self) -> FxHashMap<Switch, Unknown> {
+        let switches = self.switches.borrow();
+        let opaque = switches
+            .meanings
+            .iter()
+            .filter_map(|(&switch, meaning)| match meaning {
+                Meaning::Opaque(text, _) if is_probe(text) => Some((switch, Unknown::Probe)),
+                Meaning::Opaque(..) => Some((switch, Unknown::Test)),
+                _ => None,
+            });
+        let defined = switches.defined.values().map(|&it| (it, Unknown::Probe));
+        opaque.chain(defined).collect()
+    }
+
     pub fn finish(self) -> (Builds, Box<dyn BuildNamer>) {
         (self.builds, Box::new(self.switches.into_inner()))
     }
+}
+
+/// Whether a test asks about the session's state, which loading changes.
+fn is_probe(test: &str) -> bool {
+    let words = [
+        "hasmethod",
+        "applicable",
+        "methods",
+        "which",
+        "isdefined",
+        "pkgversion",
+    ];
+    test.split(|c: char| !c.is_alphanumeric())
+        .any(|it| words.contains(&it))
 }
 
 fn opaque(text: &str) -> Meaning {

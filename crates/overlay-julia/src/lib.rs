@@ -68,6 +68,9 @@ pub fn load(
     installation: &Installation,
 ) -> miette::Result<(Model, Vec<Member>)> {
     let julia = Julia::find(&installation.julia);
+    if let Ok(julia) = &julia {
+        julia.start_early(installation.cache.as_deref());
+    }
     let packages = packages::find(
         paths,
         tree,

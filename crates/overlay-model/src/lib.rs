@@ -8,6 +8,7 @@ mod builds;
 mod dispatch;
 mod graph;
 mod lookup;
+mod methods;
 mod place;
 mod rejected;
 mod types;
@@ -25,6 +26,7 @@ pub use builds::{Builds, Cond, Example, Switch};
 pub use dispatch::{Candidates, Dispatch, Home, Lack, Specialization, Unmatched};
 pub use graph::closure;
 pub use lookup::{Below, Chain, Instances, Link, Lookup};
+pub use methods::{BuiltInMethod, Load, Maker, Method, Methods};
 pub use place::{File, FileId, Place};
 pub use rejected::{Orphan, Orphaned, Refusal, Refused};
 pub use types::{Declared, DeclaredKind, Domain, Generic, Relation, Signature, Ty};
@@ -59,6 +61,9 @@ pub struct Model {
     pub strays: Vec<Stray>,
     pub extensions: Vec<Extension>,
     pub dispatch: Dispatch,
+    pub methods: Methods,
+    /// The switches that stand for tests which could not be evaluated.
+    pub unknowns: rustc_hash::FxHashMap<Switch, Unknown>,
     pub refused: Vec<Refused>,
     pub orphans: Vec<Orphan>,
     pub unread: Vec<Unread>,
@@ -72,6 +77,14 @@ pub enum Language {
     #[default]
     Rust,
     Julia,
+}
+
+/// A test that could not be evaluated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unknown {
+    Test,
+    /// It asks what is defined already, as a guard against defining something twice does.
+    Probe,
 }
 
 pub trait BuildNamer {

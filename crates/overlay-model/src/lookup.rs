@@ -1,5 +1,7 @@
 //! Which body a call runs on a device, in each build.
 
+mod partial;
+
 use std::cell::OnceCell;
 use std::cmp::Reverse;
 

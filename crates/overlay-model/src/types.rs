@@ -198,11 +198,19 @@ impl Domain {
     /// Every argument of a sample has one type, so a third domain takes all of it or none.
     pub fn shared_calls(&self, other: &Domain) -> Vec<Domain> {
         let calls = overlap::shared_calls(self.key(), other.key()).into_iter();
-        let domain = |types| Domain {
-            types,
-            text: String::new(),
+        let domain = |types: Vec<Ty>| {
+            let arguments = types.iter().map(|it| format!("::{}", overlap::show(it)));
+            Domain {
+                text: format!("({})", Vec::from_iter(arguments).join(", ")),
+                types,
+            }
         };
         calls.map(domain).collect()
+    }
+
+    /// Whether it certainly does not take one of the [`Domain::shared_calls`].
+    pub fn excludes(&self, call: &Domain) -> bool {
+        relation::excludes(self.key(), call.key())
     }
 
     /// Whether it certainly has calls that `other` does not take.

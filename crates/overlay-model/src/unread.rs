@@ -52,6 +52,8 @@ pub enum Subject {
     Reachability,
     /// Whether the override of this name has a function to replace.
     Target(String),
+    /// Whether the ordinary method of this name overwrites another.
+    Method(String),
 }
 
 /// Why it was not read. Facts with one cause that one step removes make one finding.

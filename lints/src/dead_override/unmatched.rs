@@ -4,10 +4,14 @@ use overlay_model::{Candidates, Lack, Unmatched, words};
 
 use crate::{Context, Finding, Lint};
 
+/// A function with no methods waits for its overrides.
+pub(crate) fn awaits_overrides(lack: &Lack) -> bool {
+    matches!(lack, Lack::Arity { methods, .. } if methods.count == 0)
+}
+
 pub(super) fn judge(cx: &Context, unmatched: &Unmatched) -> Option<Finding> {
     let reason = match &unmatched.lack {
-        // A function with no methods waits for its overrides.
-        Lack::Arity { methods, .. } if methods.count == 0 => return None,
+        lack if awaits_overrides(lack) => return None,
         Lack::Arity { arguments, methods } => {
             let arguments = words::count(*arguments, "argument");
             format!("no method takes {arguments}: {}", show(methods))

@@ -43,6 +43,7 @@ pub(super) fn message(it: &Unread) -> String {
         }
         Subject::Stack => "could not tell which tables this stack has".into(),
         Subject::Reachability => "could not tell whether loading the package gets here".into(),
+        Subject::Method(name) => format!("could not tell whether `{name}` overwrites a method"),
         Subject::Target(name) => format!("could not tell whether `{name}` overrides anything"),
     }
 }

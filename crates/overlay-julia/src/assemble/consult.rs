@@ -2,7 +2,7 @@
 
 use std::io;
 
-use overlay_model::Cond;
+use overlay_model::{Cause, Cond};
 use semver::Version;
 
 use crate::Installation;
@@ -15,6 +15,14 @@ use crate::term::Term;
 pub struct Installed {
     pub version: Version,
     pub cond: Cond,
+}
+
+/// Why a question for Julia stayed open.
+pub(super) fn unasked(error: &io::Error) -> Cause {
+    Cause::Unasked(match error.kind() {
+        io::ErrorKind::NotFound => "`julia` is not installed".to_owned(),
+        _ => format!("`julia` failed ({error})"),
+    })
 }
 
 pub fn consult(
@@ -32,7 +40,11 @@ pub fn consult(
     for overlay in overlays.clone() {
         questions.signature(&overlay.signature);
     }
-    let definitions = overlays.chain(&found.methods);
+    for method in found.ordinary.iter().filter(|it| it.is_foreign) {
+        questions.method(&method.definition.signature);
+    }
+    let ordinary = found.ordinary.iter().map(|it| &it.definition);
+    let definitions = overlays.chain(&found.methods).chain(ordinary);
     let mut terms: Vec<Term> = definitions.map(|it| it.signature.clone()).collect();
     library.add_parents(&mut terms);
     for term in &terms {
@@ -40,9 +52,7 @@ pub fn consult(
         library.vote(term);
     }
     let julia = julia?;
-    if !found.overlays.is_empty() {
-        library.learn(julia.answer(&questions, installation.cache.as_deref())?);
-    }
+    library.learn(julia.answer(&questions, installation.cache.as_deref())?);
     let cond = conditions.installed(&julia.version, |path| library.has(path));
     Ok(Installed {
         version: julia.version,

@@ -3,13 +3,14 @@
 //! 1. `consult` asks the installed Julia what the names from Base and the standard library are.
 //! 2. `units` and `tables` add the packages, their tables and their stacks.
 //! 3. `resolve` turns each signature into a function and argument types, which `overrides` and
-//!    `dispatch` add to the model.
+//!    `dispatch` and `methods` add to the model.
 //! 4. `targets` searches for a method that each overlay replaces.
 //! 5. `unread` and `unreached` add what was not evaluated.
 //! 6. `waivers` gives each comment to the facts in its statement.
 
 mod consult;
 mod dispatch;
+mod methods;
 mod overrides;
 mod resolve;
 mod tables;
@@ -93,6 +94,7 @@ pub fn model(
     };
     let tables = tables::lower(program, &mut model);
     let overrides = overrides::lower(program, &tables, &mut model);
+    methods::lower(program, &sources, &installed, &mut model);
     let methods = resolve::all(program, &found.methods);
     dispatch::lower(program, &overrides, &methods, &mut model);
     targets::lower(program, &overrides, &methods, installed, &mut model);
@@ -100,6 +102,7 @@ pub fn model(
     unreached::lower(program, &mut sources, &mut model);
     unread::label_first_lines(&sources, &mut model);
     waivers::lower(program, &sources, &mut model);
+    model.unknowns = conditions.unknowns();
     let (builds, namer) = conditions.finish();
     (model.builds, model.build_namer, model.files) = (builds, Some(namer), sources.into_files());
     model

@@ -89,10 +89,7 @@ pub(super) fn lower(
                 packages,
                 detail: None,
             },
-            (Outcome::Unasked, Err(error)) => Cause::Unasked(match error.kind() {
-                io::ErrorKind::NotFound => "`julia` is not installed".to_owned(),
-                _ => format!("`julia` failed ({error})"),
-            }),
+            (Outcome::Unasked, Err(error)) => super::consult::unasked(error),
             (Outcome::Found | Outcome::Unasked, _) => continue,
         };
         let subject = Subject::Target(overridden(model, &model.overrides[*id]));

@@ -79,7 +79,7 @@ pub(super) fn lower(program: &Program, sources: &Sources, model: &mut Model) {
     }
     cover!(model.overrides.values_mut(), model.stacks.values_mut());
     cover!(model.unread.iter_mut(), model.orphans.iter_mut());
-    cover!(model.refused.iter_mut());
+    cover!(model.refused.iter_mut(), model.methods.all.iter_mut());
     cover!(model.dispatch.specializations.iter_mut());
 }
 

@@ -18,6 +18,10 @@ pub struct Found {
     pub overlays: Vec<Overlay>,
     /// The ordinary methods of functions that have the name of an overridden one.
     pub methods: Vec<Definition>,
+    /// The ordinary methods that could collide with another, in the order of their definitions.
+    pub ordinary: Vec<Ordinary>,
+    /// The builds in which a package loads one of its dependencies.
+    pub loads: FxHashMap<(PackageId, PackageId), Cond>,
     pub stacks: Vec<Stack>,
     /// What could not be evaluated, and why.
     pub unread: Vec<(Origin, Subject, Cause)>,
@@ -86,6 +90,7 @@ pub enum TableSource {
     StandIn,
 }
 
+#[derive(Clone)]
 pub struct Definition {
     pub origin: Origin,
     /// A tuple of the callee's type and the arguments', inside its `where`s.
@@ -93,6 +98,17 @@ pub struct Definition {
     pub callee: Term,
     /// The arguments' types as written, such as `(::Float32, ::Any...)`.
     pub text: String,
+}
+
+pub struct Ordinary {
+    pub definition: Definition,
+    /// The same for the methods that one evaluation of one definition makes.
+    pub declaration: u32,
+    pub maker: overlay_model::Maker,
+    /// The package's or the extension's own module.
+    pub home: SmolStr,
+    /// Whether it names nothing that `home` declares.
+    pub is_foreign: bool,
 }
 
 pub struct Overlay {

@@ -8,7 +8,7 @@
 //! 1. Interpret each package's entry file. `using` loads a dependency first, as in Julia.
 //! 2. Interpret each extension, under the condition that its triggers are loaded.
 //! 3. Call the methods by which back-ends declare their stacks.
-//! 4. Evaluate the signatures of the ordinary methods that bear on an overlay.
+//! 4. Keep the ordinary methods that bear on an overlay or could collide.
 //!
 //! Its layers, each of which uses only those before it:
 //! - State: `value`, `scope`, `budget`, `flow`, `modules`, `effects`, and the result, `found`.
@@ -39,7 +39,7 @@ use flow::Flow;
 use found::Found;
 use interpret::Interpreter;
 use interpret::loading::{load_entry, load_package};
-use record::methods::find_methods;
+use record::ordinary::keep_methods;
 use record::stacks::find_stacks;
 use scope::{Binding, Context};
 use value::{Function, List, Method, Value, always};
@@ -80,7 +80,7 @@ pub fn evaluate(
         load_entry(&mut vm, &extension.entry, root, live);
     }
     find_stacks(&mut vm);
-    find_methods(&mut vm);
+    keep_methods(&mut vm);
     vm.found.modules = vm.modules.into_coverage();
     vm.found
 }

@@ -52,6 +52,8 @@ struct ExportSearch {
 #[derive(Default)]
 pub struct Modules {
     all: Arena<Module>,
+    /// The modules that were declared with each path.
+    namesakes: FxHashMap<SmolStr, Vec<ModuleId>>,
     /// The scope in which each loaded package's own module is defined.
     pub roots: ArenaMap<PackageId, ModuleId>,
 }
@@ -101,6 +103,15 @@ impl Modules {
         let id = self.add_root(package, born);
         (self[id].path, self[id].parent) = (self.path_in(parent, name), Some(parent));
         id
+    }
+
+    /// Numbers the path of a new module if it can be in one build with an earlier one of that path.
+    pub fn tell_apart(&mut self, id: ModuleId, can_meet: impl Fn(Cond) -> bool) {
+        let earlier = self.namesakes.entry(self.all[id].path.clone()).or_default();
+        if earlier.iter().any(|&it| can_meet(self.all[it].born)) {
+            self.all[id].path = format_smolstr!("{}({})", self.all[id].path, earlier.len() + 1);
+        }
+        earlier.push(id);
     }
 
     pub fn into_coverage(self) -> FxHashMap<SmolStr, Coverage> {

@@ -4,8 +4,6 @@
 //! about the other names and signatures that matter. Its answers are cached one by one, so an edit
 //! starts Julia only if it raises a new question.
 
-#![allow(dead_code, unused_imports)]
-
 mod answers;
 mod julia;
 mod literal;

@@ -12,6 +12,9 @@ use std::sync::Arc;
 use super::relation::{ancestor, arguments, is_one_type, split_rest, within};
 use super::{Declared, DeclaredKind, MAX_COMBINATIONS, Ty};
 
+/// The name of the made-up types. No declared type can have it.
+const MADE_UP: &str = "(some type)";
+
 pub(super) fn shared_calls(left: &[Ty], right: &[Ty]) -> Vec<Vec<Ty>> {
     let mut calls = Vec::new();
     for common in intersect_lists(left, right) {
@@ -142,10 +145,10 @@ fn narrow(ty: &Ty, preferred: Option<&Ty>) -> Ty {
     }
 }
 
-/// Equal parents give equal types. No declared type can have its name.
+/// Equal parents give equal types.
 fn made_up_below(parent: Ty) -> Ty {
     Ty::Declared(Arc::new(Declared {
-        name: "(some type)".into(),
+        name: MADE_UP.into(),
         arguments: vec![Ty::Exactly(Box::new(parent.clone()))],
         kind: DeclaredKind::Concrete,
         parent,
@@ -164,4 +167,28 @@ fn concrete_parts<'a>(ty: &'a Ty, found: &mut Vec<&'a Ty>) {
         _ => &[],
     };
     inner.iter().for_each(|it| concrete_parts(it, found));
+}
+
+/// A sample's type in Julia's notation. A made-up type is shown as its parent.
+pub(super) fn show(ty: &Ty) -> String {
+    let with = |head: &str, arguments: &[Ty]| match arguments {
+        [] => head.to_owned(),
+        _ => format!(
+            "{head}{{{}}}",
+            Vec::from_iter(arguments.iter().map(show)).join(", ")
+        ),
+    };
+    match ty {
+        Ty::Declared(it) if &*it.name == MADE_UP => show(&it.parent),
+        Ty::Declared(it) => with(
+            it.name.rsplit('.').next().unwrap_or_default(),
+            &it.arguments,
+        ),
+        Ty::Named { name, arguments } => with(name, arguments),
+        Ty::Tuple(members) => with("Tuple", members),
+        Ty::Union(members) => with("Union", members),
+        Ty::Exactly(inner) | Ty::Variable { upper: inner, .. } => show(inner),
+        Ty::Rest { each, .. } => format!("Vararg{{{}}}", show(each)),
+        _ => "Any".to_owned(),
+    }
 }

@@ -19,7 +19,7 @@ use crate::eval::builtins::lists::{concatenate, element_at, elements_of, length_
 use crate::eval::builtins::scalars::join_shown;
 use crate::eval::builtins::types::is_known_type;
 use crate::eval::record::methods::{define_macro, define_method, defined_function};
-use crate::eval::record::structs::{Form, declare_type};
+use crate::eval::record::structs::{Form, declare_type, define_struct};
 use crate::eval::{Binding, Call, Context, Interpreter, List, Method, Result, Value, always};
 use crate::syntax::{Expr, Node};
 
@@ -135,12 +135,8 @@ fn compound(vm: &mut Interpreter, expr: &Expr, node: &Node, context: &Context) -
         }
         ("function", [name]) => defined_function(vm, name, context, Binding::Nearest),
         ("macro", [signature, body]) => define_macro(vm, signature, body, node.place, context),
-        ("struct", [Expr::Bool(true), header, ..]) => {
-            declare_type(vm, header, Form::Mutable, context)
-        }
-        ("struct", [_, header, ..]) | ("primitive", [header, ..]) => {
-            declare_type(vm, header, Form::Plain, context)
-        }
+        ("struct", _) => define_struct(vm, node, context),
+        ("primitive", [header, ..]) => declare_type(vm, header, Form::Plain, context),
         ("abstract", [header]) => declare_type(vm, header, Form::Abstract, context),
         ("module", [_, name, body]) => eval_module(vm, name, body, context),
         ("using", items) => eval_import(vm, Import::Using, items, module),

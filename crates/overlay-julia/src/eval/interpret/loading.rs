@@ -76,6 +76,10 @@ pub fn eval_module(vm: &mut Interpreter, name: &Expr, body: &Expr, context: &Con
     };
     let parent = context.target;
     let id = vm.modules.add(name, parent, vm.frame.package, vm.flow.live);
+    // A module that replaces another, or an extension with another's name, has its own functions.
+    let builds = &vm.flow.conditions.builds;
+    vm.modules
+        .tell_apart(id, |born| builds.possible(builds.and(born, vm.flow.live)));
     set_global(vm, parent, name, Value::Module(id));
     set_global(vm, id, name, Value::Module(id));
     vm.modules[id].exported.insert(name.clone());
@@ -127,7 +131,17 @@ fn bind_import(vm: &mut Interpreter, into: ModuleId, name: SmolStr, global: Glob
             }
             Global::Imported(vm.flow.updated(Some(old), new, module.born))
         }
-        Some(_) => return,
+        Some(earlier) => {
+            // Julia takes a second import of a name only if it is the same thing.
+            let values = (imported_value(vm, earlier), imported_value(vm, &global));
+            if let (Global::Imported(_), Value::Outside(old), Value::Outside(new)) =
+                (earlier, values.0, values.1)
+                && let ([old], [new]) = (&old.paths[..], &new.paths[..])
+            {
+                vm.library.identify(old, new);
+            }
+            return;
+        }
     };
     vm.modules[into].globals.insert(name, global);
 }
@@ -189,6 +203,11 @@ fn package_named(vm: &mut Interpreter, name: &SmolStr) -> Value {
         Some(&dependency) => dependency,
         None => (package.name == name.as_str()).then_some(vm.frame.package),
     };
+    if let Some(id) = id {
+        let loaded = vm.found.loads.entry((vm.frame.package, id));
+        let loaded = loaded.or_insert(Cond::NEVER);
+        *loaded = vm.flow.or(*loaded, vm.flow.live);
+    }
     id.and_then(|id| load_package(vm, id))
         .unwrap_or_else(|| Value::outside(Outside::at(name.clone())))
 }

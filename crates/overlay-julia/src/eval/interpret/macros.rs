@@ -16,7 +16,7 @@ use super::variables::{forget_changes, set_variable};
 use crate::eval::builtins::code::{new_code, thaw};
 use crate::eval::effects::Effect;
 use crate::eval::found::Found;
-use crate::eval::record::base_macros::define_enum;
+use crate::eval::record::base_macros::{define_enum, defining_macro};
 use crate::eval::record::overlays::{declare_table, define_overlay, overlay_in_unknown_table};
 use crate::eval::{Binding, Context, Function, Interpreter, Method, Result, Value};
 use crate::library::is_standard;
@@ -27,7 +27,7 @@ use crate::term::{Outside, last_name, root};
 const STEPS_PER_GUESS: u64 = 250_000;
 
 /// Base's macros that stand for their last argument.
-const TRANSPARENT: &str = "@static @inline @noinline @inbounds @doc @__doc__ @kwdef @time @show \
+const TRANSPARENT: &str = "@static @inline @noinline @inbounds @doc @__doc__ @time @show \
     @assume_effects @propagate_inbounds @nospecialize @generated @constprop @pure";
 
 #[derive(Clone, Copy)]
@@ -115,6 +115,9 @@ fn reexport(vm: &mut Interpreter, statement: &Expr, context: &Context) -> Result
 }
 
 fn outside_macro(vm: &mut Interpreter, outside: &Outside, call: MacroCall) -> Result {
+    if let Some(value) = defining_macro(vm, call)? {
+        return Ok(value);
+    }
     let (place, context) = (call.place, call.context);
     let file = || &vm.sources.files[place.file].path;
     let text = |path: &Path| Value::Text(path.to_string_lossy().into());
@@ -224,6 +227,7 @@ fn package_macro(vm: &mut Interpreter, function: &Function, call: MacroCall) -> 
 /// Makes what it can of the arguments of a macro that is not expanded.
 fn eval_unexpanded(vm: &mut Interpreter, call: MacroCall) -> Result {
     let context = call.context;
+    let outer = vm.frame.unexpanded.replace(call.name.clone());
     for arg in call.args {
         match (vm.found.wrappers.method_in(arg), arg.parts().0) {
             (Some(method), _) => drop(vm.eval(method, context)?),
@@ -239,6 +243,7 @@ fn eval_unexpanded(vm: &mut Interpreter, call: MacroCall) -> Result {
             _ => {}
         }
     }
+    vm.frame.unexpanded = outer;
     Ok(Value::Unknown)
 }
 

@@ -52,6 +52,8 @@ pub struct Frame {
     pub is_thorough: bool,
     /// The outermost macro call that is being expanded, and the builds that reach it.
     pub site: Option<(Place, Cond)>,
+    /// The macro that was not expanded, while in its arguments.
+    pub unexpanded: Option<SmolStr>,
     type_variables: Vec<(SmolStr, Value)>,
 }
 
@@ -61,6 +63,7 @@ impl Frame {
             package,
             is_thorough: false,
             site: None,
+            unexpanded: None,
             type_variables: Vec::new(),
         }
     }

@@ -3,29 +3,30 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use overlay_model::Place;
-use rustc_hash::{FxHashMap, FxHashSet};
+use overlay_model::{Maker, Place};
+use rustc_hash::FxHashMap;
 use smol_str::{SmolStr, format_smolstr};
 
-use super::signatures::{Reading, read_signature};
+use super::local_functions::record_local_functions;
+use super::ordinary::{Declaration, Recorded, record};
 use crate::eval::builtins::types::is_known_type;
 use crate::eval::interpret::quoting::each_meaning;
 use crate::eval::interpret::variables::set_variable;
+use crate::eval::modules::ModuleId;
 use crate::eval::{Binding, Context, Function, Interpreter, Method, Result, Value};
 use crate::syntax::{Expr, Signature};
 use crate::term::{Term, last_name};
 
 /// Every ordinary method, by the name that it is [`filed_under`].
 #[derive(Default)]
-pub struct Methods(FxHashMap<SmolStr, Vec<Rc<Method>>>);
+pub struct Methods {
+    by_name: FxHashMap<SmolStr, Vec<Rc<Method>>>,
+    pub(super) recorded: Recorded,
+}
 
 impl Methods {
-    fn add(&mut self, name: SmolStr, method: Rc<Method>) {
-        self.0.entry(name).or_default().push(method);
-    }
-
     pub fn named(&self, name: &str) -> Vec<Rc<Method>> {
-        self.0.get(name).cloned().unwrap_or_default()
+        self.by_name.get(name).cloned().unwrap_or_default()
     }
 }
 
@@ -48,6 +49,20 @@ pub fn define_method(
     let Some((signature, body)) = definition.as_method() else {
         return Ok(Value::Unknown);
     };
+    if vm.packages[vm.frame.package].in_workspace && !vm.budget.is_guessing() {
+        record_local_functions(vm, definition, context);
+    }
+    define(vm, signature, body, context, binding, Maker::Definition)
+}
+
+pub(super) fn define(
+    vm: &mut Interpreter,
+    signature: &Expr,
+    body: &Expr,
+    context: &Context,
+    binding: Binding,
+    maker: Maker,
+) -> Result {
     let Signature {
         callee: Some(callee),
         place: Some(place),
@@ -56,22 +71,26 @@ pub fn define_method(
     else {
         return Ok(Value::Unknown);
     };
-    let method = Rc::new(Method::new(
-        signature,
-        body,
-        context,
-        vm.origin(vm.written(place)),
-    ));
-    if callee.parts().0 == "::" {
-        vm.methods.add("".into(), method);
-        return Ok(Value::Unknown);
-    }
+    let origin = vm.origin(vm.written(place));
+    let method = Rc::new(Method::new(signature, body, context, origin));
     let callee = match callee.parts() {
+        // `(f::Callable)(x)` is a method of the objects of a type.
+        ("::", _) => {
+            file_method(vm, "".into(), Value::Unknown, &method, maker);
+            return Ok(Value::Unknown);
+        }
         ("curly", [head, ..]) => vm.eval(head, context)?,
-        _ => defined_function(vm, callee, context, binding)?,
+        _ => each_meaning(
+            vm,
+            callee,
+            &mut |vm, callee| match context.unescape(callee) {
+                (Expr::Symbol(name), context) => Ok(extended(vm, name, context, binding)),
+                (other, context) => vm.eval(other, context),
+            },
+        )?,
     };
     vm.split(callee, &mut |vm, callee| {
-        add_method(vm, &callee, &method);
+        add_made_method(vm, &callee, &method, maker);
         Ok(callee)
     })
 }
@@ -99,7 +118,11 @@ pub fn define_macro(
     Ok(Value::Nothing)
 }
 
-fn add_method(vm: &mut Interpreter, callee: &Value, method: &Rc<Method>) {
+pub fn add_method(vm: &mut Interpreter, callee: &Value, method: &Rc<Method>) {
+    add_made_method(vm, callee, method, Maker::Definition);
+}
+
+fn add_made_method(vm: &mut Interpreter, callee: &Value, method: &Rc<Method>, maker: Maker) {
     let Some(term) = callee.term() else {
         vm.modules[method.context.target].coverage.has_gaps = true;
         return;
@@ -112,10 +135,29 @@ fn add_method(vm: &mut Interpreter, callee: &Value, method: &Rc<Method>) {
             vm.found.wrappers.insert(&name);
         }
     }
-    vm.methods.add(name, method.clone());
+    file_method(vm, name, callee.clone(), method, maker);
 }
 
-/// The function that a definition adds to.
+fn file_method(
+    vm: &mut Interpreter,
+    name: SmolStr,
+    callee: Value,
+    method: &Rc<Method>,
+    maker: Maker,
+) {
+    let namesakes = vm.methods.by_name.entry(name).or_default();
+    namesakes.push(method.clone());
+    let declaration = Declaration {
+        signatures: vec![method.signature.clone()],
+        callee,
+        context: method.context.clone(),
+        place: vm.written(method.origin.place),
+        maker,
+    };
+    record(vm, declaration);
+}
+
+/// The function that `function f end` declares.
 pub fn defined_function(
     vm: &mut Interpreter,
     callee: &Expr,
@@ -132,62 +174,53 @@ pub fn defined_function(
     )
 }
 
-fn function_named(
+/// What a method for a bare name adds to. A type that comes by `using` needs no import.
+fn extended(vm: &mut Interpreter, name: &SmolStr, context: &Context, binding: Binding) -> Value {
+    if !is_local(context, binding) && name.starts_with(char::is_uppercase) {
+        let used = vm.modules.global(context.target, name, vm.library);
+        if matches!(used, Value::Type(_)) || is_known_type(vm.rt(), &used) {
+            return used;
+        }
+    }
+    function_named(vm, name, context, binding)
+}
+
+fn is_local(context: &Context, binding: Binding) -> bool {
+    !context.is_global() && matches!(binding, Binding::Nearest | Binding::Local)
+}
+
+/// The function that has a name in `context`, which is made if there is none.
+pub fn function_named(
     vm: &mut Interpreter,
     name: &SmolStr,
     context: &Context,
     binding: Binding,
 ) -> Value {
-    let is_local = !context.is_global() && matches!(binding, Binding::Nearest | Binding::Local);
     let module = context.target;
-    if is_local {
+    let function = if is_local(context, binding) {
         if let Some(known @ Value::Function(_)) = context.local(name) {
             return known;
         }
+        new_local_function(vm, name, module)
     } else if vm.modules[module].globals.contains_key(name) {
         return vm.modules.global(module, name, vm.library);
-    } else if name.starts_with(char::is_uppercase) {
-        // A constructor is extended without an import.
-        let used = vm.modules.global(module, name, vm.library);
-        if matches!(used, Value::Type(_)) || is_known_type(vm.rt(), &used) {
-            return used;
-        }
-    }
-    let owner = if is_local {
-        format_smolstr!("#{}.{name}", vm.splices.fresh_number())
     } else {
-        name.clone()
+        new_function(vm.modules.path_in(module, name))
     };
-    let function = Value::Function(Rc::new(Function {
-        path: vm.modules.path_in(module, &owner),
-        methods: RefCell::default(),
-        effect: Cell::default(),
-    }));
     set_variable(vm, name, function.clone(), context, binding);
     function
 }
 
-/// Reads the signatures of the ordinary methods that can bear on an overlay.
-pub fn find_methods(vm: &mut Interpreter) {
-    let (mut seen, budget) = (FxHashSet::default(), vm.budget);
-    let names = (vm.found.overlays.iter()).map(|it| filed_under(&it.definition.callee));
-    let names = names.chain([""]).filter(|it| seen.insert(*it));
-    for name in Vec::from_iter(names.map(SmolStr::new)) {
-        for method in vm.methods.named(&name) {
-            let (origin, signature) = (method.origin, Signature::of(&method.signature));
-            let mut is_read = true;
-            let take = &mut |vm: &mut Interpreter, reading: Reading| match reading {
-                Ok(definitions) => vm.found.methods.extend(definitions),
-                Err(_) => is_read = false,
-            };
-            let (outcome, _) = budget.statement(false, || {
-                vm.at_top_level(origin.package, origin.cond, |vm| {
-                    read_signature(vm, &signature, origin.place, &method.context, take)
-                })
-            });
-            if outcome.is_err() || !is_read {
-                vm.found.unread_methods.insert(name.clone());
-            }
-        }
-    }
+/// A number in its path keeps it apart from every other function of the name.
+pub(super) fn new_local_function(vm: &Interpreter, name: &str, module: ModuleId) -> Value {
+    let name = format_smolstr!("#{}.{name}", vm.splices.fresh_number());
+    new_function(vm.modules.path_in(module, &name))
+}
+
+fn new_function(path: SmolStr) -> Value {
+    Value::Function(Rc::new(Function {
+        path,
+        methods: RefCell::default(),
+        effect: Cell::default(),
+    }))
 }

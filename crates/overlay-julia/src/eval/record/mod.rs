@@ -1,7 +1,10 @@
 //! Records the definitions that the interpreter meets.
 
 pub mod base_macros;
+mod constructors;
+mod local_functions;
 pub mod methods;
+pub mod ordinary;
 pub mod overlays;
 pub mod signatures;
 pub mod stacks;

@@ -1,10 +1,11 @@
 //! Declarations of types.
 
+use super::constructors::Struct;
 use crate::eval::builtins::types::type_value;
 use crate::eval::interpret::types::{under, with_type_variables};
 use crate::eval::interpret::variables::set_variable;
 use crate::eval::{Binding, Context, Interpreter, Result, Value};
-use crate::syntax::Expr;
+use crate::syntax::{Expr, Node};
 use crate::term::{Term, TypeDeclaration};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -12,6 +13,20 @@ pub enum Form {
     Abstract,
     Plain,
     Mutable,
+}
+
+/// Declares the type of a `struct`, and defines its constructors.
+pub fn define_struct(vm: &mut Interpreter, node: &Node, context: &Context) -> Result {
+    let (form, header) = match &node.args[..] {
+        [Expr::Bool(true), header, ..] => (Form::Mutable, header),
+        [_, header, ..] => (Form::Plain, header),
+        _ => return Ok(Value::Unknown),
+    };
+    declare_type(vm, header, form, context)?;
+    if let Some(declared) = Struct::of(vm, node, context) {
+        declared.define_constructors(vm)?;
+    }
+    Ok(Value::Nothing)
 }
 
 pub fn declare_type(vm: &mut Interpreter, header: &Expr, form: Form, context: &Context) -> Result {

@@ -1,0 +1,349 @@
+//! `overwritten-method`, and the lints on overrides that overlap or are missing.
+
+use crate::support::{self, Scratch};
+use crate::{add_package, command, findings, installed_julia, julia_script, lint, package, uuid};
+
+/// Julia warns of an overwrite in each of these.
+const OVERWRITES: &[&str] = &[
+    "g(x::Int) = 1; g(y::Int64)::Int = 2",
+    "g(x::T) where {T<:Real} = 1; g(x::Real) = 2",
+    "g(::Val{I}) where {I} = 1; g(::Val) = 2",
+    "g(x::A) where {T, A<:AbstractVector{T}} = 1; g(x::AbstractVector) = 2",
+    "g(x; a) = 1; g(x; b) = 2",
+    "g(x, y = 1, z = 2) = 1; g(x, y) = 2",
+    "g(x::Vararg{Int, 2}) = 1; g(x::Int, y::Int) = 2",
+    "g(::MIME\"text/plain\") = 1; g(::MIME{Symbol(\"text/plain\")}) = 2",
+    "g(::typeof(big(1))) = 1; g(x::typeof(big(1))) = 2",
+    "for T in (Float32, Float64); @eval g(x::Real) = $T; end",
+    "for _ in 1:2; global g(x) = 1; end",
+    "macro m(x) end; macro m(y) end",
+    "macro m(name); :($(esc(name))(x) = 1); end; @m g; g(x) = 2",
+    "struct S; x::Int; end; S(x::Int) = 1",
+    "struct S; x::Int; end; S(x) = 1",
+    "struct S{T<:Real}; x::T; end; S(x::Real) = 1",
+    "struct S{T<:Real}; x::T; end; S{T}(x) where {T<:Real} = 1",
+    "struct S; x::Int; S(x) = new(x); end; (::Type{S})(x) = 1",
+    "struct S end; (::S)(x) = 1; (s::S)(y) = 2",
+    "struct S end; BigFloat(::S) = 1; Base.BigFloat(::S) = 2",
+    "Base.@kwdef struct S{T}; x::T = 1; end; S(; kw...) = 1",
+    "g(x) = 1; @deprecate g(x) identity(x)",
+    "g(x...) = 1; @deprecate g identity",
+    "@enum E a b; E(x::Integer) = a",
+    "@enum E a b; Base.typemax(::Type{E}) = a",
+    "Base.@irrational third 0.3333333333333333 big(1) / 3; Base.Float64(::Irrational{:third}) = 1",
+    "function g(c); if c; h(x) = 1; else; h(y) = 2; end; end",
+    "let; h(x) = 1; h(x) = 2; end",
+    "g(x) = 1; module Inner; import ..g; g(x) = 2; end",
+];
+
+/// And in none of these.
+const DISTINCT: &[&str] = &[
+    "g() = 1; g(x...) = 2",
+    "g(x) = 1; @deprecate g identity",
+    "struct S{T<:Real} end; g(::S) = 1; g(::S{T}) where {T} = 2",
+    "g(x::VecOrMat...) = 1; g(x::VecOrMat{T}...) where {T} = 2",
+    "const Twin{T} = Pair{T, T}; g(::Twin...) = 1; g(::Twin{T}...) where {T} = 2",
+    "const Twin{T} = Pair{T, T}; g(::NTuple{2, Twin}) = 1; g(::NTuple{2, Twin{T}}) where {T} = 2",
+    "const Twin{T} = Pair{T, T}; g(::Vector{<:Twin}) = 1; g(::Vector{<:Twin{T}}) where {T} = 2",
+    "g(x::T, y::T) where {T} = 1; g(x, y) = 2",
+    "T = Int8; g(::T) = 1; T = Int16; g(::T) = 2",
+    "let; g(x) = 1; end; let; g(x) = 2; end; g(x) = 3",
+    "for _ in 1:2; g(x) = 1; end",
+    "function g(); h(x) = 1; end; g(); g()",
+    "function g(); @static if true; h(x) = 1; else; h(y) = 2; end; end",
+    "sin(x::Float64) = 1",
+    "g(x) = 1; module Inner; g(x) = 2; end",
+    "module Inner; g(x) = 1; end; module Inner; g(x) = 2; end",
+    "struct S; x; end; S(x::Int) = 1",
+    "struct S; x::Int; S() = new(1); end; S(x::Int) = 1",
+    "struct S{T}; x::Int; end; S(x::Int) = 1",
+    "struct S{T<:Real}; x::T; end; S{T}(x) where {T} = 1",
+    "struct S end; function BigFloat end; BigFloat(::S) = 1; Base.BigFloat(::S) = 2",
+    "macro m(x) nothing end; g(x) = 1; @m g(x) = 2",
+    "g(x) = 1; if !hasmethod(g, Tuple{Any}); g(x) = 2; end",
+    "if !@isdefined(g); g(x) = 1; end; if !@isdefined(g); g(x) = 2; end",
+    "g(x) = 1; __init__() = false && @eval g(x) = 2",
+];
+
+/// Each of the snippets as the package `P0`, `P1` and so on.
+fn snippets() -> (Scratch, Vec<String>) {
+    let (scratch, mut names) = (Scratch::empty(), Vec::new());
+    for (at, body) in OVERWRITES.iter().chain(DISTINCT).enumerate() {
+        names.push(format!("P{at}"));
+        add_package(&scratch, &names[at], &names[at], &[], body);
+    }
+    (scratch, names)
+}
+
+fn assert_overwrites(is_reported: impl Fn(usize) -> bool) {
+    let all = OVERWRITES.iter().chain(DISTINCT).enumerate();
+    let wrong = all.filter(|&(at, _)| is_reported(at) != (at < OVERWRITES.len()));
+    assert_eq!(Vec::from_iter(wrong.map(|it| it.1)), Vec::<&&str>::new());
+}
+
+#[test]
+fn each_way_to_overwrite_is_reported_and_no_other() {
+    let (scratch, names) = snippets();
+    let found = findings(&scratch, &Vec::from_iter(names.iter().map(String::as_str)));
+    let names = |it: &String, at| it.contains(&format!("P{at}/"));
+    // With no Julia, a method that could be Base's is unchecked.
+    assert_overwrites(|at| {
+        found
+            .iter()
+            .any(|it| it.starts_with("overwritten-method") && names(it, at))
+    });
+}
+
+#[test]
+#[ignore = "needs Julia"]
+fn julia_agrees_on_each_way_to_overwrite() {
+    let (scratch, names) = snippets();
+    let julia = support::run(
+        julia_script("load.jl")
+            .current_dir(&scratch.root)
+            .args(names),
+    );
+    let log = julia.expect(0).stderr;
+    let warnings: Vec<&str> = log.split("loading ").skip(1).collect();
+    assert_overwrites(|at| warnings[at].contains("Method definition"));
+}
+
+fn plain(body: &str) -> Scratch {
+    let scratch = Scratch::empty();
+    add_package(&scratch, "P", "P", &[], body);
+    scratch
+}
+
+fn lints(scratch: &Scratch, arguments: &[&str]) -> Vec<String> {
+    let found = findings(scratch, arguments).into_iter();
+    found
+        .map(|it| it.split(' ').next().unwrap().to_owned())
+        .collect()
+}
+
+#[test]
+fn the_build_is_named_and_branches_that_never_meet_are_fine() {
+    let branches = |test| {
+        plain(&format!(
+            "if {test}; g(x) = 1; end\nif VERSION >= v\"1.11\"; g(x) = 2; end"
+        ))
+    };
+    lint(&branches("VERSION < v\"1.11\""), &["P"]).expect(0);
+    lint(&branches("VERSION < v\"1.12\""), &["P"])
+        .expect(1)
+        .says("Julia < 1.12, Julia >= 1.11");
+}
+
+#[test]
+fn a_test_that_is_not_known_makes_an_error_only_if_both_are_under_it() {
+    let test = "if haskey(ENV, \"A\")";
+    let both = plain(&format!("{test}; g(x) = 1; g(x) = 2; end"));
+    assert_eq!(lints(&both, &["P"]), ["overwritten-method"]);
+    let one = plain(&format!("g(x) = 1; {test}; g(x) = 2; end"));
+    assert_eq!(lints(&one, &["P"]), ["unchecked-override"]);
+}
+
+#[test]
+fn a_file_that_is_included_twice_is_named() {
+    let scratch = plain("include(\"a.jl\"); include(\"a.jl\")");
+    scratch.write("P/src/a.jl", "g(x, y = 1) = 1");
+    lint(&scratch, &["P"])
+        .expect(1)
+        .says("`a.jl` is included more than once")
+        .says("1 error");
+}
+
+#[test]
+fn an_allow_speaks_for_one_method() {
+    let allowed = "g(x) = 1\n# overlay-lint: allow(overwritten_method)\ng(x) = 2";
+    assert_eq!(findings(&plain(allowed), &["P"]), [""; 0]);
+    let third = plain(&format!("{allowed}\ng(x) = 3"));
+    assert_eq!(
+        findings(&third, &["P"]),
+        ["overwritten-method src/P.jl:4 src/P.jl:1"]
+    );
+}
+
+#[test]
+fn a_dependency_counts_only_if_it_is_loaded() {
+    let with = |body: &str| {
+        let scratch = Scratch::empty();
+        add_package(&scratch, "Core1", "Core1", &[], "function g end");
+        add_package(
+            &scratch,
+            "Dep",
+            "Dep",
+            &["Core1"],
+            "import Core1; Core1.g(x) = 1",
+        );
+        let body = format!("import Core1; {body}; Core1.g(x) = 2");
+        add_package(&scratch, "P", "P", &["Core1", "Dep"], &body);
+        lints(&scratch, &["P", "Dep", "Core1"])
+    };
+    assert_eq!(with("import Dep"), ["overwritten-method"]);
+    assert_eq!(with("nothing"), [""; 0]);
+}
+
+/// `P`, and an extension for each of two triggers that are not installed.
+fn with_extensions(parent: &str, one: &str, two: &str) -> Scratch {
+    let scratch = plain(parent);
+    let (first, second) = (uuid("One"), uuid("Two"));
+    let sections = format!(
+        "[weakdeps]\nOne = '{first}'\nTwo = '{second}'\n[extensions]\nOneExt = 'One'\nTwoExt = 'Two'"
+    );
+    scratch.append("P/Project.toml", &sections);
+    for (name, body) in [("One", one), ("Two", two)] {
+        scratch.write(
+            &format!("P/ext/{name}Ext.jl"),
+            format!("module {name}Ext; using P, {name}; {body}\nend"),
+        );
+    }
+    scratch
+}
+
+#[test]
+#[ignore = "needs Julia"]
+fn extensions_are_checked_without_their_triggers_as_far_as_that_is_certain() {
+    let check = |one, two| {
+        let scratch = with_extensions("function g end", one, two);
+        with_julia(&scratch, &["P", "--message-format", "json"]).findings()
+    };
+    assert_eq!(check("P.g(::Device) = 1", "P.g(::Device) = 2"), [""; 0]);
+    assert_eq!(
+        check("P.g(::Device) = 1; P.g(::One.Device) = 1", "").len(),
+        1
+    );
+    assert_eq!(
+        check("P.g(::Symbol) = 1", "P.g(::Symbol) = 2"),
+        ["overwritten-method ext/TwoExt.jl:1 ext/OneExt.jl:1"]
+    );
+}
+
+fn with_julia(scratch: &Scratch, arguments: &[&str]) -> support::Output {
+    let mut command = command(&scratch.root);
+    command.env("OVERLAY_LINT_JULIA", installed_julia());
+    support::run(
+        command
+            .env("OVERLAY_LINT_CACHE", scratch.path("cache"))
+            .args(arguments),
+    )
+}
+
+#[test]
+#[ignore = "needs Julia"]
+fn a_method_of_base_or_a_standard_library_is_overwritten() {
+    let check = |body| with_julia(&plain(body), &["P"]);
+    check("Base.:(<)(x) = 1")
+        .expect(1)
+        .says("overwrites a method of Base")
+        .says("operators.jl");
+    check("import Random; Random.default_rng() = 1")
+        .expect(1)
+        .says("a method of Random");
+    check("Base.:(<)(x::Symbol) = 1; Base.:(≈)(x::Symbol) = 1").expect(0);
+    check("if VERSION < v\"1.2\"; Base.:(<)(x) = 1; end").expect(0);
+    check("if !hasmethod(<, Tuple{Any}); Base.:(<)(x) = 1; end").expect(0);
+}
+
+#[test]
+fn without_julia_a_method_that_may_be_bases_is_unchecked() {
+    assert_eq!(
+        lints(&plain("Base.:(<)(x) = 1"), &["P"]),
+        ["unchecked-override"]
+    );
+    assert_eq!(
+        lints(&plain("struct S end; Base.:(<)(::S) = 1"), &["P"]),
+        [""; 0]
+    );
+}
+
+#[test]
+#[ignore = "needs Julia"]
+fn the_cache_never_changes_a_verdict() {
+    let scratch = plain("include(\"a.jl\")");
+    let texts = [
+        Some("g(::Base.BitInteger) = 1; Base.:(<)(x) = 1"),
+        Some("using Dates; g(::Date) = 1; g(::Dates.Date) = 2"),
+        Some("g(::Date) = 1; Base.sqrt(x::Symbol) = 1"),
+        None,
+        Some("g(::Base.BitInteger) = 1; Base.:(<)(x) = 1"),
+    ];
+    for text in texts {
+        match text {
+            Some(text) => drop(scratch.write("P/src/a.jl", text)),
+            None => std::fs::remove_file(scratch.path("P/src/a.jl")).unwrap(),
+        }
+        let cached = with_julia(&scratch, &["P"]);
+        scratch.sh("mv cache kept");
+        let fresh = with_julia(&scratch, &["P"]);
+        scratch.sh("rm -r cache; mv kept cache");
+        assert_eq!((cached.stdout, cached.stderr), (fresh.stdout, fresh.stderr));
+    }
+}
+
+#[test]
+fn overrides_are_ambiguous_only_if_julia_picks_neither() {
+    let count = |signatures: &[&str]| {
+        let overlays = signatures
+            .iter()
+            .map(|it| format!("@overlay table f{it} = 1\n"));
+        let found = lints(&package(&String::from_iter(overlays)), &["P"]);
+        found
+            .iter()
+            .filter(|it| *it == "ambiguous-override")
+            .count()
+    };
+    let crossing = ["(::Float32, ::Real)", "(::Real, ::Float32)"];
+    assert_eq!(count(&crossing), 1);
+    assert_eq!(
+        count(&[crossing[0], crossing[1], "(::Float32, ::Float32)"]),
+        0
+    );
+    assert_eq!(count(&[crossing[0], crossing[1], "(::Real, ::Real)"]), 1);
+    assert_eq!(
+        count(&[
+            "(::Integer, ::Real)",
+            "(::Real, ::Integer)",
+            "(::Int, ::Int)"
+        ]),
+        1
+    );
+    assert_eq!(
+        count(&["(::Union{Float16, Float32})", "(::Union{Float32, Float64})"]),
+        1
+    );
+    // Neither is a subtype of the other, and Julia ranks them all the same.
+    assert_eq!(count(&["(::Union{Int, String})", "(::Real)"]), 0);
+    assert_eq!(count(&["(::Vector)", "(::AbstractArray{Int})"]), 0);
+    assert_eq!(count(&["(::T, ::T) where {T<:Real}", "(::Int, ::Real)"]), 0);
+}
+
+#[test]
+fn a_back_end_lacks_what_only_devices_supply() {
+    let check = |portable: &str, second: &str| {
+        let scratch = Scratch::empty();
+        add_package(
+            &scratch,
+            "Kernels",
+            "Kernels",
+            &[],
+            &format!("barrier() = 1; {portable}"),
+        );
+        let back_end = |name, more: &str| {
+            let body = format!("{}; import Kernels\n{more}", crate::PRELUDE);
+            add_package(&scratch, name, name, &["Kernels"], &body);
+        };
+        back_end("One", "@overlay table Kernels.lane(::Int) = 1");
+        back_end("Two", second);
+        lints(&scratch, &["Kernels", "One", "Two"])
+    };
+    let (declared, barrier) = ("function lane end", "@overlay table Kernels.barrier() = 2");
+    assert_eq!(check(declared, barrier), ["missing-override"]);
+    assert_eq!(
+        check(declared, "@overlay table Kernels.lane(::Int8) = 2"),
+        [""; 0]
+    );
+    assert_eq!(check("lane(x) = 0", barrier), [""; 0]);
+    // It is no back-end of that package.
+    assert_eq!(check(declared, "@overlay table f() = 2"), [""; 0]);
+}
