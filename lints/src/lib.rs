@@ -84,7 +84,7 @@ fn settle(
                 continue;
             }
         }
-        if !cx.scope.owns(&finding.units) {
+        if !cx.scope.owns_finding(cx.model, &finding) {
             continue;
         }
         // The meanings of one declaration give the same finding in different builds.

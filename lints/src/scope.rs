@@ -1,11 +1,13 @@
 //! Which findings are the workspace's business.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use la_arena::ArenaMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use overlay_model::{Model, Unit, UnitId, closure};
+use overlay_model::{Model, Requested, Unit, UnitId, closure};
+
+use crate::{Finding, Level};
 
 pub(super) struct Scope {
     ours: FxHashSet<UnitId>,
@@ -13,6 +15,7 @@ pub(super) struct Scope {
     used: FxHashSet<UnitId>,
     dependents: ArenaMap<UnitId, Vec<UnitId>>,
     brought_together: RefCell<FxHashMap<Vec<UnitId>, bool>>,
+    requested: OnceCell<Requested>,
 }
 
 impl Scope {
@@ -35,6 +38,7 @@ impl Scope {
             used,
             dependents,
             brought_together: RefCell::default(),
+            requested: OnceCell::new(),
         }
     }
 
@@ -44,6 +48,10 @@ impl Scope {
 
     pub(super) fn is_used(&self, unit: UnitId) -> bool {
         self.used.contains(&unit)
+    }
+
+    pub(super) fn owns_finding(&self, model: &Model, finding: &Finding) -> bool {
+        self.owns(&finding.units) || self.chose_features_of(model, finding)
     }
 
     /// Whether one of `units` is ours, or we use them all and no dependency does.
@@ -59,6 +67,27 @@ impl Scope {
         units.len() > 1
             && *(self.brought_together.borrow_mut().entry(units))
                 .or_insert_with_key(|units| !self.one_dependency_has(units))
+    }
+
+    /// Whether our choice of features causes a finding that no dependency has by itself.
+    fn chose_features_of(&self, model: &Model, finding: &Finding) -> bool {
+        let (builds, units) = (&model.builds, &finding.units);
+        let has_the_others = |&unit: &UnitId| {
+            let below = closure([unit], |id| model.units[id].dependencies.iter().copied());
+            units.iter().all(|it| below.contains(it))
+        };
+        // We cannot act on a warning about how a dependency treats its own dependencies.
+        let is_actionable =
+            finding.lint.default_level() == Level::Deny || !units.iter().any(has_the_others);
+        let (true, Some(namer)) = (is_actionable, &model.build_namer) else {
+            return false;
+        };
+        let requested = self.requested.get_or_init(|| {
+            let members = self.ours.iter().map(|&id| &*model.units[id].package);
+            namer.requested(builds, &Vec::from_iter(members))
+        });
+        builds.possible(builds.and(finding.cond, requested.by_workspace))
+            && !builds.possible(builds.and(finding.cond, requested.by_dependency))
     }
 
     fn one_dependency_has(&self, units: &[UnitId]) -> bool {

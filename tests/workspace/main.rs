@@ -10,6 +10,7 @@ mod files;
 mod hooks;
 mod manifests;
 mod naming;
+mod ownership;
 mod project;
 mod registry;
 mod resolution;

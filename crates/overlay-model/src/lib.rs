@@ -98,6 +98,24 @@ pub trait BuildNamer {
 
     /// The builds that a user asks about.
     fn choose(&self, builds: &Builds, choice: &BuildChoice) -> miette::Result<Cond>;
+
+    /// Who asks for which builds, if the workspace is these `members`. A language without
+    /// features needs no answer.
+    fn requested(&self, _builds: &Builds, _members: &[&str]) -> Requested {
+        Requested {
+            by_workspace: Cond::NEVER,
+            by_dependency: Cond::NEVER,
+        }
+    }
+}
+
+/// Builds in which no package or feature is there without being asked for.
+#[derive(Clone, Copy, Debug)]
+pub struct Requested {
+    /// The members, with any of their features.
+    pub by_workspace: Cond,
+    /// Any one other package, with its default features.
+    pub by_dependency: Cond,
 }
 
 /// Narrows the builds. What it does not mention stays open.

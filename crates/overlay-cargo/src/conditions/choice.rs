@@ -4,8 +4,7 @@ use miette::miette;
 use rustc_hash::FxHashSet;
 
 use super::World;
-use super::facts::{Fact, Facts};
-use super::namer::linked;
+use super::facts::{Fact, Facts, linked};
 use crate::PackageId;
 use overlay_model::{BuildChoice, Cond, words};
 

@@ -29,6 +29,11 @@ pub(super) enum Fact {
     Optional(PackageId, usize),
 }
 
+/// The fact that the package's library is in the build.
+pub(super) fn linked(package: PackageId) -> Fact {
+    Fact::Uses(package, DependencyKind::Normal)
+}
+
 #[derive(Default)]
 pub(super) struct Facts {
     pub options: Options,
@@ -187,6 +192,14 @@ impl Facts {
     pub fn follows(&self, holding: &FxHashSet<Fact>, fact: Fact, is_target: IsTarget) -> bool {
         self.rules_for(fact)
             .any(|rule| rule.fires(holding, is_target))
+    }
+
+    /// The builds in which some rule brings about `fact`, which has a switch.
+    pub fn cause(&self, builds: &Builds, fact: Fact) -> Cond {
+        builds.any(self.rules_for(fact).map(|rule| {
+            let premises = rule.premises.iter().filter_map(|it| self.nodes[it].switch);
+            builds.all(premises.map(Switch::on).chain(rule.targets))
+        }))
     }
 
     /// The facts from which a rule leads to `fact`.

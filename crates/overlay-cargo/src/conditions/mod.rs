@@ -10,6 +10,7 @@ mod exclusive;
 mod facts;
 mod namer;
 mod options;
+mod requested;
 mod targets;
 
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -6,12 +6,10 @@ use std::collections::VecDeque;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::command::{self, Plan};
-use super::facts::{Fact, Facts};
-use super::{Conditions, World, choice};
-use crate::PackageId;
-use crate::dependency::DependencyKind;
+use super::facts::{Fact, Facts, linked};
+use super::{Conditions, World, choice, requested};
 use crate::graph::Graph;
-use overlay_model::{BuildChoice, BuildNamer, Builds, Cond, Example, Switch};
+use overlay_model::{BuildChoice, BuildNamer, Builds, Cond, Example, Requested, Switch};
 
 pub(crate) struct Namer {
     graph: Graph,
@@ -63,6 +61,14 @@ impl BuildNamer for Namer {
             &mut self.facts.borrow_mut(),
             choice,
         )
+    }
+
+    fn requested(&self, builds: &Builds, members: &[&str]) -> Requested {
+        let world = World {
+            graph: &self.graph,
+            builds,
+        };
+        requested::requested(world, &mut self.facts.borrow_mut(), members)
     }
 }
 
@@ -291,10 +297,6 @@ impl Search<'_> {
     fn is_member(&self, fact: Fact) -> bool {
         self.world.graph[self.world.package_of(fact)].is_member
     }
-}
-
-pub(super) fn linked(package: PackageId) -> Fact {
-    Fact::Uses(package, DependencyKind::Normal)
 }
 
 fn is_presence(fact: Fact) -> bool {
