@@ -21,12 +21,12 @@ const BUILT_IN: [&str; 9] = [
 
 pub(crate) struct BuildScript {
     /// The options that it spells out, each with its value.
-    named: Vec<(String, Value)>,
+    named: Vec<(String, OptionValue)>,
     /// Whether it may set others: by names that it computes, or in code outside its file.
     may_set_others: bool,
 }
 
-enum Value {
+enum OptionValue {
     None,
     Written(String),
     Computed,
@@ -61,9 +61,9 @@ impl BuildScript {
         let is_named = self.named.iter().any(|(its_name, its_value)| {
             its_name == name
                 && match its_value {
-                    Value::None => value.is_none(),
-                    Value::Written(written) => value == Some(written),
-                    Value::Computed => true,
+                    OptionValue::None => value.is_none(),
+                    OptionValue::Written(written) => value == Some(written),
+                    OptionValue::Computed => true,
                 }
         });
         is_named
@@ -75,9 +75,9 @@ impl BuildScript {
 }
 
 /// From what follows an option's name in a string literal, such as `=\"fast\"");`.
-fn value(rest: &str) -> Value {
+fn value(rest: &str) -> OptionValue {
     let Some(rest) = rest.trim_start_matches(' ').strip_prefix('=') else {
-        return Value::None;
+        return OptionValue::None;
     };
     let quoted = rest.trim_start_matches([' ', '\\']).strip_prefix('"');
     let written = quoted.and_then(|it| it.split(['\\', '"']).next());
@@ -85,7 +85,9 @@ fn value(rest: &str) -> Value {
         |it: &&str| !it.is_empty() && it.chars().all(|it| is_in_name(it) || "-+.".contains(it));
     written
         .filter(is_plain)
-        .map_or(Value::Computed, |it| Value::Written(it.to_owned()))
+        .map_or(OptionValue::Computed, |it| {
+            OptionValue::Written(it.to_owned())
+        })
 }
 
 fn is_in_name(it: char) -> bool {

@@ -156,7 +156,7 @@ impl Package {
     pub(super) fn is_linkable(&self) -> bool {
         self.declared
             .as_ref()
-            .is_none_or(|it| it.targets.is_linkable)
+            .is_none_or(|it| it.crates.is_linkable)
     }
 
     /// The name of its library in code.
@@ -164,7 +164,7 @@ impl Package {
         let listed = self
             .declared
             .as_ref()
-            .and_then(|it| it.targets.library_name());
+            .and_then(|it| it.crates.library_name());
         listed.unwrap_or(&self.name).replace('-', "_")
     }
 }
@@ -188,6 +188,10 @@ impl Graph {
 
     pub fn ids(&self) -> impl ExactSizeIterator<Item = PackageId> + use<> {
         (0..self.packages.len() as u32).map(PackageId)
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = PackageId> {
+        self.ids().filter(|&id| self[id].is_member)
     }
 
     /// Passes [`Package::reaches_overlay`] on to dependents.

@@ -6,6 +6,7 @@
 mod build_script;
 mod conditions;
 mod config;
+mod crates;
 mod dependency;
 mod document;
 mod external;
@@ -14,7 +15,6 @@ mod load;
 mod manifest;
 mod packages;
 mod profiles;
-mod targets;
 mod workspace;
 
 use std::path::{Path, PathBuf};
@@ -29,12 +29,11 @@ pub use packages::Unavailable;
 
 use build_script::BuildScript;
 use conditions::{Conditions, Namer, World};
+use crates::Finder;
 use dependency::DependencyKind;
-use graph::Graph;
 use overlay_model::tree::Tree;
 use overlay_model::{BuildNamer, Builds, Cond};
 use packages::Packages;
-use targets::Finder;
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -105,19 +104,12 @@ impl Project {
 
     /// False only if it is proved that no package reaches `device-overlay`.
     pub fn may_use_overlays(&self) -> bool {
-        !self.unavailable.is_empty()
-            || self
-                .searched
-                .iter()
-                .any(|&id| self.packages.graph[id].reaches_overlay)
+        let mut searched = self.searched.iter().map(|&id| self.package(id));
+        !self.unavailable.is_empty() || searched.any(|it| it.reaches_overlay)
     }
 
     pub fn members(&self) -> Vec<PackageId> {
-        self.packages
-            .graph
-            .ids()
-            .filter(|&id| self.packages.graph[id].is_member)
-            .collect()
+        self.packages.graph.members().collect()
     }
 
     /// The open packages that may hold declarations: the local ones, and the external ones that
@@ -178,15 +170,10 @@ impl Project {
     /// whether that changed a name among its [`externs`](Project::externs).
     pub fn open_dependencies(&mut self, id: CrateId, tree: &Tree) -> bool {
         let before = self.externs(id);
-        self.open_all(
-            &Vec::from_iter(before.iter().filter_map(|it| it.package)),
-            tree,
-        );
+        let packages = Vec::from_iter(before.iter().filter_map(|it| it.package));
+        self.open_all(&packages, tree);
         let after = self.externs(id);
-        !before
-            .iter()
-            .map(|it| &it.name)
-            .eq(after.iter().map(|it| &it.name))
+        before.iter().zip(&*after).any(|(a, b)| a.name != b.name)
     }
 
     /// Every crate of a member, and the library of any other open package.
@@ -195,7 +182,7 @@ impl Project {
         if self.packages.graph[id].is_member {
             let graph = &mut self.packages.graph;
             crates.extend_from_slice(self.programs.entry(id).or_insert_with(|| {
-                let found = finder(graph, id, tree).map_or(Vec::new(), |it| it.programs());
+                let found = Finder::new(graph, id, tree).map_or(Vec::new(), |it| it.programs());
                 found.into_iter().map(|it| graph.add_crate(it)).collect()
             }));
             crates.extend(self.build_scripts.get(&id).map(|it| it.0));
@@ -208,7 +195,7 @@ impl Project {
         if let Some(&known) = self.libraries.get(&id) {
             return known;
         }
-        let finder = finder(&self.packages.graph, id, tree)?;
+        let finder = Finder::new(&self.packages.graph, id, tree)?;
         let library = finder.library();
         if let Some(krate) = finder.build_script() {
             let script = BuildScript::new(tree.read(&krate.root).ok().as_deref(), finder.declared);
@@ -288,13 +275,4 @@ impl Project {
             Box::new(Namer::new(self.packages.graph, self.conditions)),
         )
     }
-}
-
-fn finder<'a>(graph: &'a Graph, package: PackageId, tree: &'a Tree) -> Option<Finder<'a>> {
-    Some(Finder {
-        package,
-        declared: graph[package].declared.as_ref()?,
-        dir: &graph[package].dir,
-        tree,
-    })
 }

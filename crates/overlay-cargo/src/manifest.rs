@@ -8,17 +8,17 @@ use rustc_hash::FxHashSet;
 use semver::Version;
 use toml::de::DeTable;
 
+use super::crates::CrateSettings;
 use super::dependency::{self, Dependency, Patch, Source};
 use super::document::{self, Fields, Parsed, Value, as_str, as_strings, as_table, invalid};
 use super::profiles::Profiles;
-use super::targets::Targets;
 use overlay_model::tree::{Tree, normalize};
 
 pub(super) const FILE_NAME: &str = "Cargo.toml";
 
 pub(super) struct Manifest {
     pub package: Option<Declared>,
-    pub workspace: Option<Shared>,
+    pub workspace: Option<WorkspaceTable>,
     pub patches: Vec<Patch>,
     pub profiles: Profiles,
     /// The `resolver` of the workspace or the package.
@@ -51,7 +51,7 @@ pub(super) struct Declared {
     pub dependencies: Vec<Dependency>,
     /// Sorted by name, with those that optional dependencies imply.
     pub features: Vec<Feature>,
-    pub targets: Targets,
+    pub crates: CrateSettings,
     pub has_settings: bool,
 }
 
@@ -80,7 +80,7 @@ pub(super) enum Enabled<'a> {
 }
 
 /// The `[workspace]` table.
-pub(super) struct Shared {
+pub(super) struct WorkspaceTable {
     pub members: Vec<String>,
     pub exclude: Vec<String>,
     version: Option<Version>,
@@ -124,7 +124,9 @@ impl Manifest {
             let package = package.map(|package| Declared::parse(document, package, dir));
             Ok(Manifest {
                 package: package.transpose()?,
-                workspace: workspace.map(|it| Shared::parse(it, dir)).transpose()?,
+                workspace: workspace
+                    .map(|it| WorkspaceTable::parse(it, dir))
+                    .transpose()?,
                 patches: dependency::patches(document, dir)?,
                 profiles: Profiles::parse(document)?,
                 resolver: resolver.map(str::to_owned),
@@ -155,7 +157,7 @@ impl Declared {
             root: root.map(|root| normalize(&dir.join(root))),
             features: features(document.table("features")?, &dependencies)?,
             dependencies,
-            targets: Targets::parse(document, package)?,
+            crates: CrateSettings::parse(document, package)?,
             has_settings: settings_in(package).is_some(),
         })
     }
@@ -168,7 +170,11 @@ impl Declared {
             || self.dependencies.iter().any(is_inherited)
     }
 
-    pub fn inherit(&mut self, shared: Option<&Shared>, manifest: &Path) -> miette::Result<()> {
+    pub fn inherit(
+        &mut self,
+        shared: Option<&WorkspaceTable>,
+        manifest: &Path,
+    ) -> miette::Result<()> {
         let missing = |what: &str| {
             let cause = match shared {
                 Some(_) => "its workspace does not define it",
@@ -233,13 +239,13 @@ impl Enabled<'_> {
     }
 }
 
-impl Shared {
-    fn parse(workspace: &DeTable, dir: &Path) -> Parsed<Shared> {
+impl WorkspaceTable {
+    fn parse(workspace: &DeTable, dir: &Path) -> Parsed<WorkspaceTable> {
         let package = workspace.table("package")?;
         let field = |key| package.and_then(|it| it.field(key));
         let mut dependencies = dependency::list(workspace.table("dependencies")?, dir)?;
         dependencies.sort_by(|left, right| left.name.cmp(&right.name));
-        Ok(Shared {
+        Ok(WorkspaceTable {
             members: workspace.strings("members")?,
             exclude: workspace.strings("exclude")?,
             version: field("version").map(version).transpose()?,

@@ -55,8 +55,7 @@ impl Packages {
     /// `device-overlay`. A patch that nothing uses is no part of the project.
     pub fn relevant(&self) -> Vec<PackageId> {
         let graph = &self.graph;
-        let members = graph.ids().filter(|&id| graph[id].is_member);
-        let used = closure(members, |id| graph[id].edges.iter().copied());
+        let used = closure(graph.members(), |id| graph[id].edges.iter().copied());
         let matters = |id: &PackageId| {
             let package = &graph[*id];
             (package.is_local || package.reaches_overlay)
@@ -85,7 +84,7 @@ impl Packages {
         let is_outsider = |id: &PackageId| !graph[*id].is_member && relevant.contains(id);
         let of_dependency =
             |it: &'_ Dependency| Some((it.package_name().to_owned(), it.absence.clone()?));
-        for dependent in graph.ids().filter(|&id| graph[id].is_member) {
+        for dependent in graph.members() {
             for dependency in graph[dependent].dependencies() {
                 let next = |id: PackageId| graph[id].edges.iter().copied().filter(is_outsider);
                 let mut below =

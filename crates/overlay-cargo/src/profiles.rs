@@ -24,10 +24,10 @@ pub(crate) struct Profiles {
 struct Profile {
     inherits: Option<String>,
     /// What takes precedence comes first.
-    values: Vec<Value>,
+    values: Vec<Assignment>,
 }
 
-struct Value {
+struct Assignment {
     flag: &'static str,
     scope: Scope,
     is_on: bool,
@@ -48,7 +48,7 @@ impl Profiles {
             let table = as_table(table)?;
             let mut values = Vec::new();
             for (key, flag) in KEYS {
-                let mut add = |scope, is_on| values.push(Value { flag, scope, is_on });
+                let mut add = |scope, is_on| values.push(Assignment { flag, scope, is_on });
                 table
                     .flag(key)?
                     .into_iter()
@@ -110,7 +110,11 @@ impl Profiles {
     }
 
     /// Those of the profile, and then those that it inherits.
-    fn values<'a>(&'a self, profile: &'a str, flag: &'a str) -> impl Iterator<Item = &'a Value> {
+    fn values<'a>(
+        &'a self,
+        profile: &'a str,
+        flag: &'a str,
+    ) -> impl Iterator<Item = &'a Assignment> {
         let tables = self.ancestry(profile).filter_map(|it| self.tables.get(it));
         (tables.flat_map(|it| &it.values)).filter(move |it| it.flag == flag)
     }

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dependency::{DependencyKind, Patch, Source};
 use super::graph::{Graph, Package, PackageId, is_ours};
-use super::manifest::{Declared, FILE_NAME, Manifest, Shared};
+use super::manifest::{Declared, FILE_NAME, Manifest, WorkspaceTable};
 use overlay_model::tree::{Kind, Tree, normalize};
 
 /// Manifests that were read while looking for workspaces.
@@ -24,14 +24,14 @@ pub(super) struct Roots {
 #[derive(Clone)]
 enum Above {
     Nothing,
-    Workspace(Arc<Shared>),
+    Workspace(Arc<WorkspaceTable>),
     Pointer(PathBuf),
 }
 
 pub(super) struct Root {
     pub dir: PathBuf,
     /// `None` for a package that stands alone.
-    shared: Option<Arc<Shared>>,
+    shared: Option<Arc<WorkspaceTable>>,
 }
 
 /// The folder of the manifest that `start` names or lies under.
@@ -355,7 +355,7 @@ fn expand(root: &Path, entry: &str, tree: &Tree) -> Result<Vec<PathBuf>, glob::P
 
 fn refuse_twins(graph: &Graph) -> miette::Result<()> {
     let mut by_name = FxHashMap::default();
-    for package in graph.ids().map(|id| &graph[id]).filter(|it| it.is_member) {
+    for package in graph.members().map(|id| &graph[id]) {
         if let Some(earlier) = by_name.insert(&package.name, &package.manifest) {
             return Err(miette!(
                 "two members of the workspace are named `{}`: `{}` and `{}`",
@@ -370,9 +370,9 @@ fn refuse_twins(graph: &Graph) -> miette::Result<()> {
 
 /// A remark if a member sets lint levels, which only the root manifest can.
 pub(super) fn misplaced_settings(graph: &Graph, root: &Root) -> Option<String> {
-    let member = graph.ids().map(|id| &graph[id]).find(|it| {
+    let member = graph.members().map(|id| &graph[id]).find(|it| {
         let has_settings = it.declared.as_ref().is_some_and(|it| it.has_settings);
-        has_settings && it.is_member && it.dir != root.dir
+        has_settings && it.dir != root.dir
     })?;
     Some(format!(
         "`[package.metadata.overlay-lint]` of `{}` has no effect; \

@@ -1,7 +1,6 @@
 //! The builds that `--target` and `--features` ask for.
 
 use miette::miette;
-use rustc_hash::FxHashSet;
 
 use super::World;
 use super::facts::{Fact, Facts, linked};
@@ -34,15 +33,10 @@ pub(super) fn choose(
     }
 
     // A feature that only some targets turn on stays open, unless the target is chosen too.
-    let derived = |is_target: &dyn Fn(Cond) -> bool| {
-        let mut holding = FxHashSet::default();
-        for &fact in &requests {
-            facts.derive(&mut holding, fact, is_target);
-        }
-        holding
-    };
-    let certain = derived(&|platform| builds.implies(target, platform));
-    let possible = derived(&|platform| builds.possible(builds.and(target, platform)));
+    let certain = facts.consequences(&requests, &|platform| builds.implies(target, platform));
+    let possible = facts.consequences(&requests, &|platform| {
+        builds.possible(builds.and(target, platform))
+    });
     let states = facts
         .switched()
         .iter()
@@ -59,15 +53,9 @@ pub(super) fn choose(
 /// What Cargo would start from: the selected members, and the features that are asked for.
 fn requests(world: World, choice: &BuildChoice, features: &[String]) -> miette::Result<Vec<Fact>> {
     let graph = world.graph;
-    let is_selected =
-        |&id: &PackageId| graph[id].is_member && choice.packages.contains(&graph[id].name);
-    let selected = Vec::from_iter(graph.ids().filter(is_selected));
-    let feature = |id, name: &str| {
-        Some(Fact::Feature(
-            id,
-            graph[id].declared.as_ref()?.feature(name)?,
-        ))
-    };
+    let is_selected = |&id: &PackageId| choice.packages.contains(&graph[id].name);
+    let selected = Vec::from_iter(graph.members().filter(is_selected));
+    let feature = |id, name: &str| world.feature(id, name);
     let mut requests = Vec::from_iter(selected.iter().map(|&id| linked(id)));
     if choice.default_features {
         requests.extend(selected.iter().filter_map(|&id| feature(id, "default")));

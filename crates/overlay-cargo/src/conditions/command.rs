@@ -11,7 +11,7 @@ use crate::{CrateKind, PackageId};
 use overlay_model::shell::quote;
 use overlay_model::{Cond, Example, Switch};
 
-pub(super) struct Plan {
+pub(super) struct ChosenBuild {
     /// The facts from which the rest of the build follows.
     pub requests: Vec<Fact>,
     pub example: Example,
@@ -28,11 +28,11 @@ struct Command {
     notes: Vec<String>,
 }
 
-pub(super) fn spell(world: World, options: &Options, plan: &Plan) -> String {
+pub(super) fn spell(world: World, options: &Options, build: &ChosenBuild) -> String {
     let mut command = Command::default();
-    command.select(world, plan);
-    command.add_target(options, plan);
-    command.add_flags(world, options, plan);
+    command.select(world, build);
+    command.add_target(options, build);
+    command.add_flags(world, options, build);
     let mut words = Vec::new();
     if !command.rustflags.is_empty() {
         words.push(format!("RUSTFLAGS={}", quote(&command.rustflags.join(" "))));
@@ -54,11 +54,11 @@ impl Command {
     }
 
     /// Packages, features and crates.
-    fn select(&mut self, world: World, plan: &Plan) {
+    fn select(&mut self, world: World, build: &ChosenBuild) {
         let graph = world.graph;
         let mut packages = BTreeSet::new();
         let mut features = Vec::new();
-        for &fact in &plan.requests {
+        for &fact in &build.requests {
             let package = world.package_of(fact);
             if let Fact::Feature(_, position) = fact {
                 features.push((package, &world.declared(package).features[position].name));
@@ -70,7 +70,7 @@ impl Command {
         let mut listed = BTreeSet::new();
         let mut own = Vec::new();
         // Cargo refuses a crate whose required features are not asked for.
-        for &fact in &plan.requests {
+        for &fact in &build.requests {
             if let Fact::Root(id) | Fact::Testing(id) = fact {
                 for entry in &graph[id].required_features {
                     if entry.contains('/') {
@@ -115,7 +115,7 @@ impl Command {
         if !listed.is_empty() {
             self.add(["--features", &Vec::from_iter(listed).join(",")]);
         }
-        for &fact in &plan.requests {
+        for &fact in &build.requests {
             let (Fact::Root(id) | Fact::Testing(id)) = fact else {
                 continue;
             };
@@ -138,10 +138,10 @@ impl Command {
         }
     }
 
-    fn add_target(&mut self, options: &Options, plan: &Plan) {
-        let mut target = plan.target;
+    fn add_target(&mut self, options: &Options, build: &ChosenBuild) {
+        let mut target = build.target;
         let mut unlisted = options.targets.unlisted();
-        unlisted.retain(|it| plan.example.has(it.0));
+        unlisted.retain(|it| build.example.has(it.0));
         if let Some((_, named)) = unlisted.iter().find(|it| it.1.key == targets::NAME) {
             target = Some(&named.value);
         } else if !unlisted.is_empty() {
@@ -157,15 +157,15 @@ impl Command {
         }
     }
 
-    fn add_flags(&mut self, world: World, options: &Options, plan: &Plan) {
-        let ladder = options.ladder.iter().filter(|it| plan.example.has(it.0));
+    fn add_flags(&mut self, world: World, options: &Options, build: &ChosenBuild) {
+        let ladder = options.ladder.iter().filter(|it| build.example.has(it.0));
         let implied: Vec<Cond> = ladder.map(|it| it.1).collect();
         for (&switch, flag) in &options.flags {
-            let is_on = plan.example.has(switch);
-            let is_usual = flag.is_on_by_default() || plan.disabled.contains(&switch);
+            let is_on = build.example.has(switch);
+            let is_usual = flag.is_on_by_default() || build.disabled.contains(&switch);
             // `RUSTFLAGS` reach every crate, so they undo a profile's exceptions.
             let profiles = options.profiles.iter().filter(|it| it.1 == switch);
-            let is_by_profile = profiles.clone().any(|it| plan.example.has(it.0));
+            let is_by_profile = profiles.clone().any(|it| build.example.has(it.0));
             let undoes_default = profiles
                 .clone()
                 .any(|it| options.flags[&it.0].is_on_by_default());

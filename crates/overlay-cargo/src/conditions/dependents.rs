@@ -1,6 +1,6 @@
 //! Which crates a package's unit tests and binaries cannot be linked with.
 
-use rustc_hash::FxHashSet;
+use overlay_model::closure;
 
 use crate::PackageId;
 use crate::dependency::DependencyKind;
@@ -44,26 +44,19 @@ impl Dependents {
 
     /// The dependencies that lead to `library` from outside what its own tests pull in.
     pub fn excluded(&self, graph: &Graph, library: PackageId) -> Vec<(PackageId, usize)> {
-        let height = self.heights[library.position()];
-        let mut pulled_in = FxHashSet::default();
-        let mut pending: Vec<_> = linked(graph, library, DependencyKind::Dev).collect();
-        while let Some((_, id)) = pending.pop() {
-            if self.heights[id.position()] > height && pulled_in.insert(id) {
-                pending.extend(linked(graph, id, DependencyKind::Normal));
-            }
-        }
+        // Only a package above the library can depend on it, which keeps this search short.
+        let above = |id, kind| {
+            let dependencies = linked(graph, id, kind).map(|it| it.1);
+            dependencies.filter(|it| self.heights[it.position()] > self.heights[library.position()])
+        };
+        let tests_have = above(library, DependencyKind::Dev);
+        let pulled_in = closure(tests_have, |id| above(id, DependencyKind::Normal));
         let mut excluded = Vec::new();
-        let mut seen = FxHashSet::default();
-        let mut pending = vec![library];
-        while let Some(id) = pending.pop() {
-            for &(dependent, position) in &self.edges[id.position()] {
-                if !pulled_in.contains(&dependent) {
-                    excluded.push((dependent, position));
-                } else if seen.insert(dependent) {
-                    pending.push(dependent);
-                }
-            }
-        }
+        closure([library], |id| {
+            let edges = self.edges[id.position()].iter();
+            excluded.extend(edges.clone().filter(|it| !pulled_in.contains(&it.0)));
+            edges.map(|it| it.0).filter(|it| pulled_in.contains(it))
+        });
         excluded
     }
 }

@@ -1,7 +1,14 @@
 //! What manifests imply, as rules between facts about a build.
 //!
-//! A rule is found once a fact that was asked for leads to it, and is given to the solver once it
-//! also leads to such a fact. No other rule can change an answer.
+//! The rules are Horn clauses, such as "feature `a` and dependency `b` bring `b`'s feature `x`".
+//! A large workspace has tens of thousands and a check needs few, so they are sliced on demand:
+//!
+//! 1. Forward: when a fact is asked for, [`Facts::explore`] finds the rules that it leads to.
+//! 2. Backward: [`Facts::watch`] gives the fact a switch, and gives the solver the rules found so
+//!    far that lead to it. A rule that is found later is passed on if its effect has a switch.
+//!
+//! So the solver has the rules on a path between two facts that were asked for. No other rule can
+//! change an answer.
 
 use std::sync::Arc;
 
@@ -108,7 +115,7 @@ impl Facts {
         only: Option<PackageId>,
         effects: &mut Vec<Fact>,
     ) {
-        let mut found = Consequences {
+        let mut found = RuleFinder {
             world,
             fact,
             only,
@@ -188,6 +195,13 @@ impl Facts {
         }
     }
 
+    /// `facts`, and what follows from them by the rules found so far.
+    pub fn consequences(&self, facts: &[Fact], is_target: IsTarget) -> FxHashSet<Fact> {
+        let mut holding = FxHashSet::default();
+        (facts.iter()).for_each(|&fact| self.derive(&mut holding, fact, is_target));
+        holding
+    }
+
     /// Whether a rule leads from `holding` to `fact`.
     pub fn follows(&self, holding: &FxHashSet<Fact>, fact: Fact, is_target: IsTarget) -> bool {
         self.rules_for(fact)
@@ -221,7 +235,7 @@ impl Rule {
 }
 
 /// The rules that start at one fact.
-struct Consequences<'a> {
+struct RuleFinder<'a> {
     world: World<'a>,
     fact: Fact,
     /// Leaves out all but the rules that lead into this package.
@@ -231,7 +245,7 @@ struct Consequences<'a> {
     closed: Vec<PackageId>,
 }
 
-impl Consequences<'_> {
+impl RuleFinder<'_> {
     fn collect(&mut self) {
         let graph = self.world.graph;
         match self.fact {
@@ -282,21 +296,23 @@ impl Consequences<'_> {
         let Some(other) = self.target_of(dependency) else {
             return;
         };
-        let declared = self.world.declared(other);
         let default = dependency
             .default_features
             .unwrap_or(true)
             .then_some("default");
         let names = dependency.features.iter().map(|it| &**it).chain(default);
-        let features = names.filter_map(|it| Some(Fact::Feature(other, declared.feature(it)?)));
-        for effect in features.chain([Fact::Uses(other, DependencyKind::Normal)]) {
+        let world = self.world;
+        for effect in names
+            .filter_map(|it| world.feature(other, it))
+            .chain([linked(other)])
+        {
             self.across(package, dependency, effect);
         }
     }
 
     fn enable(&mut self, package: PackageId, entry: &str) {
-        let declared = self.world.declared(package);
-        let own = |name| declared.feature(name).map(|it| Fact::Feature(package, it));
+        let (world, declared) = (self.world, self.world.declared(package));
+        let own = |name| world.feature(package, name);
         match Enabled::parse(entry) {
             Enabled::Feature(name) => own(name).into_iter().for_each(|it| self.within(it, None)),
             Enabled::Dependency(name) if declared.named(name).is_empty() => {}
@@ -318,9 +334,9 @@ impl Consequences<'_> {
                         }
                     }
                     if let Some(other) = self.target_of(dependency)
-                        && let Some(position) = self.world.declared(other).feature(feature)
+                        && let Some(effect) = world.feature(other, feature)
                     {
-                        self.across(package, dependency, Fact::Feature(other, position));
+                        self.across(package, dependency, effect);
                     }
                 }
             }
@@ -340,6 +356,7 @@ impl Consequences<'_> {
         package.is_linkable().then_some(id)
     }
 
+    /// Adds a rule from the fact to another of its own package.
     fn within(&mut self, effect: Fact, platform: Option<Arc<Platform>>) {
         if self.only.is_none() {
             let premises = [self.fact; 3];
@@ -352,6 +369,7 @@ impl Consequences<'_> {
         }
     }
 
+    /// Adds a rule from the fact to one of a dependency, for builds that have that dependency.
     fn across(&mut self, package: PackageId, dependency: &Dependency, effect: Fact) {
         let turned_on = self
             .world

@@ -2,6 +2,9 @@
 //!
 //! A build is one linked program. Features and libraries are on where a manifest says so and free
 //! otherwise, because a crate downstream may add any of them.
+//!
+//! [`facts`] has what follows from manifests, and [`options`] what rustc's command line sets. This
+//! file answers the front end's questions with both, and adds that a program has one root crate.
 
 mod choice;
 mod command;
@@ -25,7 +28,7 @@ use super::profiles::Profiles;
 use super::{CrateId, CrateKind, PackageId};
 use dependents::Dependents;
 use exclusive::Exclusive;
-use facts::{Fact, Facts};
+use facts::{Fact, Facts, linked};
 use overlay_model::{Builds, Cond};
 
 #[derive(Clone, Copy)]
@@ -53,10 +56,16 @@ impl<'a> World<'a> {
             .expect("facts are about open packages")
     }
 
+    /// `None` if the package has no such feature, or is not open.
+    fn feature(self, package: PackageId, name: &str) -> Option<Fact> {
+        let position = self.graph[package].declared.as_ref()?.feature(name)?;
+        Some(Fact::Feature(package, position))
+    }
+
     fn presence(self, id: CrateId) -> Fact {
         let krate = &self.graph[id];
         if krate.kind == CrateKind::Lib && self.graph[krate.package].is_linkable() {
-            Fact::Uses(krate.package, DependencyKind::Normal)
+            linked(krate.package)
         } else {
             Fact::Root(id)
         }
@@ -103,8 +112,7 @@ impl Conditions {
             let package = world.graph[id].package;
             match world.graph[id].kind {
                 CrateKind::BuildScript => {
-                    let library = Fact::Uses(package, DependencyKind::Normal);
-                    let library = self.facts.watch(world.builds, library);
+                    let library = self.facts.watch(world.builds, linked(package));
                     world.builds.require_implication(cond, !library);
                 }
                 CrateKind::Bin => self.exclude_dependents(world, package, cond),
@@ -126,10 +134,8 @@ impl Conditions {
         let (builds, krate) = (world.builds, &world.graph[id]);
         let package = krate.package;
         let by_cargo = match (name, value) {
-            ("feature", Some(feature)) => match world.declared(package).feature(feature) {
-                Some(position) => self.facts.ask(world, Fact::Feature(package, position)),
-                None => Cond::NEVER,
-            },
+            ("feature", Some(feature)) => (world.feature(package, feature))
+                .map_or(Cond::NEVER, |it| self.facts.ask(world, it)),
             ("test", None) => return self.testing(world, id),
             ("proc_macro", None) if krate.kind == CrateKind::ProcMacro => return Cond::ALWAYS,
             ("proc_macro", None) => return Cond::NEVER,
@@ -231,7 +237,7 @@ impl Conditions {
             .get_or_insert_with(|| Dependents::new(graph));
         for (dependent, position) in dependents.excluded(graph, library) {
             let dependency = &graph[dependent].dependencies()[position];
-            let linked = Fact::Uses(dependent, DependencyKind::Normal);
+            let linked = linked(dependent);
             let turned_on = world.optional(dependent, dependency).unwrap_or(linked);
             let [linked, turned_on] = [linked, turned_on].map(|it| self.facts.watch(builds, it));
             let platform = self

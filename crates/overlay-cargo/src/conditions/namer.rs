@@ -1,11 +1,18 @@
-//! Finds the smallest build in which a condition holds.
+//! Finds the smallest build in which a condition holds, so that a finding can name it.
+//!
+//! 1. If a plain `cargo check` is such a build, there is nothing to name.
+//! 2. Fix the most familiar target that allows the condition.
+//! 3. Have the solver turn off all that it can, which gives a minimal model.
+//! 4. Keep only the facts from which the rest of that model follows. They are the requests.
+//! 5. A command can ask only for members, so replace a request about another package by one that
+//!    brings it about, and minimise again.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::command::{self, Plan};
+use super::command::{self, ChosenBuild};
 use super::facts::{Fact, Facts, linked};
 use super::{Conditions, World, choice, requested};
 use crate::graph::Graph;
@@ -26,53 +33,44 @@ impl Namer {
         }
     }
 
-    fn search<T>(&self, builds: &Builds, cond: Cond, run: impl FnOnce(Search) -> T) -> T {
+    fn world<'a>(&'a self, builds: &'a Builds) -> World<'a> {
         let graph = &self.graph;
-        run(Search {
-            world: World { graph, builds },
-            facts: &mut self.facts.borrow_mut(),
-            cond,
-            switches: builds.switches(cond),
-        })
+        World { graph, builds }
     }
 }
 
 impl BuildNamer for Namer {
     fn name(&self, builds: &Builds, cond: Cond) -> Option<String> {
-        let find = || self.search(builds, cond, |search| search.name());
-        self.names
-            .borrow_mut()
-            .entry(cond)
-            .or_insert_with(find)
-            .clone()
+        let find = || {
+            let search = SmallestBuild {
+                world: self.world(builds),
+                facts: &mut self.facts.borrow_mut(),
+                cond,
+                switches: builds.switches(cond),
+            };
+            search.name()
+        };
+        let mut names = self.names.borrow_mut();
+        names.entry(cond).or_insert_with(find).clone()
     }
 
     fn word(&self, builds: &Builds, cond: Cond) -> Option<String> {
-        let (graph, facts) = (&self.graph, self.facts.borrow());
+        let facts = self.facts.borrow();
         let (switch, is_on) =
             (builds.switch(cond)).or_else(|| facts.options.targets.asked_by(cond))?;
-        command::word(World { graph, builds }, &facts, switch, is_on)
+        command::word(self.world(builds), &facts, switch, is_on)
     }
 
     fn choose(&self, builds: &Builds, choice: &BuildChoice) -> miette::Result<Cond> {
-        let graph = &self.graph;
-        choice::choose(
-            World { graph, builds },
-            &mut self.facts.borrow_mut(),
-            choice,
-        )
+        choice::choose(self.world(builds), &mut self.facts.borrow_mut(), choice)
     }
 
     fn requested(&self, builds: &Builds, members: &[&str]) -> Requested {
-        let world = World {
-            graph: &self.graph,
-            builds,
-        };
-        requested::requested(world, &mut self.facts.borrow_mut(), members)
+        requested::requested(self.world(builds), &mut self.facts.borrow_mut(), members)
     }
 }
 
-struct Search<'a> {
+struct SmallestBuild<'a> {
     world: World<'a>,
     facts: &'a mut Facts,
     cond: Cond,
@@ -80,7 +78,7 @@ struct Search<'a> {
     switches: Vec<Switch>,
 }
 
-impl Search<'_> {
+impl SmallestBuild<'_> {
     fn name(mut self) -> Option<String> {
         let is_local_presence = |&fact: &Fact| is_presence(fact) && self.is_member(fact);
         let involved = self.switches.iter().filter_map(|&it| self.facts.fact(it));
@@ -90,11 +88,8 @@ impl Search<'_> {
         }
         let (cond, target) = self.choose_target(self.cond)?;
         let (mut example, mut requests) = self.smallest(cond)?;
-        let outside = requests.iter().filter(|&&it| !self.is_member(it));
-        let outside: Vec<Fact> = outside.copied().collect();
-        let routed = outside
-            .into_iter()
-            .fold(cond, |cond, it| self.route(cond, it));
+        let outside = Vec::from_iter(requests.iter().copied().filter(|&it| !self.is_member(it)));
+        let routed = (outside.into_iter()).fold(cond, |cond, it| self.route(cond, it));
         if routed != cond {
             (example, requests) = self.smallest(routed)?;
         }
@@ -104,13 +99,13 @@ impl Search<'_> {
         let disabled = self.baselines().filter(|&(switch, usual)| {
             !example.has(switch) && self.world.builds.implies(routed, usual)
         });
-        let plan = Plan {
+        let build = ChosenBuild {
             disabled: disabled.map(|it| it.0).collect(),
             requests,
             example,
             target,
         };
-        Some(command::spell(self.world, &self.facts.options, &plan))
+        Some(command::spell(self.world, &self.facts.options, &build))
     }
 
     /// Whether a plain `cargo check` of the packages of `facts` is such a build on any target.
@@ -123,8 +118,7 @@ impl Search<'_> {
         let mut holding = FxHashSet::default();
         for &fact in facts {
             let package = self.world.package_of(fact);
-            let default = self.world.declared(package).feature("default");
-            let default = default.map(|position| Fact::Feature(package, position));
+            let default = self.world.feature(package, "default");
             let root = Some(fact).filter(|&fact| {
                 matches!(fact, Fact::Root(id)
                     if !graph[id].kind.is_for_development() && graph[id].required_features.is_empty())
@@ -260,7 +254,7 @@ impl Search<'_> {
     /// Narrows `cond` to builds in which a member brings in `goal`, a fact about an outsider.
     fn route(&mut self, cond: Cond, goal: Fact) -> Cond {
         let World { graph, builds } = self.world;
-        for member in graph.ids().filter(|&id| graph[id].is_member) {
+        for member in graph.members() {
             let features = 0..self.world.declared(member).features.len();
             for fact in features
                 .map(|it| Fact::Feature(member, it))
@@ -277,11 +271,11 @@ impl Search<'_> {
             let can_be_requested = matches!(fact, Fact::Feature(..)) || fact == linked(package);
             if graph[package].is_member && can_be_requested {
                 let requests = [linked(package), fact];
-                let mut holding = FxHashSet::default();
-                requests
-                    .into_iter()
-                    .for_each(|it| self.facts.derive(&mut holding, it, &is_target));
-                if holding.contains(&goal) {
+                if self
+                    .facts
+                    .consequences(&requests, &is_target)
+                    .contains(&goal)
+                {
                     let [linked, fact] = requests.map(|it| self.facts.ask(self.world, it));
                     let routed = builds.all([cond, linked, fact]);
                     if builds.possible(routed) {

@@ -3,8 +3,6 @@
 //! Elsewhere any feature may be on, since a crate downstream can ask for it. Here nothing is on
 //! without a cause, which tells a fault that the workspace chose from one that a dependency has.
 
-use rustc_hash::FxHashSet;
-
 use super::World;
 use super::facts::{Fact, Facts, linked};
 use crate::PackageId;
@@ -27,15 +25,9 @@ pub(super) fn requested(world: World, facts: &mut Facts, members: &[&str]) -> Re
     let dependencies = graph.ids().filter(|&id| {
         graph[id].declared.is_some() && graph[id].reaches_overlay && !is_selected(id)
     });
-    let defaults = Vec::from_iter(dependencies.map(|id| {
-        let default = world.declared(id).feature("default");
-        Vec::from_iter(
-            default
-                .map(|it| Fact::Feature(id, it))
-                .into_iter()
-                .chain([linked(id)]),
-        )
-    }));
+    let by_default =
+        |id| Vec::from_iter(world.feature(id, "default").into_iter().chain([linked(id)]));
+    let defaults = Vec::from_iter(dependencies.map(by_default));
 
     // All switches have to exist before any formula says that the others are off.
     of_members
@@ -67,10 +59,7 @@ fn nothing_beyond(
     requests: &[Fact],
     is_free: impl Fn(Fact) -> bool,
 ) -> Cond {
-    let mut reached = FxHashSet::default();
-    for &fact in requests {
-        facts.derive(&mut reached, fact, &|_| true);
-    }
+    let reached = facts.consequences(requests, &|_| true);
     let beyond = facts
         .switched()
         .iter()

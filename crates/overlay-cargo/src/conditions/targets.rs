@@ -1,7 +1,8 @@
 //! Conditions on the target, which combine as they do in rustc's list.
 //!
 //! A target is one from the list, in which any key may be replaced by a value that rustc does not
-//! know. The list is split only as finely as the questions asked so far require.
+//! know. The list is split only as finely as the questions asked so far require: this is
+//! partition refinement, in which each question splits the classes of targets that it tells apart.
 
 use cfg_expr::targets::{ALL_BUILTINS, Endian, TargetInfo};
 use miette::miette;
@@ -47,7 +48,7 @@ pub(super) struct Targets {
     known: FxHashMap<(&'static str, String), Cond>,
     /// For each key: that its value is none of the list's, and which one it then is.
     replaced: FxHashMap<&'static str, Replaced>,
-    values: FxHashMap<Switch, Value>,
+    values: FxHashMap<Switch, KeyValue>,
 }
 
 struct Class {
@@ -61,7 +62,7 @@ struct Replaced {
     values: Exclusive,
 }
 
-pub(super) struct Value {
+pub(super) struct KeyValue {
     pub key: &'static str,
     pub value: String,
     pub is_listed: bool,
@@ -96,7 +97,7 @@ impl Targets {
         let value = value.to_owned();
         self.values.insert(
             switch,
-            Value {
+            KeyValue {
                 key,
                 value,
                 is_listed,
@@ -141,12 +142,12 @@ impl Targets {
         }
     }
 
-    pub fn value(&self, switch: Switch) -> Option<&Value> {
+    pub fn value(&self, switch: Switch) -> Option<&KeyValue> {
         self.values.get(&switch)
     }
 
     /// The values that rustc does not know, in the order in which they were asked for.
-    pub fn unlisted(&self) -> Vec<(Switch, &Value)> {
+    pub fn unlisted(&self) -> Vec<(Switch, &KeyValue)> {
         let values = self.values.iter().map(|(&switch, value)| (switch, value));
         let mut unlisted: Vec<_> = values.filter(|it| !it.1.is_listed).collect();
         unlisted.sort_by_key(|it| it.0);

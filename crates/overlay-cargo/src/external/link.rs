@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use semver::Version;
 
 use super::Context;
-use super::lock::{Entry, Lock, LockFile};
+use super::lock::{Lock, LockFile, LockedPackage};
 use crate::config::Supplier;
 use crate::dependency::{Dependency, Patch, PatchTable, Remote, Source};
 use crate::graph::{Graph, Package, PackageId, is_ours};
@@ -41,7 +41,7 @@ pub(crate) struct Origin {
 }
 
 impl Origin {
-    pub(super) fn entry(&self) -> &Entry {
+    pub(super) fn entry(&self) -> &LockedPackage {
         &self.lock.package[self.position]
     }
 
@@ -117,7 +117,13 @@ fn patches_of<'a>(
 }
 
 /// Whether `entry`, which has the patch's name, is the package that the patch leads to.
-fn is_patch(cx: &Context, graph: &Graph, lock: &Lock, patch: &Patch, entry: &Entry) -> bool {
+fn is_patch(
+    cx: &Context,
+    graph: &Graph,
+    lock: &Lock,
+    patch: &Patch,
+    entry: &LockedPackage,
+) -> bool {
     match (&patch.with.source, lock.remote(entry)) {
         (Source::Remote(remote), Some(its)) => its.is(&cx.config.locate(remote)),
         (Source::Path(_), None) => {
@@ -233,7 +239,7 @@ fn unknown_patch<'a>(
     cx: &'a Context,
     graph: &Graph,
     lock: &Lock,
-    entry: &Entry,
+    entry: &LockedPackage,
     remote: &Remote,
 ) -> Option<&'a Patch> {
     let mut patches = cx

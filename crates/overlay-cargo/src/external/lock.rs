@@ -20,7 +20,7 @@ pub(crate) const FILE_NAME: &str = "Cargo.lock";
 #[serde(default)]
 pub(super) struct LockFile {
     version: Option<u32>,
-    pub package: Vec<Entry>,
+    pub package: Vec<LockedPackage>,
     /// The first format kept checksums here.
     metadata: Option<BTreeMap<String, String>>,
     patch: Patches,
@@ -29,11 +29,11 @@ pub(super) struct LockFile {
 #[derive(Default, Deserialize, Serialize, PartialEq)]
 #[serde(default)]
 struct Patches {
-    unused: Vec<Entry>,
+    unused: Vec<LockedPackage>,
 }
 
 #[derive(Deserialize, Serialize, PartialEq)]
-pub(super) struct Entry {
+pub(super) struct LockedPackage {
     pub name: String,
     pub version: Version,
     /// With the commit of a git source. `None` for a local package.
@@ -96,7 +96,7 @@ impl Lock {
             }
         }
         lock.file = Arc::new(file);
-        let looked_up = |entry: &Entry| {
+        let looked_up = |entry: &LockedPackage| {
             let references = entry.dependencies.iter().chain(&entry.replace);
             references.filter_map(|it| lock.lookup(it)).collect()
         };
@@ -104,17 +104,17 @@ impl Lock {
         lock
     }
 
-    pub(super) fn entries(&self) -> &[Entry] {
+    pub(super) fn entries(&self) -> &[LockedPackage] {
         &self.file.package
     }
 
     /// Patches that Cargo knew and had no use for.
-    pub(super) fn unused_patches(&self) -> &[Entry] {
+    pub(super) fn unused_patches(&self) -> &[LockedPackage] {
         &self.file.patch.unused
     }
 
     /// `None` for a local package.
-    pub(super) fn remote(&self, entry: &Entry) -> Option<&Arc<Remote>> {
+    pub(super) fn remote(&self, entry: &LockedPackage) -> Option<&Arc<Remote>> {
         self.remotes.get(entry.source.as_ref()?)
     }
 
@@ -139,7 +139,7 @@ impl Lock {
     }
 
     /// Whether it has this very package.
-    pub(super) fn has(&self, other: &Entry) -> bool {
+    pub(super) fn has(&self, other: &LockedPackage) -> bool {
         let mut named = self.named(&other.name).map(|it| &self.entries()[it]);
         named.any(|it| {
             it.version == other.version && it.commit_or_source() == other.commit_or_source()
@@ -164,7 +164,7 @@ impl Lock {
     }
 }
 
-impl Entry {
+impl LockedPackage {
     /// The commit of a package from git.
     pub fn commit(&self) -> Option<&str> {
         Some(self.source.as_ref()?.split_once('#')?.1)

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use toml::de::{DeTable, DeValue};
 
 use super::document::{Fields, Parsed, expect, invalid};
+use super::graph::Graph;
 use super::manifest::{self, Declared};
 use super::{Crate, CrateKind, PackageId};
 use overlay_model::tree::{Kind, Tree, normalize};
@@ -19,7 +20,7 @@ const PROGRAMS: [(CrateKind, &str, &str, &str); 4] = [
 ];
 
 #[derive(Debug)]
-pub(super) struct Targets {
+pub(super) struct CrateSettings {
     library: Option<Listed>,
     discover_library: bool,
     is_proc_macro: bool,
@@ -51,8 +52,8 @@ enum ScriptPath {
     At(String),
 }
 
-impl Targets {
-    pub fn parse(document: &DeTable, package: &DeTable) -> Parsed<Targets> {
+impl CrateSettings {
+    pub fn parse(document: &DeTable, package: &DeTable) -> Parsed<CrateSettings> {
         let library = document.table("lib")?;
         let types = library.map_or(Ok(Vec::new()), |it| it.strings("crate-type"))?;
         let is_proc_macro = library.map_or(Ok(None), |it| it.flag("proc-macro"))? == Some(true)
@@ -78,7 +79,7 @@ impl Targets {
                 _ => value.as_str().map(|path| ScriptPath::At(path.to_owned())),
             })?,
         };
-        Ok(Targets {
+        Ok(CrateSettings {
             library: library.map(Listed::parse).transpose()?,
             discover_library: package.flag("autolib")?.unwrap_or(true),
             is_proc_macro,
@@ -113,27 +114,37 @@ pub(super) struct Finder<'a> {
     pub tree: &'a Tree,
 }
 
-impl Finder<'_> {
+impl<'a> Finder<'a> {
+    /// `None` if the package is not open.
+    pub fn new(graph: &'a Graph, package: PackageId, tree: &'a Tree) -> Option<Self> {
+        Some(Finder {
+            package,
+            declared: graph[package].declared.as_ref()?,
+            dir: &graph[package].dir,
+            tree,
+        })
+    }
+
     pub fn library(&self) -> Option<Crate> {
-        let targets = &self.declared.targets;
-        let name = targets.library_name().unwrap_or(&self.declared.name);
-        let kind = match targets.is_proc_macro {
+        let settings = &self.declared.crates;
+        let name = settings.library_name().unwrap_or(&self.declared.name);
+        let kind = match settings.is_proc_macro {
             true => CrateKind::ProcMacro,
             false => CrateKind::Lib,
         };
         let usual = self.dir.join("src/lib.rs");
-        match &targets.library {
+        match &settings.library {
             Some(listed) => {
                 let root = self.root(listed, usual, &[&format!("src/{name}.rs")]);
                 Some(self.krate(kind, name, root, listed))
             }
-            None => (targets.discover_library && self.tree.is_file(&usual))
+            None => (settings.discover_library && self.tree.is_file(&usual))
                 .then(|| self.krate(kind, name, usual, &Listed::default())),
         }
     }
 
     pub fn build_script(&self) -> Option<Crate> {
-        let root = match &self.declared.targets.build_script {
+        let root = match &self.declared.crates.build_script {
             ScriptPath::None => return None,
             ScriptPath::At(path) => normalize(&self.dir.join(path)),
             ScriptPath::Discover => {
@@ -147,8 +158,7 @@ impl Finder<'_> {
     /// Binaries, tests, examples and benches.
     pub fn programs(&self) -> Vec<Crate> {
         let mut crates = Vec::new();
-        for (&(kind, _, _, folder), programs) in
-            PROGRAMS.iter().zip(&self.declared.targets.programs)
+        for (&(kind, _, _, folder), programs) in PROGRAMS.iter().zip(&self.declared.crates.programs)
         {
             let folder = self.dir.join(folder);
             let found = self.discover(kind, &folder);
