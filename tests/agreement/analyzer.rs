@@ -1,64 +1,119 @@
 //! What the analyzer, in one run, predicts for each build of a workspace.
 
-use std::collections::HashSet;
-use std::path::Path;
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
 
 use overlay_cargo::{Project, Request};
 use overlay_lints::{Finding, Lint};
 use overlay_model::tree::Tree;
-use overlay_model::{Cond, Implemented, Lookup, Model, OverrideId};
+use overlay_model::{Cond, Implemented, Lookup, Model, OverrideId, TableId};
 
-use crate::compiler::Results;
-use crate::source::{BASE, MARK, Workspace};
+use crate::builds::Results;
+use crate::packaging::Workspace;
+use crate::plan::{Plan, Role};
+use crate::source::{BASE, MARK};
 
-pub struct Analysis {
-    model: Model,
-    findings: Vec<Finding>,
-    /// That every crate is there, and none is built for its tests.
-    program: Vec<Cond>,
-    /// For each of the program's features, each crate's feature that goes with it.
-    features: Vec<Vec<Cond>>,
+pub struct Analysis<'a> {
+    plan: &'a Plan,
+    pub model: Model,
+    /// What a user is shown.
+    pub reported: Vec<Finding>,
+    /// With those that are left to the authors of dependencies.
+    pub all: Vec<Finding>,
+    /// For each crate that was found.
+    crates: BTreeMap<usize, Switches>,
 }
 
-impl Analysis {
-    pub fn new(root: &Path, workspace: &Workspace) -> Self {
-        let tree = Tree::disk();
+/// The conditions by which the analyzer knows one crate's part in a build.
+struct Switches {
+    folder: PathBuf,
+    present: Cond,
+    test: Cond,
+    /// Its feature that goes with each of the program's.
+    features: Vec<Cond>,
+    /// The facade's feature for each plugin.
+    plugins: Vec<(usize, Cond)>,
+}
+
+impl<'a> Analysis<'a> {
+    pub fn new(workspace: &Workspace<'a>) -> Self {
+        let (tree, plan) = (Tree::disk(), workspace.plan);
         let request = Request {
-            start: root.to_owned(),
-            offline: true,
+            start: workspace.scratch.root.clone(),
+            offline: false,
             locked: false,
         };
         let mut project = Project::load(&request, &tree).unwrap();
-        let mut program = Vec::new();
-        let mut features = vec![Vec::new(); workspace.crates[0].features.len()];
-        for package in project.members() {
+        let mut crates = BTreeMap::new();
+        for package in project.searched() {
             let name = &project.package(package).name;
-            let krate = workspace.crates.iter().find(|it| it.name == *name).unwrap();
-            let id = project.crates(package, &tree)[0];
-            program.extend([project.present(id), !project.option(id, "test", None)]);
-            for (conds, name) in features.iter_mut().zip(&krate.features) {
-                conds.push(project.option(id, "feature", Some(name)));
-            }
+            let index = workspace
+                .crates
+                .iter()
+                .position(|it| it.name == *name)
+                .unwrap();
+            let Some(&id) = project.crates(package, &tree).first() else {
+                continue;
+            };
+            let krate = &workspace.crates[index];
+            let mut feature = |name: &str| project.option(id, "feature", Some(name));
+            let plugins = krate
+                .dependencies
+                .iter()
+                .filter(|_| plan.roles[index] == Role::Facade);
+            let switches = Switches {
+                features: krate.features.iter().map(|it| feature(it)).collect(),
+                plugins: plugins
+                    .map(|(&plugin, name)| (plugin, feature(name)))
+                    .collect(),
+                present: project.present(id),
+                test: project.option(id, "test", None),
+                folder: project.package(package).dir.clone(),
+            };
+            assert!(
+                crates.insert(index, switches).is_none(),
+                "a crate was found twice"
+            );
         }
-        let model = overlay_rust::load(project, &tree).unwrap();
-        let findings = overlay_lints::run(&model, |_| true);
+        let mut model = overlay_rust::load(project, &tree).unwrap();
+        let reported = overlay_lints::run(&model, |_| true);
+        model
+            .units
+            .values_mut()
+            .for_each(|it| it.in_workspace = true);
+        let all = overlay_lints::run(&model, |_| true);
         Analysis {
+            plan,
             model,
-            findings,
-            program,
-            features,
+            reported,
+            all,
+            crates,
         }
+    }
+
+    pub fn folders(&self) -> Vec<PathBuf> {
+        self.crates.values().map(|it| it.folder.clone()).collect()
     }
 
     /// The build of the program with the features that are `on`.
     pub fn build(&self, on: &[bool]) -> Cond {
-        let features = self.features.iter().zip(on);
-        let features = features
-            .flat_map(|(conds, &on)| conds.iter().map(move |&it| if on { it } else { !it }));
-        let build = self
-            .model
-            .builds
-            .all(features.chain(self.program.iter().copied()));
+        let state = |cond: Cond, is_on: bool| if is_on { cond } else { !cond };
+        let mut states = Vec::new();
+        for (&index, it) in &self.crates {
+            states.extend([state(it.present, self.plan.is_linked(index, on)), !it.test]);
+            states.extend(
+                it.features
+                    .iter()
+                    .zip(on)
+                    .map(|(&cond, &is_on)| state(cond, is_on)),
+            );
+            states.extend(
+                it.plugins
+                    .iter()
+                    .map(|it| state(it.1, self.plan.is_linked(it.0, on))),
+            );
+        }
+        let build = self.model.builds.all(states);
         assert!(
             self.model.builds.possible(build),
             "the analyzer rules out a build that exists"
@@ -66,13 +121,40 @@ impl Analysis {
         build
     }
 
-    /// The findings that are true of `build`.
-    pub fn findings(&self, build: Cond) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(move |finding| {
+    /// The table of each override in `build`, by its identity.
+    pub fn tables(&self, build: Cond) -> Vec<(u128, &str)> {
+        let overrides = self
+            .model
+            .overrides
+            .iter()
+            .filter(|it| self.holds(build, it.1.cond));
+        overrides
+            .map(|(id, it)| (self.identity(id), self.path(it.table)))
+            .collect()
+    }
+
+    /// Whether the stack of this name has the table at `path` in `build`.
+    pub fn stack_has(&self, build: Cond, stack: &str, path: &str) -> bool {
+        let stacks = self
+            .model
+            .stacks
+            .values()
+            .filter(|it| it.name == stack && self.holds(build, it.cond));
+        let mut layers = stacks.flat_map(|it| &it.layers);
+        layers.any(|it| self.path(it.table) == path && self.holds(build, it.cond))
+    }
+
+    fn path(&self, table: TableId) -> &str {
+        &self.model.tables[table].path
+    }
+
+    /// Those of `findings` that are true of `build`.
+    pub fn true_of<'f>(&self, build: Cond, findings: &'f [Finding]) -> Vec<&'f Finding> {
+        Vec::from_iter(findings.iter().filter(|finding| {
             self.holds(build, finding.cond)
                 || finding.lint == Lint::OverwrittenOverride
                     && self.labels_a_collision(build, finding)
-        })
+        }))
     }
 
     /// A collision labels all its overrides, but its condition is that of just one pair of them.

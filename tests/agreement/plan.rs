@@ -32,6 +32,20 @@ impl When {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// It depends on the libraries before it. The first has the interfaces.
+    Library,
+    /// It only registers in the libraries' shared tables, and is an optional dependency of the
+    /// facade. The program asks for it always, or under one of its features.
+    Plugin {
+        feature: Option<usize>,
+    },
+    Facade,
+    /// It depends on the libraries and the facade.
+    Program,
+}
+
 pub struct Function {
     pub name: &'static str,
     pub interface: usize,
@@ -105,8 +119,8 @@ pub enum Fault {
 
 pub struct Plan {
     pub features: usize,
-    /// Each crate depends on all before it. The first has the interfaces; the last is the program.
-    pub crates: usize,
+    /// One for each crate, in the order of [`Role`].
+    pub roles: Vec<Role>,
     /// Whether `Index` has `Math` as a supertrait.
     pub has_supertrait: bool,
     pub functions: Vec<Function>,
@@ -114,6 +128,8 @@ pub struct Plan {
     pub tables: Vec<Table>,
     pub overrides: Vec<Override>,
     pub stacks: Vec<Stack>,
+    /// The crates whose overrides were given a fault. Two if they collide.
+    pub faulty: Vec<usize>,
     /// Table, function and instance of each override.
     slots: BTreeSet<(usize, usize, Instance)>,
 }
@@ -122,18 +138,26 @@ impl Plan {
     pub fn new(rng: &mut Rng) -> Plan {
         let mut plan = Plan {
             features: rng.usize(1..=2),
-            crates: rng.usize(3..=4),
+            roles: Vec::new(),
             has_supertrait: rng.u8(..4) == 0,
             functions: Vec::new(),
             tables: Vec::new(),
             overrides: Vec::new(),
             stacks: Vec::new(),
+            faulty: Vec::new(),
             slots: BTreeSet::new(),
         };
         let fault = (rng.u8(..5) < 2).then(|| choose_fault(rng));
+        plan.add_roles(rng);
         plan.add_functions(rng);
         plan.add_floor();
-        for krate in 0..plan.crates {
+        for (krate, role) in plan.roles.clone().into_iter().enumerate() {
+            if let Role::Plugin { .. } = role {
+                (0..3).for_each(|_| plan.add_override(rng, krate));
+            }
+            if matches!(role, Role::Plugin { .. } | Role::Facade) {
+                continue;
+            }
             for _ in 0..rng.usize(usize::from(krate == 0)..=2) {
                 let shared = rng.u8(..5) < if krate == 0 { 3 } else { 1 };
                 let mut interfaces: Vec<usize> = (0..3).filter(|_| rng.u8(..4) > 0).collect();
@@ -153,11 +177,46 @@ impl Plan {
                 plan.add_stack(rng, krate, fault != Some(Fault::NoFloor));
             }
         }
-        plan.add_witnesses();
+        if fault == Some(Fault::Collision) || rng.u8(..3) == 0 {
+            plan.add_witnesses();
+        }
         if let Some(fault) = fault {
             plan.inject(rng, fault);
         }
         plan
+    }
+
+    pub fn program(&self) -> usize {
+        self.roles.len() - 1
+    }
+
+    pub fn is_plugin(&self, krate: usize) -> bool {
+        matches!(self.roles[krate], Role::Plugin { .. })
+    }
+
+    /// Whether the crate is in the program when the features that are `on` are.
+    pub fn is_linked(&self, krate: usize, on: &[bool]) -> bool {
+        !matches!(self.roles[krate], Role::Plugin { feature: Some(it) } if !on[it])
+    }
+
+    pub fn depends(&self, krate: usize, on: usize) -> bool {
+        match (self.roles[krate], self.roles[on]) {
+            (Role::Facade, other) => matches!(other, Role::Plugin { .. }),
+            (_, other) => on < krate && matches!(other, Role::Library | Role::Facade),
+        }
+    }
+
+    fn add_roles(&mut self, rng: &mut Rng) {
+        self.roles = vec![Role::Library; rng.usize(2..=3)];
+        if rng.bool() {
+            self.roles.truncate(2);
+            for _ in 0..2 {
+                let feature = rng.choice(0..self.features).filter(|_| rng.u8(..3) > 0);
+                self.roles.push(Role::Plugin { feature });
+            }
+            self.roles.push(Role::Facade);
+        }
+        self.roles.push(Role::Program);
     }
 
     fn when(&self, rng: &mut Rng) -> When {
@@ -283,7 +342,7 @@ impl Plan {
         let lists = conditions
             .into_iter()
             .flatten()
-            .map(|when| (when, self.list(rng, has_floor)));
+            .map(|when| (when, self.list(rng, krate, has_floor)));
         let lists = lists.collect();
         let mut implements = everything();
         implements.retain(|&(interface, _)| interface == 0 || rng.u8(..5) > 0);
@@ -295,9 +354,15 @@ impl Plan {
         });
     }
 
-    fn list(&self, rng: &mut Rng, has_floor: bool) -> Vec<Entry> {
+    fn list(&self, rng: &mut Rng, krate: usize, has_floor: bool) -> Vec<Entry> {
         let mut entries: Vec<Entry> = (1..self.tables.len()).map(Entry::Table).collect();
         rng.shuffle(&mut entries);
+        // A back-end usually has its own tables on top, which is where `--fix` moves overrides.
+        if rng.bool() {
+            entries.sort_by_key(
+                |it| !matches!(*it, Entry::Table(it) if self.tables[it].krate == krate),
+            );
+        }
         if let Some(lower) = rng.choice(0..self.stacks.len()).filter(|_| rng.bool()) {
             entries.insert(0, Entry::Stack(lower));
         }
@@ -332,7 +397,7 @@ impl Plan {
     fn add_witnesses(&mut self) {
         let shared = (0..self.tables.len()).filter(|&table| self.tables[table].shared);
         self.stacks.push(Stack {
-            krate: self.crates - 1,
+            krate: self.program(),
             lists: vec![(When::Always, shared.chain([0]).map(Entry::Table).collect())],
             implements: everything(),
             fault: None,
@@ -347,6 +412,8 @@ impl Plan {
                 let function = rng.usize(..self.functions.len());
                 self.functions[function].exists =
                     self.when(rng).and(&self.functions[function].exists);
+                let overrides = self.overrides.iter().filter(|it| it.function == function);
+                self.faulty.extend(overrides.map(|it| it.krate).max());
             }
             Fault::TableAsInterface => self.stacks[stack].fault = Some(fault),
             Fault::TableTwice => {
@@ -354,11 +421,20 @@ impl Plan {
                 self.stacks[stack].lists[list].1.push(Entry::Table(0));
             }
             _ => {
-                let Some(victim) = rng.choice(0..self.overrides.len()) else {
+                let plugins =
+                    Vec::from_iter((0..self.roles.len()).filter(|&it| self.is_plugin(it)));
+                let of_plugin = self
+                    .overrides
+                    .iter()
+                    .position(|it| plugins.contains(&it.krate));
+                let of_plugin = of_plugin.filter(|_| fault == Fault::Collision && rng.bool());
+                let Some(victim) = of_plugin.or(rng.choice(0..self.overrides.len())) else {
                     return;
                 };
+                let last = self.program();
                 let victim = &mut self.overrides[victim];
-                let (owner, last) = (&self.tables[victim.table], self.crates - 1);
+                let owner = &self.tables[victim.table];
+                self.faulty.push(victim.krate);
                 match fault {
                     Fault::Collision => {
                         let mut rival = Override {
@@ -366,9 +442,15 @@ impl Plan {
                             when: When::Always,
                             ..*victim
                         };
-                        if owner.shared {
-                            rival.krate = rng.usize(owner.krate..=last);
+                        let mut crates = Vec::from_iter(owner.krate..=last);
+                        crates.retain(|&it| self.roles[it] != Role::Facade);
+                        if of_plugin.is_some() {
+                            crates.retain(|it| plugins.contains(it) && *it != rival.krate);
                         }
+                        if owner.shared {
+                            rival.krate = rng.choice(crates).unwrap();
+                        }
+                        self.faulty.push(rival.krate);
                         rival.when = self
                             .sometimes(rng, 2)
                             .and(&self.functions[rival.function].exists);

@@ -1,4 +1,4 @@
-//! Writes a plan out as a Cargo workspace, choosing at random among the ways to say each thing.
+//! Writes the source of a plan's crates, choosing at random among the ways to say each thing.
 //!
 //! Override `n` returns `n + 1`, after a hundred times what `Next` returns if it calls that, and a
 //! base body returns [`BASE`]. So a call's result spells the bodies that ran.
@@ -6,53 +6,65 @@
 mod overrides;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use fastrand::Rng;
 
-use crate::plan::{Entry, Fault, INSTANCES, INTERFACES, Instance, POW, Plan, When};
+use crate::plan::{Entry, Fault, INSTANCES, INTERFACES, Instance, POW, Plan, Role, When};
 
 pub const BASE: u128 = 99;
 /// Ends the line at which the analyzer should place an override, before its identity.
 pub const MARK: &str = "// identity ";
+/// Stands on both sides of an override's identity, until [`Crate::sources`] settles that.
+const IDENTITY: char = '§';
 
 pub struct Crate {
     pub name: String,
     /// Its name for each of the program's features.
     pub features: Vec<&'static str>,
-    /// Its name for each crate before it.
-    pub dependencies: Vec<String>,
+    /// Its name for each crate that it depends on.
+    pub dependencies: BTreeMap<usize, String>,
     pub edition: &'static str,
     /// The program's features that its source tests.
     pub tested: Vec<bool>,
-    root: String,
+    pub root_file: &'static str,
+    files: BTreeMap<String, String>,
 }
 
-pub struct Workspace {
-    pub crates: Vec<Crate>,
-    pub files: BTreeMap<String, String>,
+impl Crate {
+    /// Its files. Those of its twin differ only in what the overrides return, so that taking one
+    /// package for the other shows in the results.
+    pub fn sources(&self, is_twin: bool) -> impl Iterator<Item = (&str, String)> {
+        let settle = move |(index, part): (usize, &str)| match is_twin && index % 2 == 1 {
+            true => (BASE - part.parse::<u128>().unwrap()).to_string(),
+            false => part.to_owned(),
+        };
+        (self.files.iter()).map(move |(path, text)| {
+            (
+                &**path,
+                text.split(IDENTITY).enumerate().map(settle).collect(),
+            )
+        })
+    }
 }
 
 struct Writer<'a> {
     plan: &'a Plan,
     rng: &'a mut Rng,
     crates: Vec<Crate>,
-    files: BTreeMap<String, String>,
     /// The crate being written.
     krate: usize,
     /// Makes generated names distinct.
     names: usize,
 }
 
-pub fn write(plan: &Plan, rng: &mut Rng) -> Workspace {
-    let crates = (0..plan.crates)
+pub fn write(plan: &Plan, rng: &mut Rng) -> Vec<Crate> {
+    let crates = (0..plan.roles.len())
         .map(|index| new_crate(plan, rng, index))
         .collect();
     let mut writer = Writer {
         plan,
         rng,
         crates,
-        files: BTreeMap::new(),
         krate: 0,
         names: 0,
     };
@@ -60,16 +72,9 @@ pub fn write(plan: &Plan, rng: &mut Rng) -> Workspace {
     (0..plan.tables.len()).for_each(|index| writer.table(index));
     (0..plan.overrides.len()).for_each(|index| writer.add_override(index));
     (0..plan.stacks.len()).for_each(|index| writer.stack(index));
+    writer.facade();
     writer.main();
-    writer.finish()
-}
-
-pub fn root_file(plan: &Plan, krate: usize) -> &'static str {
-    if krate + 1 == plan.crates {
-        "src/main.rs"
-    } else {
-        "src/lib.rs"
-    }
+    writer.crates
 }
 
 fn new_crate(plan: &Plan, rng: &mut Rng, index: usize) -> Crate {
@@ -77,20 +82,32 @@ fn new_crate(plan: &Plan, rng: &mut Rng, index: usize) -> Crate {
     rng.shuffle(&mut features);
     features.truncate(plan.features);
     let edition = if rng.bool() { "2021" } else { "2024" };
-    let name_of = |other| format!("{}{other}", if rng.u8(..4) == 0 { "renamed" } else { "c" });
+    let others = (0..plan.roles.len()).filter(|&it| plan.depends(index, it));
+    let name_of = |other| {
+        (
+            other,
+            format!("{}{other}", if rng.u8(..4) == 0 { "renamed" } else { "c" }),
+        )
+    };
     Crate {
         name: format!("c{index}"),
         features,
-        dependencies: (0..index).map(name_of).collect(),
+        dependencies: others.map(name_of).collect(),
         edition,
         tested: vec![false; plan.features],
-        root: String::new(),
+        root_file: if index == plan.program() {
+            "src/main.rs"
+        } else {
+            "src/lib.rs"
+        },
+        files: BTreeMap::new(),
     }
 }
 
 impl Writer<'_> {
     fn add(&mut self, text: &str) {
-        let root = &mut self.crates[self.krate].root;
+        let krate = &mut self.crates[self.krate];
+        let root = krate.files.entry(krate.root_file.into()).or_default();
         // Order must not matter, so a declaration may come after its uses.
         root.insert_str(if self.rng.bool() { 0 } else { root.len() }, text);
     }
@@ -124,7 +141,7 @@ impl Writer<'_> {
     }
 
     fn crate_path(&self, krate: usize) -> String {
-        let dependency = self.crates[self.krate].dependencies.get(krate);
+        let dependency = self.crates[self.krate].dependencies.get(&krate);
         dependency.map_or("crate".to_owned(), String::clone)
     }
 
@@ -192,7 +209,6 @@ impl Writer<'_> {
 
     /// Adds a module with `content` to the crate's root.
     fn module(&mut self, name: &str, when: &When, content: &str) {
-        let folder = format!("{}/src", self.crates[self.krate].name);
         let (mut cfg, mut content) = (self.cfg(when), content.to_owned());
         let style = self.rng.u8(..6);
         if style < 4 && self.rng.bool() {
@@ -211,7 +227,9 @@ impl Writer<'_> {
             ),
             _ => return self.add(&format!("{cfg}pub mod {name} {{\n{content}}}\n")),
         };
-        self.files.insert(format!("{folder}/{file}"), content);
+        self.crates[self.krate]
+            .files
+            .insert(format!("src/{file}"), content);
         self.add(&format!("{cfg}{declaration}\n"));
     }
 
@@ -323,13 +341,33 @@ impl Writer<'_> {
         self.module(&format!("stack{index}"), &When::Always, &content);
     }
 
+    /// The facade has a feature for each plugin, named after that dependency.
+    fn facade(&mut self) {
+        for (index, &role) in self.plan.roles.iter().enumerate() {
+            self.krate = index;
+            self.add("");
+            if role != Role::Facade {
+                continue;
+            }
+            for (plugin, name) in self.crates[index].dependencies.clone() {
+                self.add(&format!("#[cfg(feature = {name:?})] pub use {name};\n"));
+                if let Role::Plugin {
+                    feature: Some(feature),
+                } = self.plan.roles[plugin]
+                {
+                    self.crates[index].tested[feature] = true;
+                }
+            }
+        }
+    }
+
     /// Prints `stack interface function instance result` for every call there is.
     fn main(&mut self) {
         let plan = self.plan;
-        self.krate = plan.crates - 1;
+        self.krate = plan.program();
         let mut main = String::new();
-        for krate in 0..self.krate {
-            main += &format!("use {} as _;\n", self.crate_path(krate));
+        for name in self.crates[self.krate].dependencies.values() {
+            main += &format!("use {name} as _;\n");
         }
         main +=
             "fn show(call: &str, result: u128) { println!(\"{call} {result}\"); }\nfn main() {\n";
@@ -354,36 +392,5 @@ impl Writer<'_> {
             }
         }
         self.add(&(main + "}\n"));
-    }
-
-    fn finish(mut self) -> Workspace {
-        let overlay = Path::new(env!("CARGO_MANIFEST_DIR")).join("crates/device-overlay");
-        for (index, krate) in self.crates.iter().enumerate() {
-            let Crate { name, edition, .. } = krate;
-            let mut manifest = format!(
-                "[package]\nname = '{name}'\nedition = '{edition}'\n\
-                 [dependencies]\ndevice-overlay.path = {overlay:?}\n"
-            );
-            for (other, alias) in krate.dependencies.iter().enumerate() {
-                manifest +=
-                    &format!("{alias} = {{ package = 'c{other}', path = '../c{other}' }}\n");
-            }
-            manifest += "[features]\n";
-            for (feature, own_name) in krate.features.iter().enumerate() {
-                let others = krate.dependencies.iter().zip(&self.crates);
-                let enabled = others.map(|(alias, it)| format!("{alias}/{}", it.features[feature]));
-                manifest += &format!("{own_name} = {:?}\n", Vec::from_iter(enabled));
-            }
-            self.files.insert(format!("{name}/Cargo.toml"), manifest);
-            let root = format!("{name}/{}", root_file(self.plan, index));
-            self.files.insert(root, krate.root.clone());
-        }
-        let members = Vec::from_iter(self.crates.iter().map(|it| &it.name));
-        let manifest = format!("[workspace]\nresolver = '3'\nmembers = {members:?}\n");
-        self.files.insert("Cargo.toml".into(), manifest);
-        Workspace {
-            crates: self.crates,
-            files: self.files,
-        }
     }
 }

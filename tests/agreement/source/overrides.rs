@@ -1,6 +1,6 @@
 //! The ways to write an override.
 
-use super::{MARK, Writer};
+use super::{IDENTITY, MARK, Writer};
 use crate::plan::{Fault, INSTANCES, Instance, Override, When};
 
 /// Macros of the first crate, which other crates call.
@@ -32,9 +32,12 @@ impl Writer<'_> {
         arguments.extend(of.iter().map(|of| format!(", of = {of}")));
         if it.fault == Some(Fault::UnknownLint) {
             arguments += ", allow(hiden_override)";
+        } else {
+            arguments += &self.waivers(it, &mut imports);
         }
 
-        let (function, mark) = (self.function(it, index + 1), format!("{MARK}{}", index + 1));
+        let identity = format!("{IDENTITY}{}{IDENTITY}", index + 1);
+        let (function, mark) = (self.function(it, &identity), format!("{MARK}{identity}"));
         let (of_item, of_module) = match self.rng.bool() {
             true => (self.cfg(&it.when), &When::Always),
             false => (String::new(), &it.when),
@@ -73,6 +76,27 @@ impl Writer<'_> {
             _ => imports + &item,
         };
         self.module(&format!("override{index}"), of_module, &content);
+    }
+
+    /// A `hides` or an `allow` that may or may not be needed, for `--fix` to judge.
+    fn waivers(&mut self, it: &Override, imports: &mut String) -> String {
+        let mut waivers = String::new();
+        let tables = 0..self
+            .plan
+            .tables
+            .partition_point(|table| table.krate <= it.krate);
+        if let Some(table) = self
+            .rng
+            .choice(tables)
+            .filter(|&table| table != it.table && self.rng.u8(..4) == 0)
+        {
+            waivers += &format!(", hides({})", self.spell(&self.table_path(table), imports));
+        }
+        let lints = ["hidden_override", "foreign_table", "unreachable_override"];
+        if let Some(lint) = lints.get(self.rng.usize(..16)) {
+            waivers += &format!(", allow({lint})");
+        }
+        waivers
     }
 
     fn table_of(&mut self, it: &Override, imports: &mut String) -> String {
@@ -116,7 +140,7 @@ impl Writer<'_> {
         }
     }
 
-    fn function(&self, it: &Override, identity: usize) -> String {
+    fn function(&self, it: &Override, identity: &str) -> String {
         let (generics, ty) = match it.instance {
             Instance::Plain if self.plan.functions[it.function].is_generic => ("<V>", "V"),
             Instance::Plain => ("", "u32"),
