@@ -10,6 +10,7 @@ mod backends;
 mod measure;
 mod rows;
 mod scratch;
+mod shapes;
 
 use std::path::PathBuf;
 
@@ -61,6 +62,8 @@ enum Row {
     Features,
     Stacks,
     File,
+    /// Conditions that are hard on a solver, in the check and in each format of `tables`.
+    Shapes,
 }
 
 fn main() -> Result {
@@ -94,5 +97,9 @@ fn main() -> Result {
         runs: arguments.runs.max(1),
         scratch,
     };
-    plan.run(&arguments.workspaces)
+    plan.run(&arguments.workspaces)?;
+    if plan.rows.contains(&Row::Shapes) {
+        shapes::run(&plan.scratch, plan.runs)?;
+    }
+    Ok(())
 }
