@@ -89,6 +89,11 @@ impl<'m> Grid<'m> {
                 && (!detail.missing || any(Cell::is_missing))
                 && (tables.is_empty() || owners.any(|it| tables.contains(&it)))
         });
+        let mut kept: IndexSet<usize, FxBuildHasher> = IndexSet::default();
+        for (_, cell) in rows.iter_mut().flat_map(|it| &mut it.cells) {
+            *cell = kept.insert_full(*cell).0;
+        }
+        self.cells = kept.iter().map(|&it| self.cells[it].clone()).collect();
         self.rows = rows;
     }
 

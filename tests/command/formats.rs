@@ -158,6 +158,66 @@ fn github_annotations_are_relative_to_the_checkout() {
     run(inside.args(arguments)).says(&format!("file={folder}/oneapi/src/lib.rs,"));
 }
 
+/// The file of the first finding's first place, in the `github` format and in SARIF.
+fn first_places(scratch: &Scratch, folder: &str, job: Option<&str>) -> [String; 2] {
+    let printed = |format| {
+        let mut command = command(&scratch.path(folder));
+        command.envs(job.map(|it| ("GITHUB_WORKSPACE", scratch.path(it))));
+        run(command.args(["-Awarnings", "--message-format", format])).stdout
+    };
+    let log: Value = serde_json::from_str(&printed("sarif")).unwrap();
+    let place = &log["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    let uri = place["artifactLocation"]["uri"].as_str().unwrap();
+    let annotation = printed("github");
+    let (_, file) = annotation.split_once("file=").unwrap();
+    let (file, line) = file
+        .split_once(",endLine")
+        .unwrap()
+        .0
+        .split_once(",line=")
+        .unwrap();
+    [
+        format!("{file}:{line}"),
+        format!("{uri}:{}", place["region"]["startLine"]),
+    ]
+}
+
+#[test]
+fn code_hosts_get_paths_from_the_root_of_the_repository() {
+    let scratch = workspace(COLLISION);
+    scratch.sh("mkdir .new && mv * .new && mkdir -p checkout/rust && mv .new/* checkout/rust");
+    let places = |job| first_places(&scratch, "checkout/rust", job);
+    assert_eq!(places(Some("")), ["checkout/rust/oneapi/src/lib.rs:3"; 2]);
+    scratch.git(&["init", "--quiet", "checkout"]);
+    assert_eq!(places(None), ["rust/oneapi/src/lib.rs:3"; 2]);
+    // As in a submodule.
+    scratch.git(&["init", "--quiet", "checkout/rust"]);
+    assert_eq!(places(Some("")), ["rust/oneapi/src/lib.rs:3"; 2]);
+}
+
+#[test]
+fn a_finding_among_dependencies_is_marked_on_the_manifest() {
+    let scratch = workspace(&format!(
+        "{COLLISION}//- app/src/lib.rs\nuse {{oneapi::*, pocl::*}};\n//- Cargo.toml\n\
+         [workspace]\nmembers = ['app']\nexclude = ['kernels', 'metal', 'oneapi', 'pocl']"
+    ));
+    let manifest = scratch.read("app/Cargo.toml");
+    let line = 1 + manifest
+        .lines()
+        .position(|it| it.starts_with("oneapi"))
+        .unwrap();
+    let expected = format!("app/Cargo.toml:{line}");
+    assert_eq!(first_places(&scratch, "", None), [&*expected; 2]);
+    let log = sarif(&scratch);
+    assert_valid_sarif(&log);
+    let message = log["runs"][0]["results"][0]["message"]["text"]
+        .as_str()
+        .unwrap();
+    for link in ["\n[oneapi/src/lib.rs:3](1): ", "\n[pocl/src/lib.rs:3](2): "] {
+        assert!(message.contains(link), "{message}");
+    }
+}
+
 #[test]
 fn output_does_not_depend_on_the_run_or_its_threads() {
     let scratch = workspace(&format!("{COLLISION}{GUESSES}"));

@@ -1,3 +1,10 @@
+#[cfg(unix)]
+mod browser;
+mod conditions;
+mod julia;
+#[cfg(unix)]
+mod page;
+
 use serde_json::{Value, json};
 use snapbox::{IntoData, assert_data_eq, str};
 
@@ -21,6 +28,30 @@ use kernels::*;
 #[overlay_stack(tables(Old, Spirv), implements(Math, Index, Pow<u8>))] pub struct Before;
 #[overlay_stack(tables(New, Spirv), implements(Math, Index, Pow<u8>, Pow<f32>))] pub struct After;
 ";
+
+/// Each of the `stacks` overrides its share of the functions, above a table that has every tenth.
+fn large(functions: usize, stacks: usize) -> String {
+    let signature = |number| format!("fn f{number:04}() -> u32 {{ 0 }}\n");
+    let mut source = format!(
+        "//- gpu/src/lib.rs\nuse device_overlay::*;\n#[overlay_table(Ops)] pub struct Family;\n\
+         #[overridable] pub trait Ops {{ {} }}\n",
+        String::from_iter((0..functions).map(signature))
+    );
+    let mut add = |table: &str, first: usize, step: usize| {
+        let overrides = String::from_iter((first..functions).step_by(step).map(signature));
+        source +=
+            &format!("#[device_override(table = {table})] mod m{first}_{step} {{ {overrides} }}\n");
+    };
+    add("Family", 0, 10);
+    (0..stacks).for_each(|it| add(&format!("Own{it}"), it, stacks));
+    source.extend((0..stacks).map(|it| {
+        format!(
+            "#[overlay_table(Ops)] pub struct Own{it};\n\
+             #[overlay_stack(tables(Own{it}, Family), implements(Ops))] pub struct Gpu{it};\n"
+        )
+    }));
+    source
+}
 
 fn tables(arguments: &str) -> String {
     let arguments = Vec::from_iter(["tables"].into_iter().chain(arguments.split_whitespace()));
@@ -255,4 +286,105 @@ fn a_workspace_with_no_stack_shows_those_of_its_dependencies() {
         "{DEVICES}//- Cargo.toml\n{root}\n//- app/src/lib.rs\nuse gpu::*;"
     ));
     assert_eq!(user.lint(&["tables"]).expect(0).stdout, tables(""));
+}
+
+#[test]
+fn a_large_input_opens_with_an_overview() {
+    let scratch = Scratch::new(&large(120, 3));
+    let shown = |flags: &[&str]| {
+        scratch
+            .lint(&[&["tables"], flags].concat())
+            .expect(0)
+            .stdout
+    };
+    assert_data_eq!(
+        shown(&[]),
+        str![[r#"
+3 devices, 4 tables, 120 functions
+
+device  tables  supplies  wraps  hides  hidden
+Gpu0    Own0          40      ·      4       ·
+        Family         8      ·      ·       4
+Gpu1    Own1          40      ·      4       ·
+        Family         8      ·      ·       4
+Gpu2    Own2          40      ·      4       ·
+        Family         8      ·      ·       4
+
+For detail, add:
+  --function NAME               its chain on each device, with files and lines
+  --search PATTERN              the functions that match
+  --stack NAME, --table NAME    what one device runs, or one table supplies
+  --diff, --fallback, --hidden, --missing, --full
+  --format html > tables.html   all of it, as a page to search
+
+"#]]
+        .raw()
+    );
+    assert_data_eq!(
+        shown(&["--diff"]),
+        str![[r#"
+Of 120 shared functions, each two stacks differ on this many:
+
+      Gpu0  Gpu1  Gpu2
+Gpu0     ·    80    80
+Gpu1    80     ·    80
+Gpu2    80    80     ·
+
+To list them, add `--stack A --stack B`, `--search PATTERN` or `--full`.
+
+"#]]
+        .raw()
+    );
+    let rows = |flags: &[&str]| {
+        shown(flags)
+            .lines()
+            .filter(|it| it.starts_with("f0"))
+            .count()
+    };
+    assert_eq!(rows(&["--full"]), 120);
+    assert_eq!(rows(&["--stack", "Gpu1"]), 120);
+    assert_eq!(rows(&["--table", "Own1"]), 40);
+    assert_eq!(
+        rows(&["--table", "Family", "--stack", "Gpu1", "--hidden"]),
+        4
+    );
+    assert_eq!(rows(&["--fallback"]), 108);
+    assert_eq!(rows(&["--search", "F*11"]), 11);
+}
+
+#[test]
+fn filters_keep_their_rows_in_every_format() {
+    for format in ["terminal", "markdown", "json", "html"] {
+        let shown = tables(&format!("--missing --format {format}"));
+        assert!(shown.contains("lane") && !shown.contains("sqrt"), "{shown}");
+    }
+    assert_eq!(tables("--search nothing"), "No function matches.\n");
+    assert_eq!(tables("--function sq*"), tables("--function sqrt"));
+}
+
+#[test]
+fn a_table_that_no_stack_has_gets_a_column() {
+    let scratch = workspace(
+        "//- gpu/src/lib.rs
+use kernels::*;
+#[overlay_table(Math, Index)] pub struct Spirv;
+#[device_override(table = Spirv)] fn sin(x: f32) -> f32 { Next::sin(x) }
+#[device_override(table = Spirv)] fn lane() -> u32 { Next::lane() }",
+    );
+    assert_data_eq!(
+        scratch.lint(&["tables"]).expect(0).stdout,
+        str![[r#"
+Spirv, a table in no stack: Spirv, base
+
+Index  Spirv
+lane   Spirv
+
+Math   Spirv
+sin    Spirv > base
+
+A>B  A calls B through `Next`
+
+"#]]
+        .raw()
+    );
 }

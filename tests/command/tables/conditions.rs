@@ -1,0 +1,145 @@
+//! The conditions in cells, and the flags that ask about one build.
+
+use serde_json::Value;
+
+use crate::support::Scratch;
+use crate::workspace;
+
+/// One device, with an override of `sqrt` under `cfg`.
+fn under(cfg: &str) -> Scratch {
+    workspace(&format!(
+        "//- gpu/Cargo.toml
+[package]
+name = 'gpu'
+edition = '2024'
+[dependencies]
+kernels.path = '../kernels'
+[features]
+default = ['std']
+std = []
+fast = ['simd', 'kernels/b']
+simd = []
+//- gpu/src/lib.rs
+use kernels::*;
+#[overlay_table(Math)] pub struct Gpu;
+#[overlay_stack(tables(Gpu), implements(Math))] pub struct Device;
+#[cfg({cfg})] #[device_override(table = Gpu)] fn sqrt(x: f32) -> f32 {{ x }}"
+    ))
+}
+
+/// Each winner of `sqrt`, such as `override if gpu/fast`.
+fn winners(scratch: &Scratch, flags: &[&str]) -> Vec<String> {
+    let arguments = [&["tables", "--format=json", "--function=sqrt"], flags].concat();
+    let document: Value = serde_json::from_str(&scratch.lint(&arguments).expect(0).stdout).unwrap();
+    let outcomes = document["functions"][0]["outcomes"]
+        .as_array()
+        .unwrap()
+        .iter();
+    let winners = outcomes.map(|it| {
+        let build = it["winner"]["build"].as_str().map(|it| format!(" if {it}"));
+        it["winner"]["kind"].as_str().unwrap().to_owned() + &build.unwrap_or_default()
+    });
+    winners.collect()
+}
+
+#[test]
+fn a_cell_has_the_whole_condition_and_no_more() {
+    for (cfg, wins, loses) in [
+        (
+            r#"any(target_arch = "x86", target_arch = "x86_64", target_arch = "aarch64")"#,
+            "x86 or x86_64 or aarch64",
+            "not x86 and not x86_64 and not aarch64",
+        ),
+        (
+            r#"all(feature = "std", any(unix, not(test)))"#,
+            "gpu/std and (unix or not test)",
+            "(test and not unix) or not gpu/std",
+        ),
+        (
+            r#"all(feature = "simd", feature = "fast")"#,
+            "gpu/fast",
+            "not gpu/fast",
+        ),
+        (
+            r#"any(feature = "simd", feature = "fast")"#,
+            "gpu/simd",
+            "not gpu/simd",
+        ),
+        (
+            r#"all(target_os = "linux", not(windows))"#,
+            "linux",
+            "not linux",
+        ),
+        (r#"target_arch = "spirv""#, "spirv", "not spirv"),
+    ] {
+        let expected = [format!("override if {wins}"), format!("base if {loses}")];
+        assert_eq!(winners(&under(cfg), &[]), expected);
+    }
+}
+
+#[test]
+fn a_chosen_build_settles_what_it_mentions() {
+    let scratch = under(r#"all(feature = "simd", feature = "std", not(windows))"#);
+    let (linux, windows) = (
+        "--target=x86_64-unknown-linux-gnu",
+        "--target=x86_64-pc-windows-msvc",
+    );
+    let cases: &[(&[&str], &str)] = &[
+        (&[windows], "base"),
+        (&[linux], "override if gpu/simd and gpu/std"),
+        (&["--features=fast"], "override if not windows"),
+        (&["--features=gpu/fast", linux], "override"),
+        (&["--features=fast", "--no-default-features"], "base"),
+        (
+            &["-F", "std simd", "--no-default-features", linux],
+            "override",
+        ),
+        (&["--features="], "base"),
+    ];
+    for (flags, first) in cases {
+        assert_eq!(winners(&scratch, flags)[0], *first, "{flags:?}");
+    }
+    let spirv = under(r#"target_arch = "spirv""#);
+    assert_eq!(
+        winners(&spirv, &["--target=spirv-unknown-vulkan1.2"]),
+        ["override"]
+    );
+    assert_eq!(winners(&spirv, &[linux]), ["base"]);
+}
+
+#[test]
+fn a_build_that_does_not_exist_is_an_error() {
+    let scratch = under("unix");
+    for (flag, words) in [
+        ("--features=fats", "did you mean `fast`?"),
+        (
+            "--target=aarch64-aple-darwin",
+            "did you mean `aarch64-apple-darwin`?",
+        ),
+        ("--julia=1.11", "is for Julia packages"),
+    ] {
+        scratch.lint(&["tables", flag]).expect(2).says(words);
+    }
+}
+
+#[test]
+fn a_long_chain_does_not_repeat_the_conditions_above() {
+    let bytes = |arms: usize| {
+        let arm = |it| {
+            format!(
+                "x{it} => {{ #[device_override(table = Gpu)] fn sqrt(x: f32) -> f32 {{ x }} }}\n"
+            )
+        };
+        let scratch = under("any()");
+        let arms = String::from_iter((0..arms).map(arm));
+        scratch.append(
+            "gpu/src/lib.rs",
+            &format!("cfg_select! {{ {arms} _ => {{}} }}"),
+        );
+        let all = winners(&scratch, &[]);
+        assert_eq!(all[..2], ["override if x0", "override if otherwise, if x1"]);
+        assert_eq!(all.last().unwrap(), "base if otherwise");
+        all.concat().len()
+    };
+    assert!(bytes(100) < bytes(50) * 21 / 10);
+}
