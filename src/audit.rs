@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use crate::check::{self, Request};
+use crate::check::Request;
+use crate::fix;
 use crate::report::{self, Format, Report};
 use crate::selector::Selector;
 use overlay_lints::Level;
@@ -29,16 +30,17 @@ pub fn audit(path: impl AsRef<Path>) {
         paths: vec![path.as_ref().to_owned()],
         ..Request::default()
     };
-    let workspaces = match check::load(&request) {
-        Ok(workspaces) => workspaces,
+    let mut checked = match fix::check(&request, &[]) {
+        Ok(checked) => checked,
         Err(error) => panic!(
             "overlay-lint could not run:\n{}",
             report::failure(&error, false)
         ),
     };
-    let reports = workspaces.iter().map(|it| {
+    let reports = checked.iter_mut().map(|it| {
+        let (findings, it) = (std::mem::take(&mut it.findings), &it.workspace);
         let levels = it.levels(&[(Selector::Warnings, Level::Deny)], &[]);
-        Report::new(it, it.findings(), &levels, &it.root)
+        Report::new(it, findings, &levels, &it.root)
     });
     let reports: Vec<Report> = reports.collect();
     let text =

@@ -1,7 +1,8 @@
 //! Loads workspaces with the front end that each needs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use miette::miette;
 
@@ -24,6 +25,8 @@ pub struct Request {
     pub excluded: Vec<String>,
     /// Whether to find each member's [`Target`]s.
     pub targets: bool,
+    /// Read in place of these files.
+    pub texts: BTreeMap<PathBuf, Arc<String>>,
 }
 
 /// One workspace for all the paths that are in it.
@@ -34,6 +37,7 @@ pub fn load(request: &Request) -> miette::Result<Vec<Workspace>> {
         true => Tree::staged_around(&request.paths)?,
         false => Tree::disk(),
     };
+    let tree = tree.with_texts(request.texts.clone());
     for path in &request.paths {
         let Projects {
             folder,

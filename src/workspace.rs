@@ -1,6 +1,6 @@
 //! A loaded workspace: its model, its members and its settings.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use overlay_lints::{Finding, Level};
 use overlay_model::{FileId, Model};
@@ -61,15 +61,22 @@ impl Workspace {
     pub fn findings(&self) -> Vec<Finding> {
         let left_out = self.members.iter().filter(|it| !it.selected);
         let left_out: FxHashSet<&str> = left_out.map(|it| it.name.as_str()).collect();
-        let mut findings = overlay_lints::run(&self.model, |unit| {
+        overlay_lints::run(&self.model, |unit| {
             !left_out.contains(unit.package.as_str())
-        });
-        // `#[path]` can bring in a file that is not the member's to change.
-        for suggestion in findings.iter_mut().filter_map(|it| it.suggestion.as_mut()) {
-            let member = || self.member_around(suggestion.edits[0].place.file);
-            suggestion.certain = suggestion.certain && member().is_some_and(|it| it.selected);
-        }
-        findings
+        })
+    }
+
+    /// `#[path]` and links can bring in a file that is not a selected member's.
+    pub fn may_change(&self, file: FileId) -> bool {
+        let Some(member) = self.member_around(file).filter(|it| it.selected) else {
+            return false;
+        };
+        let target = self.model.files[file]
+            .path
+            .canonicalize()
+            .unwrap_or_default();
+        let has_it = |folder: &Path| folder.canonicalize().is_ok_and(|it| target.starts_with(it));
+        has_it(&self.root) || member.manifest.parent().is_some_and(has_it)
     }
 
     /// The manifest's levels win over `defaults`, and `flags` over both.

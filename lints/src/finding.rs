@@ -13,6 +13,8 @@ pub struct Finding {
     pub help: Option<String>,
     /// What `help` says, as changes to the text.
     pub suggestion: Option<Suggestion>,
+    /// Why `--fix` leaves it, if it is of a kind that `--fix` mends.
+    pub declined: Option<String>,
     /// The builds in which it is true.
     pub cond: Cond,
     /// Findings with equal causes are put right by one decision.
@@ -65,6 +67,7 @@ impl Finding {
             notes: Vec::new(),
             help: None,
             suggestion: None,
+            declined: None,
             cond,
             cause: None,
             units: Vec::new(),
@@ -93,6 +96,11 @@ impl Finding {
     pub(super) fn suggest(mut self, suggestion: Option<Suggestion>) -> Self {
         self.suggestion = suggestion;
         self
+    }
+
+    /// Withdraws the suggestion.
+    pub fn decline(&mut self, reason: String) {
+        (self.suggestion, self.declined) = (None, Some(reason));
     }
 
     pub(super) fn cause(mut self, cause: String) -> Self {

@@ -4,7 +4,7 @@ mod relocation;
 
 use rustc_hash::FxHashMap;
 
-use super::{Context, Finding, words};
+use super::{Context, Finding, Suggestion, words};
 use crate::Lint;
 use overlay_model::{OverrideId, Stack, UnitId};
 
@@ -57,14 +57,21 @@ pub(super) fn check(cx: &Context) -> Vec<Finding> {
                 stack.name
             ))
             .cause(format!("`{unit}` registers in `{}`", table.path));
-        match moves.remove(&id) {
-            Some((own, suggestion)) => finding
-                .help(format!("move it to `{}`", model.tables[own].name))
-                .suggest(Some(suggestion)),
-            None => finding.help(format!(
-                "move it to a table of `{unit}`'s own, stacked on `{}`",
-                table.name
-            )),
+        match moves.remove(&id).expect("each leak is planned") {
+            Ok((own, edit)) => {
+                let (edits, certain) = (vec![edit], true);
+                (finding.help(format!("move it to `{}`", model.tables[own].name)))
+                    .suggest(Some(Suggestion { edits, certain }))
+            }
+            Err(reason) => {
+                let help = format!(
+                    "move it to a table of `{unit}`'s own, stacked on `{}`",
+                    table.name
+                );
+                let mut finding = finding.help(help);
+                finding.decline(reason.into());
+                finding
+            }
         }
     });
     findings.collect()

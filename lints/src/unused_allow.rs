@@ -5,7 +5,7 @@ mod removal;
 use rustc_hash::FxHashSet;
 
 use super::context::declaration;
-use super::{Context, Finding, Ordered, Suggestion};
+use super::{Context, Edit, Finding, Ordered, Suggestion};
 use crate::Lint;
 use overlay_model::{Cond, Override, Place, TableId, WaiverId, WaiverKind};
 
@@ -73,8 +73,6 @@ pub(super) fn check(cx: &Context) -> Vec<Finding> {
             kept_lists.extend(waiver.list);
         }
     }
-    // What was not understood may be what a waiver is there for.
-    let certain = model.unread.is_empty() && model.refused.is_empty();
     let of_strays: FxHashSet<&WaiverId> = model.strays.iter().flat_map(|it| &it.waivers).collect();
     let findings = unused.into_values().map(|(id, _)| {
         let waiver = &model.waivers[id];
@@ -82,8 +80,8 @@ pub(super) fn check(cx: &Context) -> Vec<Finding> {
             true => waiver.place,
             false => list,
         });
-        let edits = removed.and_then(|it| removal::remove(&model.files[it.file].text, it));
-        let certain = certain && !of_strays.contains(&id);
+        let edits = removed.and_then(|it| Edit::removing_entry(&model.files[it.file].text, it));
+        let certain = !of_strays.contains(&id);
         finding(cx, id).suggest(edits.map(|edits| Suggestion { edits, certain }))
     });
     findings.collect()

@@ -192,6 +192,7 @@ impl Arguments {
             },
             excluded: it.exclude.clone(),
             targets: self.message_format == Format::Json,
+            texts: Default::default(),
         }
     }
 }

@@ -16,13 +16,10 @@ use crate::workspace::Workspace;
 use crate::{fix, hook, tables};
 use arguments::{Arguments, Command};
 use console::Console;
-use overlay_lints::Finding;
 use overlay_model::words;
 
 const DENIED: u8 = 1;
 const COULD_NOT_RUN: u8 = 2;
-/// One fix can make way for another. No list that is fixed an entry at a time is this long.
-const FIX_PASSES: usize = 32;
 
 pub fn main() -> ExitCode {
     let arguments = Arguments::read();
@@ -64,24 +61,36 @@ fn run(arguments: &Arguments, console: &Console) -> miette::Result<ExitCode> {
 }
 
 fn lint(arguments: &Arguments, request: &Request, console: &Console) -> miette::Result<ExitCode> {
-    let (workspaces, findings) = match arguments.fix {
-        true => fix_all(arguments, request, console)?,
-        false => load_and_lint(request)?,
+    let (checked, fixed) = match arguments.fix {
+        true => fix::apply(request, &arguments.levels, arguments.tolerance)?,
+        false => (fix::check(request, &arguments.levels)?, BTreeMap::new()),
     };
+    let (workspaces, findings): (Vec<_>, Vec<_>) = checked
+        .into_iter()
+        .map(|it| (it.workspace, it.findings))
+        .unzip();
     // The system frees a large model much faster than its destructors do.
     let workspaces = ManuallyDrop::new(workspaces);
-    let format = arguments.message_format;
-    let base = format.base(common_folder(&workspaces));
+    let (format, folder) = (arguments.message_format, common_folder(&workspaces));
+    for (path, fixes) in fixed.iter().filter(|_| !arguments.quiet) {
+        let path = text::slashed(path.strip_prefix(&folder).unwrap_or(path));
+        let what = match fixes {
+            0 => "an unused import".into(),
+            _ => words::count(*fixes, "finding"),
+        };
+        console.err(&text::status(
+            "Fixed",
+            &format!("{path} ({what})"),
+            console.colors_err(),
+        ))?;
+    }
+    let base = format.base(folder);
     let reports = workspaces
         .iter()
         .zip(findings)
         .map(|(workspace, findings)| {
-            Report::new(
-                workspace,
-                findings,
-                &workspace.levels(&[], &arguments.levels),
-                &base,
-            )
+            let levels = workspace.levels(&[], &arguments.levels);
+            Report::new(workspace, findings, &levels, &base)
         });
     let reports = ManuallyDrop::new(Vec::from_iter(reports));
     let color = console.colors_err();
@@ -90,61 +99,14 @@ fn lint(arguments: &Arguments, request: &Request, console: &Console) -> miette::
         true => console.out(&rendered)?,
         false => console.err(&rendered)?,
     }
+    if arguments.fix {
+        console.err(&report::declined(&reports, color))?;
+    }
     console.err(&report::summary(&reports, arguments.quiet, color))?;
     Ok(match reports.iter().any(Report::denies) {
         true => DENIED.into(),
         false => ExitCode::SUCCESS,
     })
-}
-
-/// The workspaces, and the findings of each.
-type Linted = (Vec<Workspace>, Vec<Vec<Finding>>);
-
-fn load_and_lint(request: &Request) -> miette::Result<Linted> {
-    let workspaces = check::load(request)?;
-    let findings = workspaces.iter().map(Workspace::findings).collect();
-    Ok((workspaces, findings))
-}
-
-/// Fixes and checks in turn until nothing is left to fix, so that a second run changes nothing.
-fn fix_all(arguments: &Arguments, request: &Request, console: &Console) -> miette::Result<Linted> {
-    let mut fixed: BTreeMap<PathBuf, usize> = BTreeMap::new();
-    let (mut workspaces, mut findings) = load_and_lint(request)?;
-    for pass in 0..FIX_PASSES {
-        let plans = workspaces
-            .iter()
-            .zip(&findings)
-            .map(|(workspace, findings)| {
-                fix::Plan::new(
-                    workspace,
-                    findings,
-                    &workspace.levels(&[], &arguments.levels),
-                )
-            });
-        let plans: Vec<fix::Plan> = plans.collect();
-        for (workspace, plan) in workspaces.iter().zip(&plans) {
-            if pass == 0 && !plan.is_empty() {
-                fix::require_committed(&workspace.root, plan, arguments.tolerance)?;
-            }
-        }
-        for ((workspace, findings), plan) in workspaces.iter_mut().zip(&mut findings).zip(&plans) {
-            plan.apply(workspace, findings)?;
-            for (path, fixes) in plan.files() {
-                *fixed.entry(path.to_owned()).or_default() += fixes;
-            }
-        }
-        if plans.iter().all(|plan| plan.is_empty() || plan.is_last()) {
-            break;
-        }
-        (workspaces, findings) = load_and_lint(request)?;
-    }
-    let base = common_folder(&workspaces);
-    for (path, fixes) in fixed.iter().filter(|_| !arguments.quiet) {
-        let path = text::slashed(path.strip_prefix(&base).unwrap_or(path));
-        let line = format!("{path} ({})", words::count(*fixes, "finding"));
-        console.err(&text::status("Fixed", &line, console.colors_err()))?;
-    }
-    Ok((workspaces, findings))
 }
 
 /// The deepest folder that has all the workspaces in it: for one, its root.

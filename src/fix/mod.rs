@@ -1,106 +1,89 @@
-//! `--fix`: applies the suggestions that are certainly right.
+//! `--fix`: applies the suggestions that keep the program's meaning and leave it building.
+//!
+//! A lint proposes edits. They are put to a [`trial`] in memory, and only what passes is offered or
+//! written. One fix can make way for another, so trials go on until none is left, and the files are
+//! written once, at the end.
 
-mod change;
+mod compare;
+mod imports;
+mod patch;
+mod trial;
 mod vcs;
+mod write;
 
 use std::collections::BTreeMap;
-use std::path::Path;
-use std::sync::Arc;
+use std::path::PathBuf;
 
-use miette::{IntoDiagnostic, WrapErr};
-
-use crate::levels::Levels;
+use crate::check::{self, Request};
+use crate::selector::Selector;
 use crate::workspace::Workspace;
-use change::Change;
-use overlay_lints::{Finding, Level, Lint};
-use overlay_model::FileId;
-pub use vcs::{Tolerance, require_committed};
+use overlay_lints::{Finding, Level};
+pub use vcs::Tolerance;
+use write::Rewrite;
 
-/// The changes of one pass. A fix that overlaps an earlier one waits for the next pass.
-pub struct Plan {
-    changes: Vec<Change>,
-    /// For each finding, whether this pass fixes it.
-    fixes: Vec<bool>,
-    is_last: bool,
+/// Stops a fix loop that never settles. One round removes at least one entry from each list.
+const ROUNDS: usize = 32;
+
+/// The levels that the command line sets. A finding that is allowed is not fixed.
+type Flags<'a> = &'a [(Selector, Level)];
+
+pub struct Checked {
+    pub workspace: Workspace,
+    pub findings: Vec<Finding>,
 }
 
-impl Plan {
-    pub fn new(workspace: &Workspace, findings: &[Finding], levels: &Levels) -> Self {
-        let mut changes: BTreeMap<FileId, Option<Change>> = BTreeMap::new();
-        let fixes = findings.iter().map(|finding| {
-            let wanted = levels.of(finding) != Level::Allow;
-            let suggestion = finding
-                .suggestion
-                .as_ref()
-                .filter(|it| it.certain && wanted);
-            suggestion.is_some_and(|suggestion| {
-                let id = suggestion.edits[0].place.file;
-                let change = changes
-                    .entry(id)
-                    .or_insert_with(|| Change::new(workspace, id));
-                change.as_mut().is_some_and(|it| it.add(&suggestion.edits))
-            })
-        });
-        let fixes: Vec<bool> = fixes.collect();
-        // Taking out what had no effect changes no other finding, but it may change a suggestion.
-        let is_settled = |(finding, &fixed): (&Finding, &bool)| match &finding.suggestion {
-            _ if fixed => finding.lint == Lint::UnusedAllow,
-            Some(suggestion) => !changes.contains_key(&suggestion.edits[0].place.file),
-            None => true,
+/// Checks without changing anything. A suggestion is left certain only if [`apply`] would take it.
+pub fn check(request: &Request, flags: Flags) -> miette::Result<Vec<Checked>> {
+    let mut checked = analyse(request)?;
+    // The system frees a large model much faster than its destructors do.
+    std::mem::forget(trial::run(request, &mut checked, flags));
+    Ok(checked)
+}
+
+/// Fixes all that can be fixed. Gives what a check finds afterwards, and the number of findings
+/// that were fixed in each file that changed.
+pub fn apply(
+    request: &Request,
+    flags: Flags,
+    tolerance: Tolerance,
+) -> miette::Result<(Vec<Checked>, BTreeMap<PathBuf, usize>)> {
+    let mut request = request.clone();
+    let mut checked = analyse(&request)?;
+    let mut rewrites: BTreeMap<PathBuf, Rewrite> = BTreeMap::new();
+    for _ in 0..ROUNDS {
+        let Some((patch, after)) = trial::run(&request, &mut checked, flags) else {
+            break;
         };
-        let is_settled = findings.iter().zip(&fixes).all(is_settled);
-        let mut changes: Vec<Change> = changes.into_values().flatten().collect();
-        // A second name for one file waits too.
-        let names = changes.len();
-        changes.sort_by(|left, right| left.target.cmp(&right.target));
-        changes.dedup_by(|left, right| left.target == right.target);
-        Plan {
-            is_last: is_settled && changes.len() == names,
-            changes,
-            fixes,
+        for file in patch.files() {
+            let rewrite = (rewrites.entry(file.names[0].clone()))
+                .or_insert_with(|| Rewrite::of(&file.names[0], file.old.clone()));
+            rewrite.new = file.new_text();
+            rewrite.fixes += file.fixes;
         }
+        request.texts.extend(patch.texts());
+        checked = after;
     }
+    for Checked { workspace, .. } in &checked {
+        let is_its = |path: &&PathBuf| {
+            let mut folders = workspace
+                .members
+                .iter()
+                .filter_map(|it| it.manifest.parent());
+            path.starts_with(&workspace.root) || folders.any(|it| path.starts_with(it))
+        };
+        let files = Vec::from_iter(rewrites.keys().filter(is_its));
+        vcs::require_committed(&workspace.root, &files, tolerance)?;
+    }
+    write::all(&Vec::from_iter(rewrites.values()))?;
+    let fixes = rewrites.into_iter().map(|(path, it)| (path, it.fixes));
+    Ok((checked, fixes.collect()))
+}
 
-    pub fn is_empty(&self) -> bool {
-        self.changes.is_empty()
-    }
-
-    /// Whether checking again would find just what [`Plan::apply`] leaves.
-    pub fn is_last(&self) -> bool {
-        self.is_last
-    }
-
-    /// The files that it changes, with the number of findings that it fixes in each.
-    pub fn files(&self) -> impl Iterator<Item = (&Path, usize)> {
-        (self.changes.iter()).map(|change| (change.path.as_path(), change.fixes))
-    }
-
-    /// Replaces each file in one step, and none unless all could be written. The findings that
-    /// remain are moved to where their text now is.
-    pub fn apply(
-        &self,
-        workspace: &mut Workspace,
-        findings: &mut Vec<Finding>,
-    ) -> miette::Result<()> {
-        let failure = |it: &Change| format!("could not fix `{}`", it.path.display());
-        let written = (self.changes.iter())
-            .map(|change| change.write_beside().wrap_err_with(|| failure(change)))
-            .collect::<miette::Result<Vec<_>>>()?;
-        let mut shifts = BTreeMap::new();
-        for (change, (file, text)) in self.changes.iter().zip(written) {
-            let result = file.persist(&change.target).map_err(|it| it.error);
-            result.into_diagnostic().wrap_err_with(|| failure(change))?;
-            workspace.model.files[change.file].text = Arc::new(text);
-            shifts.insert(change.file, change.shift());
-        }
-        let mut fixes = self.fixes.iter();
-        findings.retain(|_| fixes.next() == Some(&false));
-        for label in findings.iter_mut().flat_map(|it| &mut it.labels) {
-            if let Some(shift) = shifts.get(&label.place.file) {
-                (label.place.start, label.place.end) =
-                    (shift(label.place.start), shift(label.place.end));
-            }
-        }
-        Ok(())
-    }
+fn analyse(request: &Request) -> miette::Result<Vec<Checked>> {
+    let workspaces = check::load(request)?.into_iter();
+    let checked = workspaces.map(|workspace| Checked {
+        findings: workspace.findings(),
+        workspace,
+    });
+    Ok(checked.collect())
 }

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use miette::miette;
 use rustc_hash::FxHashSet;
 
-use super::Plan;
 use overlay_model::tree::git;
 
 const FILES_LISTED: usize = 10;
@@ -24,8 +23,12 @@ pub struct Tolerance {
     allow_no_vcs: bool,
 }
 
-pub fn require_committed(root: &Path, plan: &Plan, tolerance: Tolerance) -> miette::Result<()> {
-    if tolerance.allow_dirty || tolerance.allow_no_vcs {
+pub(super) fn require_committed(
+    root: &Path,
+    files: &[&PathBuf],
+    tolerance: Tolerance,
+) -> miette::Result<()> {
+    if files.is_empty() || tolerance.allow_dirty || tolerance.allow_no_vcs {
         return Ok(());
     }
     let no_vcs = |cause: String| {
@@ -44,10 +47,16 @@ pub fn require_committed(root: &Path, plan: &Plan, tolerance: Tolerance) -> miet
         .split_terminator('\0')
         .map(|it| root.join(it))
         .collect();
-    if let Some((file, _)) =
-        (plan.files()).find(|(file, _)| file.ancestors().any(|it| ignored.contains(it)))
-    {
-        let file = file.strip_prefix(root).unwrap_or(file);
+    // A link's target is what changes.
+    let real_root = root.canonicalize().unwrap_or_default();
+    let target =
+        |file: &Path| Some(root.join(file.canonicalize().ok()?.strip_prefix(&real_root).ok()?));
+    let mut names = files
+        .iter()
+        .flat_map(|&file| [Some(file.clone()), target(file)])
+        .flatten();
+    if let Some(file) = names.find(|file| file.ancestors().any(|it| ignored.contains(it))) {
+        let file = file.strip_prefix(root).unwrap_or(&file);
         return Err(no_vcs(format!("git ignores `{}`", file.display())));
     }
     let mut files: Vec<String> = (status.split_terminator('\0'))

@@ -20,7 +20,7 @@ use crate::levels::Levels;
 use crate::workspace::Workspace;
 pub(crate) use lines::Sources;
 use overlay_lints::{Finding, Level};
-pub use summary::summary;
+pub use summary::{declined, summary};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anstyle::AnsiColor;
+use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::{Report, text};
@@ -22,15 +23,38 @@ pub fn summary(reports: &[Report], quiet: bool, color: bool) -> String {
         notes.extend(causes(reports));
         notes.extend(fixable(reports));
     }
-    let title = text::styled("note", AnsiColor::BrightCyan.on_default().bold(), color);
-    let mut out = String::new();
-    for note in notes {
-        out += &format!("{title}: {}\n", text::plain(&note));
-    }
+    let mut out = String::from_iter(notes.iter().map(|it| note(it, color)));
     if !quiet {
         out += &text::status("Checked", &totals(reports), color);
     }
     out
+}
+
+/// Why `--fix` has left what it has: each reason once, with its first place.
+pub fn declined(reports: &[Report], color: bool) -> String {
+    let mut reasons: IndexMap<&String, (usize, String)> = IndexMap::new();
+    for report in reports {
+        for finding in report.entries.iter().map(|it| &it.finding) {
+            if let (Some(reason), Some(label)) = (&finding.declined, finding.labels.first()) {
+                let first = || (0, report.sources.locate(label.place));
+                reasons.entry(reason).or_insert_with(first).0 += 1;
+            }
+        }
+    }
+    let notes = reasons.into_iter().map(|(reason, (number, place))| {
+        let others = if number > 1 {
+            format!(" and {} more", number - 1)
+        } else {
+            String::new()
+        };
+        note(&format!("did not fix {place}{others}: {reason}"), color)
+    });
+    notes.collect()
+}
+
+fn note(words: &str, color: bool) -> String {
+    let title = text::styled("note", AnsiColor::BrightCyan.on_default().bold(), color);
+    format!("{title}: {}\n", text::plain(words))
 }
 
 fn causes(reports: &[Report]) -> Vec<String> {

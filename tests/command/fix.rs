@@ -90,6 +90,192 @@ fn a_move_that_could_change_what_runs_is_not_made() {
     }
 }
 
+/// A back-end that denies warnings, with `module` as its module `roots`.
+fn strict(module: &str) -> Scratch {
+    workspace(&format!(
+        "//- x/src/lib.rs
+#![deny(warnings)]
+#[kernels::overlay_table(kernels::Math)] pub struct Own;
+#[kernels::overlay_stack(tables(Own, kernels::Family), implements(kernels::Math))] pub struct Device;
+mod roots;
+//- x/src/roots.rs
+{module}"
+    ))
+}
+
+fn sqrt_in(table: &str) -> String {
+    format!(
+        "#[kernels::device_override(table = {table}, of = kernels::Math)] fn sqrt(x: f32) -> f32 {{ x }}\n"
+    )
+}
+
+#[test]
+fn an_import_that_a_fix_leaves_unused_goes_with_it() {
+    let (before, after) = (sqrt_in("Family"), sqrt_in("crate::Own"));
+    let implied = |text: &str| text.replace(", of = kernels::Math", "");
+    let hiding = "use kernels::Family as Low;\n".to_owned() + &sqrt_in("crate::Own, hides(Low)");
+    for (before, after) in [
+        (format!("use kernels::Family;\n{before}"), after.clone()),
+        (
+            implied(&format!("use kernels::{{Family, Math}}; // why\n{before}")),
+            implied(&format!("use kernels::{{Math}}; // why\n{after}")),
+        ),
+        (
+            format!("mod a {{ pub(super) use kernels::Family; }}\nuse a::Family;\n{before}"),
+            format!("mod a {{  }}\n{after}"),
+        ),
+        (
+            implied(&format!("use kernels::*;\n{before}")),
+            implied(&format!("use kernels::*;\n{after}")),
+        ),
+        (hiding, after.clone()),
+    ] {
+        let scratch = strict(&before);
+        scratch.lint(FIX).expect(0).says("no findings");
+        assert_eq!(scratch.read("x/src/roots.rs"), after);
+        scratch.cargo(&["check"]).expect(0);
+    }
+}
+
+/// The fix is not made, the reason is given, and neither that run nor the next offers it.
+#[track_caller]
+fn assert_declined(scratch: &Scratch, reason: &str) {
+    scratch.commit();
+    for output in [
+        scratch.lint(&["--fix"]).says("did not fix").says(reason),
+        scratch.lint(&[]),
+    ] {
+        assert!(!output.stderr.contains("can fix"), "{}", output.stderr);
+    }
+    assert!(
+        !scratch
+            .lint(&["--message-format=json"])
+            .stdout
+            .contains("MachineApplicable")
+    );
+    assert_eq!(scratch.sh("git diff"), "");
+}
+
+#[test]
+fn a_fix_after_which_an_import_may_be_unused_is_declined() {
+    let sqrt = sqrt_in("Family");
+    for module in [
+        format!("use kernels::*;\n{sqrt}"),
+        format!("use kernels::Family;\n#[cfg(test)] pub type Alias = Family;\n{sqrt}"),
+        format!(
+            "use kernels::Family;\n{sqrt}#[cfg(unix)]\n\
+             #[kernels::overlay_stack(tables(crate::Own, Family), implements(kernels::Math))] struct Other;"
+        ),
+    ] {
+        assert_declined(&strict(&module), "import unused");
+    }
+}
+
+#[test]
+fn the_new_table_is_named_so_that_it_can_mean_nothing_else() {
+    let other = "#[overlay_table(Math)] pub struct Own;";
+    let scratch = workspace(&back_end("x", 1).replace(
+        "#[device_override(table = Family)] fn sqrt(_: f32) -> f32 { 1.0 }",
+        &format!(
+            "pub mod other {{ use kernels::*; {other} pub fn f() {{}} }}
+             mod globs {{ use {{super::*, crate::other::*}};
+                 #[device_override(table = kernels::Family)] fn sqrt(x: f32) -> f32 {{ f(); x }} }}
+             #[device_override(table = Family)]
+             mod inside {{ pub struct Own; fn sin(x: f32) -> f32 {{ x }} }}"
+        ),
+    ));
+    scratch.lint(FIX).expect(0);
+    assert_eq!(
+        scratch
+            .read("x/src/lib.rs")
+            .matches("table = crate::Own")
+            .count(),
+        2
+    );
+    scratch.cargo(&["check"]).expect(0);
+}
+
+#[test]
+fn a_fix_that_fails_its_trial_does_not_hold_back_the_others() {
+    let renamed = back_end("x", 1)
+        .replace("use kernels::*;", "use kernels::{Math as Ops, *};")
+        .replace("(Math, Pow)", "(Ops)")
+        + "mod roots { use kernels::{Math, device_override};
+           #[device_override(table = kernels::Family)] fn sin(x: f32) -> f32 { x } }";
+    let scratch = workspace(&renamed);
+    scratch
+        .lint(FIX)
+        .expect(0)
+        .says("Fixed x/src/lib.rs (1 finding)");
+    assert_declined(&scratch, "would not be valid");
+    scratch.cargo(&["check"]).expect(0);
+}
+
+#[test]
+fn nothing_is_fixed_that_unread_code_anywhere_could_depend_on() {
+    let app = "//- app/src/lib.rs\nuse x::*;\ninclude!(concat!(env!(\"OUT_DIR\"), \"/stack.rs\"));";
+    let hiding = back_end("x", 1).replace("= Family", "= Own, hides(Family)");
+    for source in [back_end("x", 1), hiding] {
+        assert_declined(
+            &workspace(&(source + app)),
+            "`app` has code that was not read",
+        );
+    }
+}
+
+#[test]
+fn a_hides_that_alone_loads_a_crate_stays() {
+    let plugin = "//- plugin/src/lib.rs\nuse kernels::*;\n#[overlay_table(Math)] pub struct Extra;
+        #[device_override(table = Family)] fn sin(_: f32) -> f32 { 7.0 }";
+    let source = back_end("x", 1).replace("= Family", "= Own, hides(plugin::Extra)");
+    assert_declined(
+        &workspace(&(source + plugin)),
+        "the change would bring a new `unreachable-override`",
+    );
+    let source = back_end("x", 1).replace("= Family", "= Own, hides(plugin::Extra)")
+        + &plugin.replace("= Family", "= Family, allow(unreachable_override)");
+    let scratch = workspace(&source);
+    scratch
+        .lint(&[FIX, &["-p", "x"]].concat())
+        .says("could run another body");
+    assert!(
+        scratch
+            .read("x/src/lib.rs")
+            .contains("hides(plugin::Extra)")
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_with_two_names_stays_one_file_and_is_judged_under_both() {
+    let scratch = workspace(&back_end("x", 1));
+    scratch.sh("ln x/src/lib.rs copy.txt");
+    scratch.lint(FIX).expect(0).says("Fixed");
+    scratch.sh("test x/src/lib.rs -ef copy.txt && grep -q '= Own' copy.txt && test $(ls -A x/src) = lib.rs");
+
+    // `y` shares the file, and has no table to move it to.
+    let scratch = strict(&sqrt_in("kernels::Family"));
+    scratch.sh(
+        "mkdir -p y/src && sed \"s/'x'/'y'/\" x/Cargo.toml > y/Cargo.toml && echo 'mod roots;' > y/src/lib.rs
+         ln x/src/roots.rs y/src/roots.rs && sed -i.old 's/\"x\"/\"x\", \"y\"/' Cargo.toml",
+    );
+    assert_declined(&scratch, "a new `invalid-declaration` finding");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_out_of_the_workspace_is_not_offered() {
+    let outside = Scratch::empty();
+    outside.write("roots.rs", sqrt_in("kernels::Family"));
+    let scratch = strict("");
+    scratch.sh(&format!(
+        "ln -sf {:?} x/src/roots.rs",
+        outside.path("roots.rs")
+    ));
+    assert_declined(&scratch, "outside the selected members");
+    assert_eq!(outside.read("roots.rs"), sqrt_in("kernels::Family"));
+}
+
 #[test]
 fn a_general_override_is_not_lifted_over_a_specific_one() {
     let general = "#[device_override(table = Family, of = Pow<T>)] fn pow<T>(x: T) -> T { x }";

@@ -7,6 +7,7 @@ mod body;
 mod builds;
 mod dispatch;
 mod graph;
+mod import;
 mod lookup;
 mod methods;
 mod place;
@@ -25,6 +26,7 @@ pub use body::{Body, BodyId, Call, Callee, TypeUse};
 pub use builds::{Builds, Cond, Example, Switch};
 pub use dispatch::{Candidates, Dispatch, Home, Lack, Specialization, Unmatched};
 pub use graph::closure;
+pub use import::{Import, ImportUse, Removal};
 pub use lookup::{Below, Chain, Instances, Link, Lookup};
 pub use methods::{BuiltInMethod, Load, Maker, Method, Methods};
 pub use place::{File, FileId, Place};
@@ -64,6 +66,8 @@ pub struct Model {
     pub methods: Methods,
     /// The switches that stand for tests which could not be evaluated.
     pub unknowns: rustc_hash::FxHashMap<Switch, Unknown>,
+    /// Of the units in which a fix could change a path.
+    pub imports: Vec<Import>,
     pub refused: Vec<Refused>,
     pub orphans: Vec<Orphan>,
     pub unread: Vec<Unread>,

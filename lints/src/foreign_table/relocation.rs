@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Context, Edit, Suggestion};
+use crate::{Context, Edit};
 use overlay_model::{Cond, FunctionId, OverrideId, Relation, StackId, TableId, UnitId, WaiverKind};
 
 /// A unit's own table, which every stack that sees the unit's registrations has above the shared.
@@ -17,63 +17,68 @@ struct Home<'m> {
 
 struct Planner<'c, 'm> {
     cx: &'c Context<'m>,
-    /// Units with code that was not understood, which may hold more overrides or stacks.
-    unread: FxHashSet<UnitId>,
     /// What some `hides(..)` speaks of, and would be wrong about after a move.
     named_hidden: FxHashSet<(TableId, FunctionId)>,
     /// Whether a more specific override in the same table beats these, and would cease to.
     outranked: FxHashMap<OverrideId, bool>,
 }
 
-pub(super) fn plan(
-    cx: &Context,
-    leaks: &[OverrideId],
-) -> FxHashMap<OverrideId, (TableId, Suggestion)> {
+/// Where an override can go and the edit that takes it there, or why there is none.
+type Move = Result<(TableId, Edit), &'static str>;
+
+const NO_HOME: &str =
+    "no one table of the crate is above the shared one in every stack that has either";
+const GENERATED: &str = "its table is not written where it can be changed";
+
+pub(super) fn plan(cx: &Context, leaks: &[OverrideId]) -> FxHashMap<OverrideId, Move> {
     let model = cx.model;
     if leaks.is_empty() {
         return FxHashMap::default();
     }
     let mut planner = Planner::new(cx);
     let mut homes = FxHashMap::default();
-    let mut moves = FxHashMap::default();
-    for &id in leaks {
+    let mut plan_one = |id: OverrideId| {
         let it = &model.overrides[id];
-        if let Some(written) = &it.written
-            && cx.scope.is_ours(it.unit)
-            && let Some(home) = (homes.entry((it.unit, it.table)))
-                .or_insert_with(|| planner.home(it.unit, it.table))
-            && let Some((_, text)) = written.spellings.iter().find(|it| it.0 == home.table)
-            && planner.can_move(id, home)
-        {
-            let (place, text) = (written.table, text.clone());
-            moves.insert(id, (home.table, Edit { place, text }));
-        }
-    }
+        let written = (it.written.as_ref())
+            .filter(|_| cx.scope.is_ours(it.unit))
+            .ok_or(GENERATED)?;
+        let home =
+            (homes.entry((it.unit, it.table))).or_insert_with(|| planner.home(it.unit, it.table));
+        let home = home.as_ref().ok_or(NO_HOME)?;
+        let spelling = written.spellings.iter().find(|it| it.0 == home.table);
+        let (_, text) = spelling.ok_or("the crate's own table cannot be named there")?;
+        planner.check_move(id, home)?;
+        let (place, text) = (written.table, text.clone());
+        Ok((home.table, Edit { place, text }))
+    };
+    let mut moves: FxHashMap<OverrideId, Move> =
+        leaks.iter().map(|&id| (id, plan_one(id))).collect();
 
     // One path can name the table for many overrides, which then move together or not at all.
     let mut agreed = FxHashMap::default();
     for (id, it) in model.overrides.iter() {
         if let Some(written) = &it.written {
-            let edit = moves.get(&id).map(|(_, edit)| edit.clone());
+            let edit = moves
+                .get(&id)
+                .and_then(|it| Some(it.as_ref().ok()?.1.clone()));
             let so_far = agreed.entry(written.table).or_insert_with(|| edit.clone());
             so_far.take_if(|it| Some(&*it) != edit.as_ref());
         }
     }
-    let moves = moves.into_iter();
-    (moves.filter(|(_, (_, edit))| agreed[&edit.place].is_some()))
-        .map(|(id, (table, edit))| {
-            let (edits, certain) = (vec![edit], true);
-            (id, (table, Suggestion { edits, certain }))
-        })
-        .collect()
+    for it in moves.values_mut() {
+        if it
+            .as_ref()
+            .is_ok_and(|(_, edit)| agreed[&edit.place].is_none())
+        {
+            *it = Err("another override under the same attribute cannot move");
+        }
+    }
+    moves
 }
 
 impl<'c, 'm> Planner<'c, 'm> {
     fn new(cx: &'c Context<'m>) -> Self {
         let model = cx.model;
-        let unread = (model.unread.iter().map(|it| it.unit))
-            .chain(model.refused.iter().map(|it| it.unit))
-            .collect();
         let mut named_hidden = FxHashSet::default();
         for it in model.overrides.values() {
             for &waiver in &it.waivers {
@@ -84,7 +89,6 @@ impl<'c, 'm> Planner<'c, 'm> {
         }
         Planner {
             cx,
-            unread,
             named_hidden,
             outranked: FxHashMap::default(),
         }
@@ -92,9 +96,6 @@ impl<'c, 'm> Planner<'c, 'm> {
 
     fn home(&self, unit: UnitId, shared: TableId) -> Option<Home<'m>> {
         let (model, lookup) = (self.cx.model, &self.cx.lookup);
-        if self.unread.contains(&unit) {
-            return None;
-        }
         let sees = |&stack: &StackId| match lookup.loaded(stack, unit) {
             Cond::NEVER => false,
             loaded => (model.builds).possible(model.builds.and(model.stacks[stack].cond, loaded)),
@@ -138,7 +139,7 @@ impl<'c, 'm> Planner<'c, 'm> {
         })
     }
 
-    fn can_move(&mut self, id: OverrideId, home: &Home) -> bool {
+    fn check_move(&mut self, id: OverrideId, home: &Home) -> Result<(), &'static str> {
         let (model, lookup) = (self.cx.model, &self.cx.lookup);
         let it = &model.overrides[id];
         let (function, own) = (&model.functions[it.function], &model.tables[home.table]);
@@ -147,14 +148,22 @@ impl<'c, 'm> Planner<'c, 'm> {
             rivals(it.table)
                 .any(|(_, relation)| !matches!(relation, Relation::Same | Relation::Covers))
         });
-        !outranked
-            && (function.interface).is_none_or(|interface| own.interfaces.contains(&interface))
-            && !home.other_names.contains(function.name.as_str())
-            && !self.named_hidden.contains(&(it.table, it.function))
-            && home
+        let is_listed = (function.interface).is_none_or(|it| own.interfaces.contains(&it));
+        if outranked
+            || home
                 .passed
                 .iter()
-                .all(|&table| rivals(table).next().is_none())
-            && model.builds.implies(it.cond, own.cond)
+                .any(|&table| rivals(table).next().is_some())
+        {
+            Err("it would come to beat another override")
+        } else if !is_listed || home.other_names.contains(function.name.as_str()) {
+            Err("the crate's own table has other interfaces")
+        } else if self.named_hidden.contains(&(it.table, it.function)) {
+            Err("a `hides` names the table that it is in")
+        } else if !model.builds.implies(it.cond, own.cond) {
+            Err("the crate's own table is not in all of its builds")
+        } else {
+            Ok(())
+        }
     }
 }

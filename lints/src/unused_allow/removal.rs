@@ -1,49 +1,68 @@
-//! Takes one item out of a comma-separated list, leaving every comment where it is.
+//! Takes a statement, or an entry of a comma-separated list, out of Rust code, leaving every comment where it is.
 
 use std::ops::Range;
 
 use crate::Edit;
 use overlay_model::Place;
 
-/// `None` if `item` does not stand in a list.
-pub(super) fn remove(text: &str, item: Place) -> Option<Vec<Edit>> {
-    let blanks = [' ', '\t'];
-    let before = |offset: usize| text[..offset].trim_end_matches(blanks);
-    let after = |offset: usize| text.len() - text[offset..].trim_start_matches(blanks).len();
-    let Range { start, end } = item.range();
-    let next = skip_trivia(text, end);
-    // The comma before is the first choice, since the last arguments are those that tend to go.
-    let (start, end) = match (
-        before(start).strip_suffix(','),
-        text[next..].chars().next()?,
-    ) {
-        (Some(earlier), ',' | ')') => (earlier.len(), end),
-        (None, ',') => (start, after(next + 1)),
-        (None, ')') => (start, end),
-        _ => return None,
-    };
-    let mut pieces = code_pieces(text, start..end);
-    let rest = &text[after(end)..];
-    if let Some(line_end) = ["\r\n", "\n"].into_iter().find(|it| rest.starts_with(it)) {
-        // Leave neither blanks at the end of the line nor an empty line.
-        let last = pieces.len() - 1;
-        let blank_from = before(pieces[last].start);
-        let is_emptied = blank_from.ends_with('\n');
-        let end = after(end) + if is_emptied { line_end.len() } else { 0 };
-        pieces[last] = blank_from.len()..end;
+const BLANKS: [char; 2] = [' ', '\t'];
+
+impl Edit {
+    /// Removes an entry with one of its commas. `None` if it does not stand in a list.
+    pub fn removing_entry(text: &str, entry: Place) -> Option<Vec<Edit>> {
+        let Range { start, end } = entry.range();
+        let next = skip_trivia(text, end);
+        // The comma before is the first choice, since the last arguments are those that tend to go.
+        let earlier = text[..start].trim_end_matches(BLANKS).strip_suffix(',');
+        let (start, end) = match (earlier, text[next..].chars().next()?) {
+            (Some(earlier), ',' | ')' | '}') => (earlier.len(), end),
+            (None, ',') => (start, after_blanks(text, next + 1)),
+            (None, ')' | '}') => (start, end),
+            _ => return None,
+        };
+        let (start, end) = (start as u32, end as u32);
+        Some(Edit::removing(
+            text,
+            Place {
+                start,
+                end,
+                ..entry
+            },
+        ))
     }
-    let edits = pieces
-        .into_iter()
-        .filter(|piece| !text[piece.clone()].trim().is_empty());
-    let edits = edits.map(|piece| Edit {
-        place: Place {
-            start: piece.start as u32,
-            end: piece.end as u32,
-            ..item
-        },
-        text: String::new(),
-    });
-    Some(edits.collect())
+
+    /// Removes the code at `place`, and its line if nothing else is on it.
+    pub fn removing(text: &str, place: Place) -> Vec<Edit> {
+        let Range { start, end } = place.range();
+        let before = |offset: usize| text[..offset].trim_end_matches(BLANKS);
+        let after = |offset: usize| after_blanks(text, offset);
+        let mut pieces = code_pieces(text, start..end);
+        let rest = &text[after(end)..];
+        if let Some(line_end) = ["\r\n", "\n"].into_iter().find(|it| rest.starts_with(it)) {
+            // Leave neither blanks at the end of the line nor an empty line.
+            let last = pieces.len() - 1;
+            let blank_from = before(pieces[last].start);
+            let is_emptied = matches!(blank_from, "" | "\u{feff}") || blank_from.ends_with('\n');
+            let end = after(end) + if is_emptied { line_end.len() } else { 0 };
+            pieces[last] = blank_from.len()..end;
+        }
+        let edits = pieces
+            .into_iter()
+            .filter(|piece| !text[piece.clone()].trim().is_empty());
+        let edits = edits.map(|piece| Edit {
+            place: Place {
+                start: piece.start as u32,
+                end: piece.end as u32,
+                ..place
+            },
+            text: String::new(),
+        });
+        edits.collect()
+    }
+}
+
+fn after_blanks(text: &str, offset: usize) -> usize {
+    text.len() - text[offset..].trim_start_matches(BLANKS).len()
 }
 
 /// The parts of `range` between its comments; at least one, though it may be empty.
@@ -105,7 +124,7 @@ mod tests {
             start: start as u32,
             end: end as u32,
         };
-        for edit in remove(&text, item).unwrap().iter().rev() {
+        for edit in Edit::removing_entry(&text, item).unwrap().iter().rev() {
             text.replace_range(edit.place.range(), &edit.text);
         }
         text

@@ -9,6 +9,7 @@ mod context;
 mod extensions;
 mod finish;
 mod impls;
+mod imports;
 mod interfaces;
 mod names;
 mod overrides;
@@ -34,7 +35,7 @@ use tables::Tables;
 
 pub fn lower(items: Items, resolutions: Resolutions, found: Discovered) -> miette::Result<Model> {
     let (mut cx, mut bodies) = (Context::new(items, resolutions), Bodies::default());
-    let parsed = parse::parse(&mut cx, found.sites);
+    let parsed = parse::parse(&mut cx, found.sites.clone());
     let interfaces = Interfaces::declare(&mut cx, parsed.interfaces);
     let tables = Tables::declare(&mut cx, parsed.tables);
     let stacks = stacks::lower(&mut cx, &interfaces, parsed.stacks);
@@ -43,5 +44,6 @@ pub fn lower(items: Items, resolutions: Resolutions, found: Discovered) -> miett
     let guests = pass.run(parsed.overrides);
     bodies.lower(&mut cx, &interfaces);
     reach::lower(&mut cx, &stacks.crates, &guests);
+    imports::lower(&mut cx, &found.sites);
     finish::finish(cx, found.orphans)
 }
