@@ -82,6 +82,7 @@ fn load_julia(folders: &[PathBuf], tree: &Tree) -> miette::Result<Workspace> {
         name: it.name,
         version: it.version,
         manifest: it.project_file,
+        cargo_id: None,
         targets: Vec::new(),
         selected: true,
     });
@@ -120,6 +121,7 @@ fn load_cargo(start: &Path, request: &Request, tree: &Tree) -> miette::Result<Wo
             name: package.name.clone(),
             version: package.version.to_string(),
             manifest: package.manifest.clone(),
+            cargo_id: Some(package.cargo_id()),
             targets: crates.iter().map(|&id| target(project.krate(id))).collect(),
             selected: true,
         });

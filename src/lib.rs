@@ -9,6 +9,7 @@ mod cli;
 mod fix;
 mod hook;
 mod levels;
+mod program;
 mod project;
 mod report;
 mod selector;

@@ -43,7 +43,7 @@ pub fn unknown_lint(name: &str, groups: &[&str]) -> String {
     let advice = match words::nearest(&name.replace('_', "-"), names.chain(groups.iter().copied()))
     {
         Some(nearest) => format!("did you mean `{nearest}`?"),
-        None => "`cargo overlay-lint explain` lists them".into(),
+        None => format!("`{} explain` lists them", crate::program::name()),
     };
     format!("there is no lint named `{name}`; {advice}")
 }

@@ -24,6 +24,8 @@ pub struct Member {
     pub name: String,
     pub version: String,
     pub manifest: PathBuf,
+    /// What Cargo's messages call it. Only a Cargo package has one.
+    pub cargo_id: Option<String>,
     pub targets: Vec<Target>,
     pub selected: bool,
 }

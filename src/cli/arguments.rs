@@ -10,23 +10,25 @@ use clap::{ArgMatches, Args, ColorChoice, CommandFactory, FromArgMatches, Parser
 
 use crate::check::Request;
 use crate::fix::Tolerance;
+use crate::program;
 use crate::report::Format;
 use crate::selector::Selector;
 use crate::tables;
 use overlay_lints::Level;
 
+const FOR_CARGO: &str = "Cargo workspaces";
 const STYLES: Styles = Styles::styled()
     .header(AnsiColor::BrightGreen.on_default().bold())
     .usage(AnsiColor::BrightGreen.on_default().bold())
     .literal(AnsiColor::BrightCyan.on_default().bold())
     .placeholder(AnsiColor::Cyan.on_default());
 
-/// Finds collisions between GPU back-ends' override tables, for every feature and target, without
-/// building
+/// Finds collisions between GPU back-ends' override tables, in Julia packages and Cargo workspaces,
+/// for every version, feature and target, without building
 #[derive(Parser)]
 #[command(
     name = "cargo-overlay-lint",
-    bin_name = "cargo overlay-lint",
+    bin_name = program::name(),
     version,
     styles = STYLES,
     subcommand_precedence_over_arg = true,
@@ -37,13 +39,13 @@ const STYLES: Styles = Styles::styled()
 pub(super) struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// Folders in Cargo workspaces, or Julia packages [default: the current folder]
+    /// Julia packages, or folders in Cargo workspaces [default: the current folder]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// How to print findings
     #[arg(long, value_enum, default_value_t, value_name = "FORMAT")]
     pub message_format: Format,
-    /// Apply the suggestions that are certainly right
+    /// Apply the suggestions that keep the program's meaning
     #[arg(long, conflicts_with = "staged")]
     pub fix: bool,
     #[command(flatten)]
@@ -70,7 +72,7 @@ pub(super) struct Arguments {
 pub(super) enum Command {
     /// Show which body each function runs on each device
     Tables {
-        /// Folders in a Cargo workspace, or Julia packages [default: the current folder]
+        /// Julia packages, or folders in one Cargo workspace [default: the current folder]
         #[arg(value_name = "PATH")]
         paths: Vec<PathBuf>,
         #[command(flatten)]
@@ -109,20 +111,20 @@ struct Selection {
     /// Leave out what involves only this member
     #[arg(long, global = true, value_name = "SPEC")]
     exclude: Vec<String>,
-    /// Path to Cargo.toml
-    #[arg(long, global = true, value_name = "FILE")]
-    manifest_path: Option<PathBuf>,
     /// Check what is in git's index, not the work tree
     #[arg(long, global = true)]
     staged: bool,
+    /// Path to Cargo.toml
+    #[arg(long, global = true, value_name = "FILE", help_heading = FOR_CARGO)]
+    manifest_path: Option<PathBuf>,
     /// Do not use the network
-    #[arg(long, global = true)]
+    #[arg(long, global = true, help_heading = FOR_CARGO)]
     offline: bool,
     /// Do not let Cargo change Cargo.lock
-    #[arg(long, global = true)]
+    #[arg(long, global = true, help_heading = FOR_CARGO)]
     locked: bool,
     /// Both --locked and --offline
-    #[arg(long, global = true)]
+    #[arg(long, global = true, help_heading = FOR_CARGO)]
     frozen: bool,
     /// Editors and habit pass these. They ask for what is done anyway.
     #[arg(long, global = true, hide = true, aliases = ["all-features", "keep-going"])]
@@ -132,11 +134,7 @@ struct Selection {
 impl Arguments {
     /// Prints help or a usage error itself, and then exits.
     pub fn read() -> Self {
-        let mut words: Vec<OsString> = std::env::args_os().collect();
-        // Cargo passes the subcommand's name on.
-        if words.get(1).is_some_and(|word| word == "overlay-lint") {
-            words.remove(1);
-        }
+        let mut words = program::arguments();
         // Clippy takes levels after `--`, where they would otherwise be paths.
         let is_level = |word: &OsString| {
             let flags = ["-A", "-W", "-D", "--allow", "--warn", "--deny"];

@@ -52,7 +52,7 @@ fn run(arguments: &Arguments, console: &Console) -> miette::Result<ExitCode> {
                 return Err(miette!("`tables` shows one workspace at a time"));
             };
             console.out(&tables::show(workspace, options, &console.screen())?)?;
-            for note in tables::caveats(&workspace.model) {
+            if let Some(note) = tables::caveat(&workspace.model) {
                 console.err(&format!("note: {note}\n"))?;
             }
         }

@@ -110,9 +110,9 @@ fn origin(report: &Report, file: Option<FileId>) -> Value {
     let member = member.or(workspace.selected().next());
     let manifest = member.map_or(&workspace.root, |it| &it.manifest);
     let folder = text::uri(&text::slashed(manifest.parent().unwrap_or(manifest)));
-    let id = member.map(|it| match manifest.parent() {
-        Some(path) if path.ends_with(&it.name) => format!("path+{folder}#{}", it.version),
-        _ => format!("path+{folder}#{}@{}", it.name, it.version),
+    let id = member.map(|it| {
+        let made_up = || format!("path+{folder}#{}@{}", it.name, it.version);
+        it.cargo_id.clone().unwrap_or_else(made_up)
     });
     let path = file.map_or(manifest, |file| &workspace.model.files[file].path);
     let shared_parts = |it: &&Target| {

@@ -1,5 +1,6 @@
 //! The lints' pages, for `explain` and for SARIF's rules.
 
+use crate::program;
 use crate::selector::unknown_lint;
 use overlay_lints::{Level, Lint};
 
@@ -23,5 +24,9 @@ pub(crate) fn explain(name: Option<&str>) -> miette::Result<String> {
         };
         format!("{:20}  {level}  {}\n", lint.name(), gist(lint))
     });
-    Ok(String::from_iter(rows) + "\n`cargo overlay-lint explain LINT` prints a lint's page.\n")
+    let advice = format!(
+        "\n`{} explain LINT` prints a lint's page.\n",
+        program::name()
+    );
+    Ok(String::from_iter(rows) + &advice)
 }

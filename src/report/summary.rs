@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::{Report, text};
+use crate::program;
 use overlay_model::words::count;
 use overlay_model::{Language, Model, Override};
 
@@ -85,7 +86,8 @@ fn fixable(reports: &[Report]) -> Option<String> {
     let number = suggestions.filter(|it| it.certain).count();
     (number > 0).then(|| {
         format!(
-            "`cargo overlay-lint --fix` can fix {}",
+            "`{} --fix` can fix {}",
+            program::name_for_cargo_users(),
             count(number, "finding")
         )
     })
@@ -109,8 +111,7 @@ fn totals(reports: &[Report]) -> String {
     let overrides = models(|model| {
         let name = |it: &Override| &model.functions[it.function].name;
         let live = (model.overrides.values()).map(|it| (it.place, name(it), it.domain.key()));
-        // A stray with a reason is in a table too.
-        let strays = model.strays.iter().filter(|it| it.reason.is_none());
+        let strays = model.strays.iter();
         distinct(live.chain(strays.map(|it| (it.place, &it.name, &[][..]))))
     });
     let errors = sum(&|it| it.entries.iter().filter(|entry| entry.denied).count());

@@ -152,7 +152,7 @@ impl<'a, 'm> Column<'a, 'm> {
                 stack: Some(id),
                 layers: &model.stacks[id].layers,
                 cond: model.stacks[id].cond,
-                served: index.of_stack(model, rows, id),
+                served: index.of_stack(model, self.lookup, rows, id),
             })),
         };
         let served: BTreeSet<&usize> = meanings.iter().flat_map(|it| it.served.keys()).collect();
@@ -264,7 +264,11 @@ impl<'a, 'm> Column<'a, 'm> {
         let mut found = Vec::new();
         for (position, layer) in meaning.layers.iter().enumerate() {
             for (id, relation) in lookup.overlapping(layer.table, row.function, &row.instance) {
-                if matches!(relation, Relation::Within) {
+                let domain = &model.overrides[id].domain;
+                let crosses = || {
+                    !domain.shared_calls(&row.instance).is_empty() && row.instance.exceeds(domain)
+                };
+                if relation == Relation::Within || relation == Relation::Uncertain && crosses() {
                     let seen =
                         (meaning.stack).map_or(model.overrides[id].cond, |it| lookup.seen(it, id));
                     found.push((

@@ -26,7 +26,7 @@ const SOURCE_CHARACTERS: usize = 160;
 pub(super) struct Heading {
     pub workspace: String,
     pub build: Option<String>,
-    pub notes: Vec<String>,
+    pub caveat: Option<String>,
     pub shows_private: bool,
 }
 

@@ -23,12 +23,13 @@ mod terminal;
 
 use miette::miette;
 
+use crate::program;
 use crate::report::{Sources, text};
 use crate::workspace::Workspace;
 use grid::Grid;
 pub use options::Options;
 use options::{Detail, Format};
-use overlay_model::{Cond, Lookup, Model, TableId, words};
+use overlay_model::{Cond, Lookup, Model, Subject, TableId, words};
 pub use terminal::Screen;
 
 /// With more rows than this, an overview comes first and private functions are left out.
@@ -78,7 +79,7 @@ pub fn show(workspace: &Workspace, options: &Options, screen: &Screen) -> miette
             let heading = html::Heading {
                 workspace: text::plain(&folder.to_string_lossy()).into(),
                 build: options.build.words(),
-                notes: caveats(model),
+                caveat: caveat(model),
                 shows_private: !folds_private(&grid, detail),
             };
             html::page(&grid, &sources, heading)
@@ -177,15 +178,14 @@ fn for_reading(
     out
 }
 
-/// What the tables may be missing.
-pub fn caveats(model: &Model) -> Vec<String> {
-    let mut notes = model.remarks.clone();
-    let left_out = model.unread.iter().map(|it| it.cond);
-    let unread = (left_out.chain(model.refused.iter().map(|it| it.cond)))
-        .any(|cond| model.builds.possible(cond));
-    if unread || model.builds.has_given_up() {
-        notes.push("some code could not be understood and is left out; the check shows it".into());
-    }
-    notes.iter_mut().for_each(text::disarm);
-    notes
+/// Says that the tables may lack something, if so.
+pub fn caveat(model: &Model) -> Option<String> {
+    let unread = model.unread.iter();
+    // These are open questions about overrides that are shown.
+    let unread = unread.filter(|it| !matches!(it.subject, Subject::Callee(_) | Subject::Target(_)));
+    let mut left_out = (unread.map(|it| it.cond)).chain(model.refused.iter().map(|it| it.cond));
+    (left_out.any(|cond| model.builds.possible(cond)) || model.builds.has_given_up()).then(|| {
+        let program = program::name();
+        format!("some code could not be understood and is left out; `{program}` shows it")
+    })
 }

@@ -8,8 +8,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::devices::{Device, Kind};
 use overlay_model::words;
 use overlay_model::{
-    Cond, Domain, FunctionId, InterfaceId, Lookup, Model, Place, Relation, Serves, StackId,
-    TableId, Ty, UnitId,
+    Cond, Domain, FunctionId, InterfaceId, Lookup, Model, Place, Serves, StackId, TableId, Ty,
+    UnitId,
 };
 
 #[derive(Clone)]
@@ -195,8 +195,14 @@ impl Index {
     }
 
     /// The rows whose calls go through a stack, each with the builds in which they do.
-    pub fn of_stack(&self, model: &Model, rows: &[Row], stack: StackId) -> FxHashMap<usize, Cond> {
-        let stack = &model.stacks[stack];
+    pub fn of_stack(
+        &self,
+        model: &Model,
+        lookup: &Lookup,
+        rows: &[Row],
+        id: StackId,
+    ) -> FxHashMap<usize, Cond> {
+        let stack = &model.stacks[id];
         if matches!(stack.serves, Serves::EveryFunction) {
             return self.of_tables(stack.layers.iter().map(|it| it.table));
         }
@@ -205,14 +211,15 @@ impl Index {
             let Some(instances) = self.by_interface.get(&it.interface) else {
                 continue;
             };
-            let same = instances.get(it.instance.key());
-            // A blanket instance also serves the instances that other stacks list.
-            let covered = instances.values().take_while(|_| !it.instance.is_exact());
-            let covered = covered
-                .filter(|found| it.instance.relation(&rows[found[0]].instance) == Relation::Covers);
-            for &row in same.into_iter().chain(covered).flatten() {
-                let cond = served.entry(row).or_insert(Cond::NEVER);
-                *cond = model.builds.or(*cond, it.cond);
+            // A blanket instance may also serve the instances that other stacks list.
+            let others = instances.values().take_while(|_| !it.instance.is_exact());
+            for &at in instances
+                .get(it.instance.key())
+                .into_iter()
+                .chain(others)
+                .flatten()
+            {
+                served.insert(at, lookup.serves(id, rows[at].function, &rows[at].instance));
             }
         }
         served

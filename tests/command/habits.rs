@@ -299,3 +299,15 @@ fn many_leaks_from_one_crate_are_drawn_once_and_listed_in_full_elsewhere() {
     assert_eq!(drawn.stderr.matches("warning[foreign-table]").count(), 1);
     assert_eq!(scratch.findings().len(), 12);
 }
+
+#[test]
+fn help_and_advice_name_the_program_as_it_was_run() {
+    let scratch = workspace(COLLISION);
+    for arguments in [&["--help"][..], &["explain"], &["explain", "nothing"]] {
+        let alone = scratch.lint(arguments).says("cargo-overlay-lint");
+        assert!(!(alone.stdout + &alone.stderr).contains("cargo overlay-lint"));
+        scratch
+            .lint(&[&["overlay-lint"], arguments].concat())
+            .says("cargo overlay-lint");
+    }
+}

@@ -16,7 +16,7 @@
  *   missing: number}} Device
  */
 
-/** @type {{workspace: string, totals: string, build?: string, notes: string[], base: string,
+/** @type {{workspace: string, totals: string, build?: string, caveat?: string, base: string,
  *   showsPrivate: boolean, files: string[], tables: {name: string, path: string}[],
  *   devices: Device[], overrides: Override[], cells: Cell[], rows: Row[]}} */
 const data = JSON.parse(byId("data").textContent);
@@ -89,6 +89,11 @@ function element(tag, attributes, ...children) {
   }
   made.append(...children.filter(Boolean));
   return made;
+}
+
+/** Sets what stands between backticks as code. @param {string} text */
+function withCode(text) {
+  return text.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
 }
 
 /** @param {number} value */
@@ -520,7 +525,8 @@ function start() {
   byId("totals").textContent = data.totals;
   byId("build").hidden = !data.build;
   byId("build").textContent = `For ${data.build}`;
-  byId("notes").append(...data.notes.map((note) => element("li", {}, note)));
+  byId("caveat").hidden = !data.caveat;
+  byId("caveat").append(...withCode(`Note: ${data.caveat}.`));
   byId("private").hidden = !data.rows.some((row) => row.private);
   byId("chooser").hidden = data.devices.length < 2;
   byId("filters").append(...Object.entries(FILTERS).map(([filter, { hint }]) =>
