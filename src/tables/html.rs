@@ -2,6 +2,7 @@
 //! The document's types are described at the top of `html/page.js`.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use indexmap::IndexSet;
 use serde::Serialize;
@@ -145,7 +146,7 @@ impl<'a> Writer<'a, '_> {
         let files = self
             .files
             .iter()
-            .map(|&id| text::plain(&self.sources.get(id).name).into());
+            .map(|&id| file_name(&self.sources.get(id).name));
         Document {
             heading,
             totals: overview::totals(grid, names),
@@ -255,4 +256,21 @@ impl<'a> Writer<'a, '_> {
             "source": text::plain(&source.text[shown].trim().replace('\t', " ")),
         })
     }
+}
+
+/// A page gets shared, so a dependency's file is named from just above its package's folder, and
+/// not from this machine's root.
+fn file_name(name: &str) -> String {
+    let is_package = |it: &&Path| {
+        ["Cargo.toml", "Project.toml"]
+            .iter()
+            .any(|name| it.join(name).is_file())
+    };
+    let path = Path::new(name);
+    let package = path
+        .ancestors()
+        .take_while(|_| path.is_absolute())
+        .find(is_package);
+    let inside = package.and_then(|it| path.strip_prefix(it.parent()?.parent()?).ok());
+    text::plain(&inside.map_or(name.into(), |it| format!("…/{}", text::slashed(it)))).into()
 }

@@ -5,10 +5,12 @@ mod julia;
 #[cfg(unix)]
 mod page;
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 use snapbox::{IntoData, assert_data_eq, str};
 
-use crate::support::{Scratch, command, run};
+use crate::support::{REPOSITORY, Scratch, assert_snapshot, cargo, command, run};
 use crate::workspace;
 
 const DEVICES: &str = "
@@ -387,4 +389,15 @@ A>B  A calls B through `Next`
 "#]]
         .raw()
     );
+}
+
+#[test]
+fn the_pictured_back_ends_are_clean_and_shown_as_expected() {
+    let folder = Path::new(REPOSITORY).join("fixtures/gpu-backends");
+    run(command(&folder).arg("-Dwarnings")).expect(0);
+    assert_snapshot(
+        &folder,
+        run(command(&folder).arg("tables")).expect(0).stdout,
+    );
+    cargo(&folder, &["check", "--all-features"]).expect(0);
 }

@@ -23,6 +23,9 @@ const data = JSON.parse(byId("data").textContent);
 
 const ROW_HEIGHT = 32;
 const SPARE_ROWS = 8;
+/** The characters of a condition that a cell has room for. */
+const SHORT_CONDITION = 12;
+const NUMBERS = new Intl.NumberFormat("en");
 /** For tables that several devices share. A device's own tables have the style sheet's hue. */
 const HUES = [170, 310, 55, 215, 130, 350];
 
@@ -98,7 +101,7 @@ function withCode(text) {
 
 /** @param {number} value */
 function number(value) {
-  return value.toLocaleString("en");
+  return NUMBERS.format(value);
 }
 
 /** @param {number} value */
@@ -190,10 +193,11 @@ function choose() {
     const isOfTable = state.table === undefined || cells.some((it) => involves(it, state.table));
     if (!cells.some(Boolean) || !isOfTable) continue;
     privates += Number(row.private);
-    for (const [filter, { keeps }] of Object.entries(FILTERS)) {
+    const isFolded = row.private && !state.showsPrivate && !search;
+    for (const filter in FILTERS) {
       // What may be a fault is never folded away.
-      const isShown = !row.private || state.showsPrivate || search || ["hidden", "missing"].includes(filter);
-      if (isShown && keeps(cells)) kept[filter].push(row);
+      const isShown = !isFolded || filter === "hidden" || filter === "missing";
+      if (isShown && FILTERS[filter].keeps(cells)) kept[filter].push(row);
     }
   }
   state.rows = kept[state.filter];
@@ -228,15 +232,13 @@ function choose() {
 
 /** @param {Layer} layer */
 function layerCounts(layer) {
-  const counts = [
-    [layer.wraps, "wraps"],
-    [layer.hides, "hides"],
-    [layer.hidden, "hidden"],
-    [layer.partlyHidden, "partly hidden"],
-  ];
-  const lines = counts.filter(([value]) => value).map(([value, word]) =>
-    word.endsWith("s") ? `${word} ${number(value)}` : `${number(value)} ${word}`);
-  lines.unshift(`supplies ${number(layer.supplies)}`);
+  const lines = [
+    `supplies ${number(layer.supplies)}`,
+    layer.wraps && `wraps ${number(layer.wraps)}`,
+    layer.hides && `hides ${number(layer.hides)}`,
+    layer.hidden && `${number(layer.hidden)} hidden`,
+    layer.partlyHidden && `${number(layer.partlyHidden)} partly hidden`,
+  ].filter(Boolean);
   if (layer.when) lines.push(`if ${layer.when}`);
   return element("small", {}, ...lines.map((line) => element("span", {}, line)));
 }
@@ -287,35 +289,44 @@ function drawStacks() {
 /** @param {string} role @param {Step} step */
 function chip(role, { body, when }) {
   const kind = { hides: "hidden", partly: "partly" }[role] ?? (when ? "sometimes" : "");
+  const title = when && ifWords(when);
   if (typeof body === "string") {
-    return element("span", { class: `chip ${body} ${kind}` }, body === "base" ? data.base : "missing");
+    return element("span", { class: `chip ${body} ${kind}`, title }, body === "base" ? data.base : "missing");
   }
   const { table } = data.overrides[body];
-  return tinted(element("span", { class: `chip ${kind}` }, data.tables[table].name), table);
+  return tinted(element("span", { class: `chip ${kind}`, title }, data.tables[table].name), table);
 }
 
 /** A cell on one line, of which a column shows the start. @param {Cell | undefined} cell */
 function summary(cell) {
   if (!cell) return [element("span", { class: "absent", "aria-label": "not implemented" }, "–")];
-  const parts = cell.outcomes.slice(0, 4).flatMap((outcome, index) => {
+  const outcomes = cell.outcomes.slice(0, 4);
+  // A dashed outline already says that something else runs in the other builds.
+  if (outcomes.length === 2 && steps(outcomes[1]).length === 1) outcomes.pop();
+  const chips = outcomes.flatMap((outcome) => {
     const seen = new Set();
-    const chips = steps(outcome).slice(0, 8).flatMap(([role, step]) => {
+    return steps(outcome).slice(0, 8).flatMap(([role, step]) => {
       const key = `${role} ${data.overrides[step.body]?.table}`;
       if (seen.has(key)) return [];
       seen.add(key);
       const arrow = role === "wraps" ? [element("span", { class: "sign" }, "→")] : [];
       return [...arrow, chip(role, step)];
     });
-    const { when } = outcome.winner;
-    const isFirstOfMany = when && index === 0;
-    return isFirstOfMany ? [...chips, element("span", { class: "when" }, `if ${when}`)] : chips;
   });
-  return parts;
+  const { when } = outcomes[0].winner;
+  const fits = when?.length <= SHORT_CONDITION && chips.length === 1;
+  return fits ? [...chips, element("span", { class: "when" }, `if ${when}`)] : chips;
+}
+
+/** @param {string} when A long chain's conditions start with "otherwise". */
+function ifWords(when) {
+  return when.startsWith("otherwise") ? `O${when.slice(1)}` : `If ${when}`;
 }
 
 /** @param {Row} row */
 function signature(row) {
-  return [row.prefix, element("b", {}, row.name), row.instance];
+  const prefix = element("span", { class: "prefix" }, row.prefix);
+  return [prefix, element("span", {}, element("b", {}, row.name), row.instance)];
 }
 
 /** @param {number} index */
@@ -396,8 +407,9 @@ function drawChain() {
   document.body.classList.toggle("opened", isShown);
   if (!isShown) return;
   const outcomes = cellOf(row, device)?.outcomes ?? [];
+  const always = data.build ? "In this build" : "In every build";
   const chains = outcomes.flatMap((outcome) => [
-    element("h3", {}, outcome.winner.when ? `If ${outcome.winner.when}` : data.build ? "In this build" : "In every build"),
+    element("h3", {}, outcome.winner.when ? ifWords(outcome.winner.when) : always),
     element("ol", {}, ...steps(outcome).map(([role, step]) => drawStep(row, role, step))),
   ]);
   const others = state.columns.filter((it) => it !== device && cellOf(row, it)).map((it) =>
@@ -522,7 +534,9 @@ function listen() {
 function start() {
   document.title = `${data.workspace}: what runs where`;
   byId("workspace").textContent = data.workspace;
-  byId("totals").textContent = data.totals;
+  byId("totals").textContent = data.totals.replace(/\d+/g, (it) => number(Number(it)));
+  const lengths = data.rows.map((row) => title(row).length).sort((left, right) => left - right);
+  byId("sheet").style.setProperty("--characters", String(lengths[Math.floor(lengths.length * 0.9)] ?? 0));
   byId("build").hidden = !data.build;
   byId("build").textContent = `For ${data.build}`;
   byId("caveat").hidden = !data.caveat;
