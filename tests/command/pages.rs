@@ -69,7 +69,9 @@ fn each_example_raises_its_lint_and_each_remedy_builds() {
 fn the_list_has_every_lint_within_80_columns() {
     let list = explain(&[]).expect(0).stdout;
     for lint in Lint::ALL {
-        assert!(list.lines().any(|line| line.starts_with(lint.name())));
+        let level = format!("{:?}", lint.default_level()).to_lowercase();
+        let starts_right = |line: &str| line.split_whitespace().take(2).eq([lint.name(), &level]);
+        assert!(list.lines().any(starts_right), "{list}");
     }
     assert!(list.lines().all(|line| line.len() <= 80), "{list}");
 }
