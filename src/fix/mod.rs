@@ -35,8 +35,7 @@ pub struct Checked {
 /// Checks without changing anything. A suggestion is left certain only if [`apply`] would take it.
 pub fn check(request: &Request, flags: Flags) -> miette::Result<Vec<Checked>> {
     let mut checked = analyse(request)?;
-    // The system frees a large model much faster than its destructors do.
-    std::mem::forget(trial::run(request, &mut checked, flags));
+    trial::judge(request, &mut checked, flags);
     Ok(checked)
 }
 

@@ -5,13 +5,13 @@
 //! 3. Analyse those texts, and [`compare`] the two analyses.
 //! 4. If anything is wrong, decline the fixes nearest to it, and go back to 2.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::patch::{Patch, Shift, Spot};
 use super::{Checked, Flags, analyse, compare, imports};
 use crate::check::Request;
 use overlay_lints::{Edit, Finding, Level, Lint};
-use overlay_model::{Model, Subject};
+use overlay_model::{Model, Subject, WaiverKind};
 
 /// Each attempt costs an analysis. After this many, what is still proposed is declined.
 const ATTEMPTS: usize = 8;
@@ -22,8 +22,31 @@ pub(super) struct Objection<'m> {
     pub reason: String,
 }
 
+/// Why a fix that touches a spot is declined, if it is.
+type ReasonAt<'a> = &'a dyn Fn(Spot) -> Option<String>;
+
 /// A finding, by the positions of its workspace and of itself.
 type FixId = (usize, usize);
+
+/// Leaves a suggestion certain only if it passes. A trial costs a second analysis, so there is none
+/// if all that is proposed is to remove entries of `allow`, which the compiler ignores.
+pub(super) fn judge(request: &Request, checked: &mut [Checked], flags: Flags) {
+    checked.iter_mut().for_each(decline_out_of_reach);
+    let allows = checked.iter().enumerate().flat_map(|(position, it)| {
+        let waivers = it.workspace.model.waivers.values();
+        let allows = waivers.filter(|it| matches!(it.kind, WaiverKind::Allow(_)));
+        allows.map(move |it| (position, it.place))
+    });
+    let allows = FxHashSet::from_iter(allows);
+    let removes_allow = |&(workspace, finding): &FixId| {
+        let label = checked[workspace].findings[finding].labels.first();
+        label.is_some_and(|it| allows.contains(&(workspace, it.place)))
+    };
+    if !proposed(checked, flags).iter().all(removes_allow) {
+        // The system frees a large model much faster than its destructors do.
+        std::mem::forget(run(request, checked, flags));
+    }
+}
 
 /// The edits that pass, and what a check finds after them. `None` if there are none. The findings
 /// whose fixes do not pass lose their suggestions, and get the reason.
@@ -199,7 +222,7 @@ fn blame(
         let places = edits(before, id).iter().map(|it| it.place).chain(label);
         places.map(|place| shift.spot(&workspace.model, place))
     };
-    let tiers: [&dyn Fn(Spot) -> Option<String>; 3] = [
+    let tiers: [ReasonAt; 3] = [
         &|spot| by_spot.get(&spot).map(|it| it.to_string()),
         &|spot| by_file.get(spot.0).map(|it| it.to_string()),
         &|_| Some(first.reason.clone()),

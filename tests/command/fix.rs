@@ -161,6 +161,7 @@ fn a_fix_after_which_an_import_may_be_unused_is_declined() {
     let sqrt = sqrt_in("Family");
     for module in [
         format!("use kernels::*;\n{sqrt}"),
+        format!("use kernels::Family;\n/// Unlike [`Family`].\npub fn f() {{}}\n{sqrt}"),
         format!("use kernels::Family;\n#[cfg(test)] pub type Alias = Family;\n{sqrt}"),
         format!(
             "use kernels::Family;\n{sqrt}#[cfg(unix)]\n\

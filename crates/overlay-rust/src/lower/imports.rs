@@ -7,7 +7,7 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 use overlay_cargo::{CrateId, CrateKind, PackageId};
-use overlay_model::{Import, ImportUse, Place, Removal, WaiverKind};
+use overlay_model::{Import, ImportUse, Place, Removal, WaiverId, WaiverKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Context;
@@ -18,7 +18,7 @@ use crate::resolve::{Def, Namespace};
 use crate::text::Span;
 use crate::text::attributes::{self, split_at_commas};
 use crate::text::imports::{self, NamePath, to_name};
-use crate::text::lexer::{Cursor, Kind, flat, unraw};
+use crate::text::lexer::{Cursor, Kind, Token, flat, unraw};
 use crate::text::outline::Shape;
 
 /// A `use` item, and a position among its imports.
@@ -71,13 +71,13 @@ pub fn lower(cx: &mut Context, sites: &[Site]) {
     cx.model.imports = imports.collect();
 }
 
-/// The members' crates with an override in another's table, or with a `hides`.
+/// The members' crates with a `hides`, or with an override in another's table that does not say
+/// that it is meant to be there.
 fn fixable_crates(cx: &Context) -> FxHashSet<CrateId> {
     let model = &cx.model;
-    let guests = model
-        .overrides
-        .values()
-        .filter(|it| model.tables[it.table].unit != it.unit);
+    let is_meant = |&id: &WaiverId| matches!(&model.waivers[id].kind, WaiverKind::Allow(name) if name == "foreign_table");
+    let guests = (model.overrides.values())
+        .filter(|it| model.tables[it.table].unit != it.unit && !it.waivers.iter().any(is_meant));
     let hiding = model
         .waivers
         .values()
@@ -360,14 +360,17 @@ impl<'c, 't> Mentions<'c, 't> {
         let understood = &self.understood;
         let mentions = |(path, text): (&Path, &str)| {
             let places = understood.get(path).map_or(&[][..], Vec::as_slice);
+            let is_mention = |token: Token| {
+                let before = &places[..places.partition_point(|it| it.start <= token.span.start)];
+                let has_it = match token.kind {
+                    Kind::Word => to_name(unraw(token.span.of(text))) == *name,
+                    Kind::Literal => is_path_in_string(token.span.of(text), name),
+                    _ => false,
+                };
+                has_it && before.last().is_none_or(|it| it.end < token.span.end)
+            };
             (text.contains(&**name) || !name.is_ascii())
-                && flat(text, Span::whole(text)).any(|token| {
-                    let before =
-                        &places[..places.partition_point(|it| it.start <= token.span.start)];
-                    token.kind == Kind::Word
-                        && to_name(unraw(token.span.of(text))) == *name
-                        && before.last().is_none_or(|it| it.end < token.span.end)
-                })
+                && (is_linked(text, name) || flat(text, Span::whole(text)).any(is_mention))
         };
         *self
             .known
@@ -382,4 +385,24 @@ impl<'c, 't> Mentions<'c, 't> {
                 })
             })
     }
+}
+
+/// Whether a macro could take `name` in a string for a path, as in `"{Name:?}"` or `"name::f"`.
+fn is_path_in_string(string: &str, name: &str) -> bool {
+    is_word_after(string, name, &["\"", "{", "::"])
+}
+
+/// Whether documentation links to `name`, which rustdoc looks up among the imports.
+fn is_linked(text: &str, name: &str) -> bool {
+    let mut comments = text
+        .lines()
+        .filter(|it| it.contains("//") || it.contains("`]"));
+    comments.any(|line| is_word_after(line, name, &["[", "[`", "](", "]: "]))
+}
+
+fn is_word_after(text: &str, word: &str, openings: &[&str]) -> bool {
+    text.match_indices(word).any(|(at, _)| {
+        openings.iter().any(|it| text[..at].ends_with(it))
+            && !text[at + word.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '_')
+    })
 }
