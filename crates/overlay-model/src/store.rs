@@ -9,7 +9,7 @@ use std::{env, fs};
 /// An entry that was written this long ago is deleted, so that the folder does not grow for ever.
 const LIFETIME: Duration = Duration::from_secs(90 * 24 * 60 * 60);
 
-/// Text filed under a key. A missing, damaged or unwritable entry costs only time.
+/// Text or bytes filed under a key. A missing, damaged or unwritable entry costs only time.
 ///
 /// The key has to hold everything that the answer depends on.
 pub struct Cache {
@@ -36,18 +36,25 @@ impl Cache {
     }
 
     pub fn get(&self, key: impl Hash) -> Option<String> {
-        let key = digest((self.context, key));
-        let entry = fs::read_to_string(self.path(key)?).ok()?;
-        let (checksum, answer) = entry.split_once('\n')?;
-        (checksum.parse() == Ok(digest((key, answer)))).then(|| answer.to_owned())
+        String::from_utf8(self.get_bytes(key)?).ok()
     }
 
     pub fn put(&self, key: impl Hash, answer: &str) {
+        self.put_bytes(key, answer.into());
+    }
+
+    pub fn get_bytes(&self, key: impl Hash) -> Option<Vec<u8>> {
+        let key = digest((self.context, key));
+        let mut answer = fs::read(self.path(key)?).ok()?;
+        let checksum = answer.split_off(answer.len().checked_sub(CHECKSUM_BYTES)?);
+        (checksum == seal(key, &answer).as_bytes()).then_some(answer)
+    }
+
+    pub fn put_bytes(&self, key: impl Hash, mut answer: Vec<u8>) {
         let key = digest((self.context, key));
         if let Some(path) = self.path(key) {
-            // The checksum covers the key, so an entry is of no use under another name.
-            let entry = format!("{}\n{answer}", digest((key, answer)));
-            let _ = save(&path, entry.as_bytes());
+            answer.extend(seal(key, &answer).bytes());
+            let _ = save(&path, &answer);
             self.pruned.call_once(|| self.prune());
         }
     }
@@ -67,6 +74,13 @@ impl Cache {
     }
 }
 
+const CHECKSUM_BYTES: usize = 17;
+
+/// An entry's last line. It covers the key, so an entry is of no use under another name.
+fn seal(key: u64, answer: &[u8]) -> String {
+    format!("\n{:016x}", digest((key, answer)))
+}
+
 pub fn digest(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
@@ -74,7 +88,7 @@ pub fn digest(value: impl Hash) -> u64 {
 }
 
 /// Replaces the file in one step, so that a run beside this one reads all of it or none.
-pub fn save(file: &Path, contents: &[u8]) -> io::Result<()> {
+fn save(file: &Path, contents: &[u8]) -> io::Result<()> {
     let folder = file.parent().unwrap_or(file);
     fs::create_dir_all(folder)?;
     let mut new = tempfile::NamedTempFile::new_in(folder)?;

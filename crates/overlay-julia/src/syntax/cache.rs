@@ -20,8 +20,10 @@ const WORTH_SAVING_BYTES: usize = 64 << 10;
 
 #[derive(Default)]
 pub struct Cache {
-    file: Option<PathBuf>,
-    /// Tells this program from one that may parse differently.
+    /// The store, and the entry's key in it.
+    entry: Option<(store::Cache, u64)>,
+    /// Tells this program from one that may parse differently. It is in the entry and not in the
+    /// key, so that an upgrade replaces the entry.
     program: u64,
     stored: Vec<u8>,
     by_text: FxHashMap<u64, Range<usize>>,
@@ -43,11 +45,14 @@ impl Cache {
         let (Some(folder), Ok(program)) = (folder, program) else {
             return Cache::default();
         };
-        let file = folder.join(format!("parsed-{:016x}", digest(roots)));
-        let stored = fs::read(&file).unwrap_or_default();
+        let (store, key) = (
+            store::Cache::new(Some(folder.join("parsed")), ()),
+            digest(roots),
+        );
+        let stored = store.get_bytes(key).unwrap_or_default();
         Cache {
             by_text: index(&stored, program).unwrap_or_default(),
-            file: Some(file),
+            entry: Some((store, key)),
             program,
             stored,
             run: Mutex::default(),
@@ -64,7 +69,7 @@ impl Cache {
         }
         let parsed = parse::parse_lazily(file, text);
         // Files with faults or directives are few, and are parsed in every run.
-        if self.file.is_some() && parsed.faults.is_empty() && parsed.directives.is_empty() {
+        if self.entry.is_some() && parsed.faults.is_empty() && parsed.directives.is_empty() {
             let encoded = encode(&parsed.statements);
             let mut run = self.run.lock().expect("no panic");
             run.misses.extend(encoded.map(|it| (key, it)));
@@ -81,24 +86,25 @@ impl Cache {
     /// Failing to save costs only time.
     pub fn save(self) {
         let run = self.run.into_inner().expect("no panic");
-        let Some(file) = self.file.filter(|_| run.missed_bytes >= WORTH_SAVING_BYTES) else {
+        let Some((store, key)) = self
+            .entry
+            .filter(|_| run.missed_bytes >= WORTH_SAVING_BYTES)
+        else {
             return;
         };
         let hits = (run.hits.iter()).map(|key| (*key, &self.stored[self.by_text[key].clone()]));
         let misses = run.misses.iter().map(|(key, bytes)| (*key, &bytes[..]));
         let files: Vec<(u64, &[u8])> = hits.chain(misses).collect();
-        if let Ok(mut bytes) = postcard::to_allocvec(&files) {
-            bytes.extend(digest((self.program, &bytes[..])).to_le_bytes());
-            let _ = store::save(&file, &bytes);
+        if let Ok(bytes) = postcard::to_allocvec(&(self.program, files)) {
+            store.put_bytes(key, bytes);
         }
     }
 }
 
-/// Where each file is in `stored`, unless that is damaged or another program wrote it.
+/// Where each file is in `stored`, unless another program wrote that.
 fn index(stored: &[u8], program: u64) -> Option<FxHashMap<u64, Range<usize>>> {
-    let (stored, checksum) = stored.split_last_chunk()?;
-    (digest((program, stored)).to_le_bytes() == *checksum).then_some(())?;
-    let (count, mut rest) = postcard::take_from_bytes::<usize>(stored).ok()?;
+    let ((writer, count), mut rest) = postcard::take_from_bytes::<(u64, usize)>(stored).ok()?;
+    (writer == program).then_some(())?;
     let next = |_| {
         let (key, bytes): (u64, &[u8]);
         ((key, bytes), rest) = postcard::take_from_bytes(rest).ok()?;
