@@ -269,3 +269,23 @@ fn path_wins_over_entryfile() {
         );
     lint(&scratch, &[]).expect(0).says("1 override");
 }
+
+#[test]
+fn a_distant_dependency_is_searched_outside_its_src_folder_too() {
+    let scratch = Scratch::empty();
+    add_package(&scratch, "App", "App", &["Near"], "import Near");
+    add_package(&scratch, "Near", "Near", &["Far"], "import Far");
+    add_package(&scratch, "Far", "Far", &[], "include(\"../lib/device.jl\")");
+    let listed = manifest(&[("Near", "path = '../Near'"), ("Far", "path = '../Far'")]);
+    scratch.write("App/Manifest.toml", listed);
+    scratch.write(
+        "Far/lib/device.jl",
+        format!("{PRELUDE}; @overlay table f() = 1"),
+    );
+    assert_eq!(
+        crate::load(&[scratch.path("App")], crate::NO_JULIA)
+            .overrides
+            .len(),
+        1
+    );
+}

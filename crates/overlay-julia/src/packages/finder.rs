@@ -100,8 +100,7 @@ impl Finder<'_> {
     fn add_nested(&mut self, dir: &Path, depth: usize) -> miette::Result<()> {
         for (name, kind) in self.tree.list(dir).unwrap_or_default() {
             let dir = dir.join(&name);
-            let is_aside = name.starts_with('.') || is_not_loaded(&name);
-            if kind != Kind::Folder || is_aside || self.depots.contains(&dir) {
+            if kind != Kind::Folder || is_aside(&name) || self.depots.contains(&dir) {
                 continue;
             }
             self.add_if_package(&dir)?;
@@ -238,13 +237,13 @@ impl Finder<'_> {
 fn members_that_load(package: &Package) -> impl Iterator<Item = PathBuf> {
     package.project.members(&package.dir).filter(|member| {
         let path = member.strip_prefix(&package.dir);
-        path.is_ok_and(|it| !it.iter().any(|name| is_not_loaded(&name.to_string_lossy())))
+        path.is_ok_and(|it| !it.iter().any(|name| is_aside(&name.to_string_lossy())))
     })
 }
 
 /// Loading a package runs nothing in these folders.
-fn is_not_loaded(folder: &str) -> bool {
-    matches!(folder, "test" | "docs")
+pub fn is_aside(folder: &str) -> bool {
+    folder.starts_with('.') || matches!(folder, "test" | "docs")
 }
 
 fn is_identifier(name: &str) -> bool {

@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use project::project_file;
 
 use crate::Installation;
-use overlay_model::tree::Tree;
+use overlay_model::tree::{Kind, Tree};
 use project::Project;
 
 pub type PackageId = Idx<Package>;
@@ -78,6 +78,22 @@ impl Package {
         [under("src"), under("ext")].concat()
     }
 
+    /// The files that its modules might include, which can be outside `src`.
+    fn includable_files(&self, tree: &Tree) -> Vec<PathBuf> {
+        let mut files = Vec::from_iter(self.entry.clone());
+        for (name, kind) in tree.list(&self.dir).unwrap_or_default() {
+            let path = self.dir.join(&name);
+            match kind {
+                Kind::File if name.ends_with(".jl") => files.push(path),
+                Kind::Folder if !finder::is_aside(&name) => {
+                    files.extend(tree.files_under(&path, "jl", "Project.toml").files);
+                }
+                _ => {}
+            }
+        }
+        files
+    }
+
     pub fn requires(&self, name: &str) -> bool {
         self.project.deps.contains_key(name) && !self.project.weakdeps.contains_key(name)
     }
@@ -99,13 +115,16 @@ pub fn find(
 fn choose_read(packages: &mut Arena<Package>, tree: &Tree) {
     let outside: Vec<_> = packages.iter().filter(|(_, it)| !it.in_workspace).collect();
     let mentions_table = |file: &PathBuf| {
-        let bytes = tree.read_bytes(file).unwrap_or_default();
-        ["@MethodTable", "@overlay", "_overlay"]
+        // Evaluation reports the file, if it is one that is included.
+        let Ok(bytes) = tree.read_bytes(file) else {
+            return true;
+        };
+        ["@MethodTable", "@overlay", "_overlay", ":overlay"]
             .iter()
             .any(|word| memchr::memmem::find(&bytes, word.as_bytes()).is_some())
     };
     let mut pending: Vec<PackageId> = (outside.par_iter())
-        .filter(|(_, package)| package.source_files(tree).iter().any(mentions_table))
+        .filter(|(_, package)| package.includable_files(tree).iter().any(mentions_table))
         .map(|&(id, _)| id)
         .collect();
     let mut users: FxHashMap<PackageId, Vec<PackageId>> = FxHashMap::default();
