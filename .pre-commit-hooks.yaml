@@ -10,6 +10,16 @@
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
   minimum_pre_commit_version: "3.2.0"
 
+- id: overlay-lint-binary
+  name: overlay-lint
+  description: The same check, with the released program. It needs no Rust.
+  entry: packaging/run -D warnings
+  language: script
+  always_run: true
+  pass_filenames: false
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: "3.2.0"
+
 - id: overlay-lint-system
   name: overlay-lint
   description: The same check, with the cargo-overlay-lint that is already installed.
