@@ -56,6 +56,11 @@ jobs:
           sh packaging/try overlay-lint
           tar -xzf "archives/overlay-lint-$TARGET.tar.gz"
           sh packaging/try "./overlay-lint-$TARGET/overlay-lint"
+          python -c 'import pathlib; print("OVERLAY_LINT_DOWNLOADS=" + pathlib.Path("archives").resolve().as_uri())' >>"$GITHUB_ENV"
+      - name: Try the Action with that archive
+        uses: ./
+        with:
+          paths: fixtures/spirv-backends/pass
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}

@@ -16,8 +16,8 @@ pub struct Job {
     pub label: String,
     pub dir: PathBuf,
     pub command: Vec<String>,
-    /// Runs before each run, untimed.
-    pub reset: &'static [&'static str],
+    /// Runs before and after each run, untimed.
+    pub reset: Box<dyn Fn() -> Result>,
 }
 
 pub struct Figures {
@@ -32,13 +32,13 @@ impl Job {
             label: label.to_owned(),
             dir: dir.to_owned(),
             command: command.iter().map(|&it| it.to_owned()).collect(),
-            reset: &[],
+            reset: Box::new(|| Ok(())),
         }
     }
 
     /// Every tool here exits with 1 for findings, or for none, and with more for a failure.
     pub fn run(&self) -> Result<(Duration, Output)> {
-        self.restore()?;
+        (self.reset)()?;
         let start = Instant::now();
         let output = Command::new(&self.command[0])
             .args(&self.command[1..])
@@ -59,15 +59,8 @@ impl Job {
                 .unwrap_or_default();
             return Err(format!("{}: {cause}", output.status).into());
         }
-        self.restore()?;
+        (self.reset)()?;
         Ok((time, output))
-    }
-
-    fn restore(&self) -> Result {
-        match self.reset {
-            [] => Ok(()),
-            reset => crate::scratch::run(&self.dir, reset),
-        }
     }
 
     /// A child's peak starts at its parent's, so it is measured from a process that is small.
@@ -78,7 +71,7 @@ impl Job {
             .args(&self.command)
             .current_dir(&self.dir)
             .output();
-        self.restore().ok()?;
+        (self.reset)().ok()?;
         String::from_utf8(output.ok()?.stdout).ok()?.parse().ok()
     }
 }

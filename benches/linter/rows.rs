@@ -129,9 +129,10 @@ impl Plan {
         }
         if self.rows.contains(&Row::Fix) {
             // It has a copy of its own, because the files that it touches would slow `--staged`.
-            let fix = Job::new("`--fix`", &prepare("fix", Some(USUAL))?, &[LINTER, "--fix"]);
+            let dir = prepare("fix", Some(USUAL))?;
+            let fix = Job::new("`--fix`", &dir, &[LINTER, "--fix"]);
             jobs.push(Job {
-                reset: &["git", "checkout", "-q", "."],
+                reset: Box::new(move || scratch::run(&dir, &["git", "checkout", "-q", "."])),
                 ..fix
             });
         }
