@@ -72,7 +72,7 @@ fn entries(origin: Origin, start: usize, end: usize) -> Option<Vec<Entry>> {
     let mut entries = Vec::new();
     let mut rest = &origin.text[start..end];
     loop {
-        rest = rest.trim_start_matches([' ', '\t', ',']);
+        rest = rest.trim_start_matches(|it: char| it.is_whitespace() || it == ',');
         let Some((kind @ ("allow" | "hides"), list)) = rest.split_once('(') else {
             return (!entries.is_empty()).then_some(entries);
         };

@@ -1,6 +1,7 @@
 //! Turns the parser's tree into expressions.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::ops::Range;
 use std::sync::Arc;
 
 use fatou_parser::parser::string_value;
@@ -13,18 +14,23 @@ use super::outline::PlainFunction;
 use super::{Expr, names, parse};
 
 /// `faults` holds the sorted offsets at which parsing failed.
+///
+/// Beside the statements it returns the invalid tokens in them, which the parser passes off as
+/// literals.
 pub fn file(
     root: &GreenNodeData,
     origin: Origin,
     faults: &[usize],
     deferrals: Option<&Deferrals>,
-) -> Vec<Expr> {
-    Lowering {
+) -> (Vec<Expr>, Vec<Range<usize>>) {
+    let lowering = Lowering {
         origin,
         faults,
         deferrals,
-    }
-    .statements(Item::root(root))
+        invalid: RefCell::default(),
+    };
+    let statements = lowering.statements(Item::root(root));
+    (statements, lowering.invalid.take())
 }
 
 /// The functions whose bodies were blank when the text was parsed.
@@ -53,6 +59,7 @@ struct Lowering<'a> {
     origin: Origin<'a>,
     faults: &'a [usize],
     deferrals: Option<&'a Deferrals<'a>>,
+    invalid: RefCell<Vec<Range<usize>>>,
 }
 
 impl Lowering<'_> {
@@ -290,6 +297,16 @@ impl Lowering<'_> {
     }
 
     fn literal(&self, item: Item) -> Expr {
+        let invalid = item.children().filter(|it| {
+            matches!(
+                it.kind,
+                ERROR_UNKNOWN_CHAR
+                    | ERROR_IDENTIFIER_START
+                    | ERROR_INVALID_NUMBER
+                    | ERROR_HEX_FLOAT_NO_P
+            )
+        });
+        (self.invalid.borrow_mut()).extend(invalid.map(|it| it.start..it.end));
         match self.text(item) {
             "true" => Expr::Bool(true),
             "false" => Expr::Bool(false),

@@ -1,11 +1,12 @@
 //! A quick pass over a file before it is parsed, which follows only strings, comments, brackets
 //! and block keywords.
 //!
-//! It has three jobs:
+//! It has four jobs:
 //!
 //! 1. Bound the nesting, because the parser recurses.
 //! 2. Find the plain function bodies, whose parsing can be [deferred](super::deferred).
 //! 3. Find each `mutable` or `where` that is a name, which the parser would take for a keyword.
+//! 4. Find the characters that are spaces to Julia but not to the parser.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -19,6 +20,7 @@ pub struct Outline {
     /// In the order of the text. None is inside another.
     pub plain_functions: Vec<PlainFunction>,
     keywords_as_names: Vec<usize>,
+    odd_spaces: Vec<Range<usize>>,
 }
 
 /// A `function` block whose body has no definition, interpolation, quotation, `eval`, `include`,
@@ -50,19 +52,26 @@ impl Outline {
         Ok(scanner.outline)
     }
 
-    /// What to give the parser: `text` with the plain bodies blank and each name that looks like
-    /// a keyword spelt otherwise. Every offset stays as it is.
+    /// What to give the parser: `text` with the plain bodies and odd spaces blank, and each name
+    /// that looks like a keyword spelt otherwise. Every offset stays as it is.
     pub fn masked<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut text = Cow::Borrowed(text);
         for &at in &self.keywords_as_names {
             text.to_mut().replace_range(at..=at, "_");
         }
-        for PlainFunction { body, .. } in &self.plain_functions {
-            let blank = " ".repeat(body.len());
-            text.to_mut().replace_range(body.clone(), &blank);
+        let bodies = self.plain_functions.iter().map(|it| &it.body);
+        for range in self.odd_spaces.iter().chain(bodies) {
+            let blank = " ".repeat(range.len());
+            text.to_mut().replace_range(range.clone(), &blank);
         }
         text
     }
+}
+
+/// As in Julia, where a carriage return alone ends no line.
+fn is_space(character: char) -> bool {
+    character == '\u{feff}'
+        || character.is_whitespace() && !matches!(character, '\u{2028}' | '\u{2029}')
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -114,6 +123,11 @@ impl<'a> Scanner<'a> {
         self.text.as_bytes().get(self.at..).unwrap_or_default()
     }
 
+    fn is_followed_by(&self, word: &str) -> bool {
+        let rest = self.text.get(self.at..).unwrap_or_default();
+        rest.trim_start_matches(is_space).starts_with(word)
+    }
+
     fn previous(&self) -> Option<char> {
         self.text.get(..self.at)?.chars().next_back()
     }
@@ -156,9 +170,11 @@ impl<'a> Scanner<'a> {
 
     fn in_code(&mut self, byte: u8) {
         match byte {
-            b' ' | b'\t' | b'\r' => return self.at += 1,
+            b' ' | b'\t' => return self.at += 1,
+            b'\r' if self.rest().starts_with(b"\r\n") => return self.at += 1,
             b'#' => return self.comment(),
             b'\n' => return self.newline(),
+            _ if !byte.is_ascii_graphic() && self.skip_odd_space() => return,
             _ => self.continues = false,
         }
         match byte {
@@ -177,6 +193,17 @@ impl<'a> Scanner<'a> {
             _ => return self.operator(byte),
         }
         self.at += 1;
+    }
+
+    fn skip_odd_space(&mut self) -> bool {
+        let next = self.text.get(self.at..).and_then(|it| it.chars().next());
+        let Some(space) = next.filter(|&it| is_space(it)) else {
+            return false;
+        };
+        let start = self.at;
+        self.at += space.len_utf8();
+        self.outline.odd_spaces.push(start..self.at);
+        true
     }
 
     fn newline(&mut self) {
@@ -277,13 +304,12 @@ impl<'a> Scanner<'a> {
         let (start, before) = (self.at, self.previous());
         self.at += self.word_length();
         let word = &self.text[start..self.at];
-        let next = || self.rest().trim_ascii_start();
         match word {
             "eval" | "include" | "include_string" => self.body_is_not_plain(),
-            "mutable" if !next().starts_with(b"struct") => {
+            "mutable" if !self.is_followed_by("struct") => {
                 self.outline.keywords_as_names.push(start)
             }
-            "where" if next().starts_with(b"=") => self.outline.keywords_as_names.push(start),
+            "where" if self.is_followed_by("=") => self.outline.keywords_as_names.push(start),
             // After these, a keyword is a symbol, a field or a macro.
             _ if matches!(before, Some(':' | '.' | '@')) => {}
             _ => self.keyword(word, start),
@@ -302,7 +328,7 @@ impl<'a> Scanner<'a> {
             }
             "begin" | "do" | "for" | "if" | "let" | "try" | "while" => self.push(Opener::Block),
             "macro" | "module" | "baremodule" | "quote" | "struct" => self.open_declaration(),
-            "abstract" | "primitive" if self.rest().trim_ascii_start().starts_with(b"type") => {
+            "abstract" | "primitive" if self.is_followed_by("type") => {
                 self.open_declaration();
             }
             "end"
@@ -362,6 +388,9 @@ impl<'a> Scanner<'a> {
             if line.contains(MARKER) {
                 self.body_is_not_plain();
             }
+            let returns = memchr::memchr_iter(b'\r', line.trim_end_matches('\r').as_bytes());
+            let returns = returns.map(|it| self.at + it..self.at + it + 1);
+            self.outline.odd_spaces.extend(returns);
             return self.at += line.len();
         }
         let mut open = 0;

@@ -4,9 +4,8 @@
 //! 2. `fatou-parser` makes a concrete tree of it, recovering from errors.
 //! 3. [`lower`] turns that into expressions, with an `error` node for each broken statement.
 
+use std::ops::Range;
 use std::sync::Arc;
-
-use fatou_parser::parser::ParseDiagnostic;
 
 use super::cst::Origin;
 use super::lower::{self, Deferrals};
@@ -116,19 +115,31 @@ fn parse_piece(origin: Origin, shared_text: Option<&Arc<String>>) -> Parsed {
         outline.plain_functions.clear();
     }
     stacker::maybe_grow(STACK_BYTES, STACK_BYTES, || {
-        let mut output = fatou_parser::parser::parse(&outline.masked(origin.text));
+        let output = fatou_parser::parser::parse(&outline.masked(origin.text));
         // UTF-16 has a zero byte between the letters of each word, so a search would find none.
         if !output.diagnostics.is_empty() && origin.text.contains('\0') {
             return refuse(0, "it has zero bytes: save it as UTF-8, not UTF-16".into());
         }
-        output.diagnostics.sort_by_key(|it| it.start);
-        let stops: Vec<usize> = output.diagnostics.iter().map(|it| it.start).collect();
+        let diagnostics = output.diagnostics.into_iter();
+        let mut stops: Vec<Stop> = diagnostics
+            .map(|it| (it.start..it.end, it.message))
+            .collect();
         let deferrals = shared_text.map(|text| Deferrals::new(text, &outline.plain_functions));
-        let statements = lower::file(output.cst.green(), origin, &stops, deferrals.as_ref());
+        let lower = |stops: &mut [Stop]| {
+            stops.sort_by_key(|it| it.0.start);
+            let starts: Vec<usize> = stops.iter().map(|it| it.0.start).collect();
+            lower::file(output.cst.green(), origin, &starts, deferrals.as_ref())
+        };
+        let (mut statements, invalid) = lower(&mut stops);
+        if !invalid.is_empty() {
+            let why = "invalid character or number";
+            stops.extend(invalid.into_iter().map(|it| (it, why.to_owned())));
+            statements = lower(&mut stops).0;
+        }
         if deferrals.is_some_and(|it| !it.were_all_met()) {
             return refuse(0, "the parser ends a function elsewhere".into());
         }
-        let faults = faults(&statements, &output.diagnostics, origin);
+        let faults = faults(&statements, &stops, origin);
         Parsed {
             directives: comments::directives(&output.cst, origin),
             ..Parsed::new(statements, faults, origin.text)
@@ -136,28 +147,31 @@ fn parse_piece(origin: Origin, shared_text: Option<&Arc<String>>) -> Parsed {
     })
 }
 
-/// The first diagnostic in each broken statement. One outside them all, such as a module's missing
+/// Where the parser stopped, and why.
+type Stop = (Range<usize>, String);
+
+/// The first stop in each broken statement. One outside them all, such as a module's missing
 /// `end`, may have its cause anywhere in the file.
-fn faults(statements: &[Expr], diagnostics: &[ParseDiagnostic], origin: Origin) -> Vec<Fault> {
+fn faults(statements: &[Expr], stops: &[Stop], origin: Origin) -> Vec<Fault> {
     let mut broken = Vec::new();
-    for statement in statements.iter().filter(|_| !diagnostics.is_empty()) {
+    for statement in statements.iter().filter(|_| !stops.is_empty()) {
         statement.walk(&mut |expr| {
             broken.extend(expr.place().filter(|_| expr.parts().0 == "error"));
             matches!(expr.parts().0, "module" | "block")
         });
     }
-    let fault = |diagnostic: &ParseDiagnostic| {
-        let point = origin.place(diagnostic.start, diagnostic.start);
+    let fault = |(range, why): &Stop| {
+        let point = origin.place(range.start, range.start);
         let earlier = &broken[..broken.partition_point(|it| it.start <= point.start)];
         let around = earlier.last().copied().filter(|it| it.contains(point));
         Fault {
-            stopped: origin.place(diagnostic.start, diagnostic.end),
-            why: diagnostic.message.to_string(),
+            stopped: origin.place(range.start, range.end),
+            why: why.clone(),
             unread: around.or(Some(origin.place(0, origin.text.len()))),
         }
     };
     let mut seen = rustc_hash::FxHashSet::default();
-    let faults = diagnostics.iter().map(fault);
+    let faults = stops.iter().map(fault);
     faults.filter(|it| seen.insert(it.unread)).collect()
 }
 

@@ -139,6 +139,28 @@ fn each_broken_statement_is_a_fault_of_its_own() {
 }
 
 #[test]
+fn an_invalid_token_is_a_fault() {
+    for token in ["\u{1b}", "\u{2028}", "\u{301}", "0x1.8"] {
+        let text = format!("a = 1\nf(::Val{{{token}}}) = 2");
+        let parsed = lazily(&text);
+        let stops = parsed.faults.iter().map(|it| &text[it.stopped.range()]);
+        assert_eq!(Vec::from_iter(stops), [token]);
+        assert_eq!(parsed.statements[1].parts().0, "error");
+    }
+}
+
+#[test]
+fn spaces_are_those_of_julia() {
+    let text = "mutable struct S end\nfunction f(x) # a b\n return [x x] \nend\nc = 1";
+    for space in ["\u{a0}", "\u{3000}", "\u{feff}", "\u{c}", "\r"] {
+        let odd = text.replace(' ', space);
+        assert_eq!(printed(&odd), printed(text), "{space:?}");
+        check_deferring(&odd, space);
+    }
+    assert_ne!(printed("\"\u{a0}\""), printed("\"  \""));
+}
+
+#[test]
 fn names_are_spelt_as_julia_spells_them() {
     assert_eq!(
         printed(
