@@ -18,6 +18,8 @@ pub(super) fn check(cx: &Context) -> Vec<Finding> {
     let mut witnesses = FxHashMap::default();
     let leaks: Vec<(OverrideId, &Stack)> = (model.overrides.iter())
         .filter(|(_, it)| model.tables[it.table].shared && model.tables[it.table].unit != it.unit)
+        // One for the unit's own function or type changes no other unit's calls.
+        .filter(|(id, _)| !model.dispatch.self_contained.contains(id))
         .filter_map(|(id, it)| {
             let witness = witnesses.entry((it.unit, it.cond)).or_insert_with(|| {
                 let mut stacks = declared.get(&it.unit)?.iter().copied();

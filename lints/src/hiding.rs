@@ -117,7 +117,10 @@ fn find_in_stack(cx: &Context, stack: StackId, sample: &Override, pairs: &mut Pa
                     &overrides[lower_link.id],
                     builds.and(unmet, lower_link.present),
                 );
+                // Calls with keywords pass an override that takes none.
+                let with_keywords = |id| cx.model.dispatch.with_keywords.contains(&id);
                 if declaration(higher) != declaration(lower)
+                    && (with_keywords(link.id) || !with_keywords(lower_link.id))
                     && !cx.says_hides(higher, lower.table)
                     && builds.possible(cond)
                 {

@@ -13,13 +13,17 @@ pub(super) fn check(cx: &Context) -> Vec<Finding> {
 
 fn refusal(it: &Refused) -> Finding {
     let (message, label) = match &it.refusal {
-        Refusal::CompileError(message) => (message.as_str(), "rustc will refuse this"),
+        Refusal::CompileError(message) => (message.clone(), "rustc will refuse this"),
+        Refusal::UnknownTable(name) => (
+            format!("there is no table named `{name}`"),
+            "expected a table's path, or the module of a `method_table`",
+        ),
         Refusal::MalformedComment => (
-            "could not read this comment",
+            "could not read this comment".into(),
             "expected `allow(lint_name, ..)` or `hides(Table, ..)`",
         ),
     };
-    Finding::new(Lint::InvalidDeclaration, it.cond, message.into())
+    Finding::new(Lint::InvalidDeclaration, it.cond, message)
         .label(it.place, label)
         .involving(it.unit, &it.waivers)
 }

@@ -1,6 +1,7 @@
 //! The lints: each is one function from the model to findings.
 
 mod call_graph;
+mod certainty;
 mod context;
 mod doubt;
 mod finding;
@@ -99,5 +100,7 @@ fn settle(
             }
         }
     }
-    kept.into_values().collect()
+    // Only now, because the meanings together may cover every outcome of a test.
+    let weighed = kept.into_values().map(|it| certainty::weigh(cx.model, it));
+    weighed.filter(|it| !silence(it)).collect()
 }

@@ -11,7 +11,8 @@ use crate::{installed_julia, julia_script, load, support};
 /// Whether the builds that `words` names include the one that runs the tests.
 fn holds_here(words: Option<String>, minor: u32) -> bool {
     let holds = |fact: &str| match fact {
-        "Special loaded" => true,
+        "Special loaded" | "Sys.WORD_SIZE == 64" => true,
+        "Sys.WORD_SIZE == 32" => false,
         "`Base.Memory` defined" => minor >= 11,
         "`Base.not_in_any_julia` defined" => false,
         "Sys.KERNEL == :NT" => cfg!(windows),

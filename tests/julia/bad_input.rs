@@ -36,13 +36,13 @@ fn a_file_as_people_save_it_gives_the_same_findings() {
 }
 
 #[test]
-fn broken_code_is_reported_where_it_may_hold_an_override() {
+fn broken_code_is_reported_where_parsing_stopped() {
     check("@overlay table f(::Int = 1", "this file does not parse");
     check(
         "function g()\n@overlay table f(::Int) = 1",
         "this file does not parse",
     );
-    assert_eq!(findings(&including("g() = (1 +"), &["P"]).len(), 1);
+    check("g() = (1 +", "other.jl:1");
 }
 
 #[test]

@@ -52,7 +52,7 @@ fn lists_are_built_in_many_ways() {
         "Base.uniontypes(Base.IEEEFloat)",
         &["Float16", "Float32", "Float64"],
     );
-    check_values("setdiff([Int8, Int, Bool], [Int64])", &["Int8", "Bool"]);
+    check_values("setdiff([Int8, Cint, Bool], [Int32])", &["Int8", "Bool"]);
     check_values("keys(Dict(Int8 => 1))", &["Int8"]);
     check_values("values((a = Int8, b = Bool))", &["Int8", "Bool"]);
     check_values(
@@ -235,10 +235,10 @@ fn what_cannot_be_followed_is_reported() {
         "types = Any[Int8]; Tool.add!(types)\nfor T in types; @eval @overlay table f(::$T) = 1; end",
         "types = []; for T in Tool.types(); push!(types, Int8); end\nfor T in types; @eval @overlay table f(::$T) = 1; end",
         "types = []; add() = Tool.has() && push!(types, Int8); add()\nfor T in types; @eval @overlay table f(::$T) = 1; end",
-        "types = []; Tool.@maybe push!(types, Int8)\nfor T in types; @eval @overlay table f(::$T) = 1; end",
+        "types = []; @assert push!(types, Int8)\nfor T in types; @eval @overlay table f(::$T) = 1; end",
         "args = Tool.args()\n@eval @overlay table f($(args...)) = 1",
         "Tool.each() do T\n@eval @overlay table f(::$T) = 1 end",
-        "Tool.@later begin\n@overlay table f() = 1 end",
+        "\nTool.@later begin\n@overlay table f() = 1 end",
         "macro o(ex) Tool.rewrite(:(@overlay table $ex)) end\n@o f() = 1",
         "macro o(ex) esc(:(@overlay method_table $ex)) end\n@o f() = 1",
         "\ninclude(Tool.file())",

@@ -8,12 +8,14 @@ mod asking;
 mod bad_input;
 mod evaluation;
 mod fixtures;
+mod hiding_source;
 mod manifests;
 mod methods;
 mod projects;
 mod random_methods;
 mod reading;
 mod signatures;
+mod verdicts;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use miette::miette;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use semver::Version;
 use smol_str::SmolStr;
 
@@ -12,6 +12,8 @@ use super::version;
 use overlay_model::{BuildChoice, BuildNamer, Builds, Cond, Switch, Unknown};
 
 pub const JULIA: &str = "Base.VERSION";
+pub const KERNEL: &str = "Base.Sys.KERNEL";
+const ARCH: &str = "Base.Sys.ARCH";
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Meaning {
@@ -20,9 +22,7 @@ enum Meaning {
     /// The package that an extension waits for is loaded.
     Trigger(SmolStr),
     /// Words for when it is on, and for when it is off.
-    Known(String, String),
-    /// The same, for a test whose outcome nothing here can tell.
-    Opaque(String, String),
+    Test(String, String),
 }
 
 /// A version, or the point just after it.
@@ -43,6 +43,15 @@ struct Switches {
     /// For each quantity, the builds in which it has one of the values asked about so far.
     taken: FxHashMap<SmolStr, Cond>,
     defined: BTreeMap<SmolStr, Switch>,
+    /// The switches that stand for tests which were not evaluated.
+    unknowns: FxHashMap<Switch, Unknown>,
+    /// The quantities that whoever loads the packages chooses.
+    inputs: FxHashSet<SmolStr>,
+    /// What holds with the dependencies that are at hand, though not with all their versions.
+    at_hand: Vec<Cond>,
+    versions_at_hand: Vec<(SmolStr, Version)>,
+    /// Names of Base that were tested only because a module does not have them itself.
+    fallbacks: Vec<SmolStr>,
     installed: Option<(Version, Cond)>,
 }
 
@@ -79,36 +88,118 @@ impl Conditions {
     }
 
     pub fn trigger(&self, package: &str) -> Cond {
-        self.named(
-            (0, format!("using {package}").into()),
-            Meaning::Trigger(package.into()),
-        )
-        .0
+        let key = (0, format!("using {package}").into());
+        let (loaded, _) = self.named(key, Meaning::Trigger(package.into()));
+        let has_extensions = self.at_least(JULIA, Version::new(1, 9, 0), false);
+        self.builds.require_implication(loaded, has_extensions);
+        loaded
+    }
+
+    /// Notes that the switch of `cond` asks about `quantity`, unless all its values are modelled.
+    fn asks_about(&self, cond: Cond, quantity: &str) -> Cond {
+        if !quantity.starts_with(JULIA) && quantity != KERNEL {
+            let mut switches = self.switches.borrow_mut();
+            let unknown = Unknown {
+                quantity: quantity.trim_start_matches("Base.").to_owned(),
+                is_input: switches.inputs.contains(quantity),
+                is_probe: is_probe(quantity),
+            };
+            switches
+                .unknowns
+                .insert(self.builds.switches(cond)[0], unknown);
+        }
+        cond
+    }
+
+    /// An input, such as an environment variable, really takes each value in some build.
+    pub fn add_input(&self, quantity: &SmolStr) {
+        self.switches.borrow_mut().inputs.insert(quantity.clone());
+    }
+
+    pub fn is_input(&self, quantity: &str) -> bool {
+        self.switches.borrow().inputs.contains(quantity)
+    }
+
+    /// `quantity` is a dependency's version, and `version` is that of the copy at hand.
+    pub fn add_version_at_hand(&self, quantity: &SmolStr, version: Version) {
+        self.add_input(quantity);
+        (self.switches.borrow_mut().versions_at_hand).push((quantity.clone(), version));
+    }
+
+    /// Whether a dependency has the name `path`, which the copy at hand lacks.
+    pub fn defined_in_other_version(&self, path: &str) -> Cond {
+        let text = SmolStr::from(format!("isdefined({path})"));
+        self.add_input(&text);
+        let (cond, _) = self.flag(0, &text);
+        self.switches.borrow_mut().at_hand.push(!cond);
+        cond
+    }
+
+    /// Whether a module gets `name` from Base. If the installed Julia lacks it, it is taken to be the
+    /// module's own name, which no Julia has.
+    pub fn defined_by_base(&self, name: &str) -> Cond {
+        let path = SmolStr::from(format!("Base.{name}"));
+        self.switches.borrow_mut().fallbacks.push(path.clone());
+        self.defined(&path)
+    }
+
+    /// A fact about the platform, with words for when it holds and for when it does not.
+    fn platform(&self, on: &str, off: &str) -> Cond {
+        self.named((0, on.into()), Meaning::Test(on.into(), off.into()))
+            .0
+    }
+
+    pub fn is_windows(&self) -> Cond {
+        self.equals(KERNEL, ":NT")
+    }
+
+    pub fn is_32_bit(&self) -> Cond {
+        self.platform("Sys.WORD_SIZE == 32", "Sys.WORD_SIZE == 64")
+    }
+
+    pub fn has_unsigned_char(&self) -> Cond {
+        self.platform("Cchar == UInt8", "Cchar == Int8")
+    }
+
+    /// The builds on the operating system that this is running on.
+    pub fn is_host(&self) -> Cond {
+        let kernel = match std::env::consts::OS {
+            "windows" => ":NT",
+            "macos" => ":Darwin",
+            "freebsd" => ":FreeBSD",
+            _ => ":Linux",
+        };
+        self.equals(KERNEL, kernel)
     }
 
     /// A test with nothing to relate it to any other.
     pub fn unrelated(&self, text: &str) -> Cond {
-        self.switch(opaque(text)).on()
+        self.asks_about(self.switch(true_or_false(text)).on(), text)
     }
 
     /// A test that means the same wherever it is written within `scope`.
     /// Also tells whether it is new.
     pub fn flag(&self, scope: u32, text: &str) -> (Cond, bool) {
-        match scope != 0 && is_probe(text) {
-            true => (self.unrelated(text), true),
-            false => self.named((scope, text.into()), opaque(text)),
+        if scope != 0 && is_probe(text) {
+            return (self.unrelated(text), true);
         }
+        let (cond, is_new) = self.named((scope, text.into()), true_or_false(text));
+        (self.asks_about(cond, text), is_new)
     }
 
     /// Whether Base or a standard library has the name `path`.
     pub fn defined(&self, path: &SmolStr) -> Cond {
         if !self.switches.borrow().defined.contains_key(path) {
-            let meaning = Meaning::Known(format!("`{path}` defined"), format!("no `{path}`"));
+            let meaning = Meaning::Test(format!("`{path}` defined"), format!("no `{path}`"));
             let switch = self.switch(meaning);
-            self.switches
-                .borrow_mut()
-                .defined
-                .insert(path.clone(), switch);
+            let unknown = Unknown {
+                quantity: "the names in Base".into(),
+                is_input: true,
+                is_probe: true,
+            };
+            let mut switches = self.switches.borrow_mut();
+            switches.unknowns.insert(switch, unknown);
+            switches.defined.insert(path.clone(), switch);
         }
         self.switches.borrow().defined[path].on()
     }
@@ -119,13 +210,23 @@ impl Conditions {
 
     pub fn equals(&self, quantity: &str, value: &str) -> Cond {
         let shown = quantity.trim_start_matches("Base.");
-        let meaning = meaning_for(
-            quantity,
-            format!("{shown} == {value}"),
-            format!("{shown} != {value}"),
-        );
+        let meaning = Meaning::Test(format!("{shown} == {value}"), format!("{shown} != {value}"));
         let (cond, is_new) = self.named((0, format!("{quantity} == {value}").into()), meaning);
         if is_new {
+            self.asks_about(cond, quantity);
+            match (quantity, value) {
+                (ARCH, ":i686" | ":armv6l" | ":armv7l") => {
+                    self.builds.require_implication(cond, self.is_32_bit())
+                }
+                (ARCH, _) | (KERNEL, ":Darwin") => {
+                    self.builds.require_implication(cond, !self.is_32_bit())
+                }
+                _ => {}
+            }
+            if matches!(value, ":NT" | ":Darwin" | ":i686" | ":x86_64") {
+                self.builds
+                    .require_implication(cond, !self.has_unsigned_char());
+            }
             let mut switches = self.switches.borrow_mut();
             let taken = switches.taken.entry(quantity.into()).or_insert(Cond::NEVER);
             self.builds.require_any(&[!*taken, !cond]);
@@ -149,7 +250,8 @@ impl Conditions {
         };
         let (on, off) = if strictly { (">", "<=") } else { (">=", "<") };
         let words = |operator| format!("{shown} {operator} {}", version::show(&point.0));
-        let switch = self.switch(meaning_for(quantity, words(on), words(off)));
+        let switch = self.switch(Meaning::Test(words(on), words(off)));
+        self.asks_about(switch.on(), quantity);
         let mut switches = self.switches.borrow_mut();
         let known = switches.thresholds.entry(quantity.into()).or_default();
         if let Some((_, lower)) = known.range(..&point).next_back() {
@@ -164,7 +266,7 @@ impl Conditions {
 
     /// The builds on the installed Julia, which `has` some names and not others. Call it last.
     pub fn installed(&self, julia: &Version, has: impl Fn(&str) -> Option<bool>) -> Cond {
-        let meaning = Meaning::Known(
+        let meaning = Meaning::Test(
             format!("Julia {julia}"),
             format!("Julia other than {julia}"),
         );
@@ -183,30 +285,43 @@ impl Conditions {
         for (path, switch) in &switches.defined {
             if let Some(holds) = has(path) {
                 require(switch, holds);
+                if !holds && switches.fallbacks.contains(path) {
+                    self.builds.require_any(&[!switch.on()]);
+                }
             }
         }
         installed
     }
 
-    /// Whether `cond` hangs on a test that could not be evaluated.
-    pub fn is_opaque(&self, cond: Cond) -> bool {
-        let meanings = &self.switches.borrow().meanings;
-        (self.builds.switches(cond).iter()).any(|it| matches!(meanings[it], Meaning::Opaque(..)))
+    /// The builds that have the very versions of the dependencies that were read. Call it last.
+    pub fn with_versions_at_hand(&self) -> Cond {
+        let meaning = Meaning::Test(
+            "the dependencies at hand".into(),
+            "other versions of the dependencies".into(),
+        );
+        let at_hand = self.switch(meaning).on();
+        let switches = self.switches.borrow();
+        let mut facts = switches.at_hand.clone();
+        for (quantity, actual) in &switches.versions_at_hand {
+            let thresholds = switches.thresholds.get(quantity).into_iter().flatten();
+            facts.extend(thresholds.map(|(threshold, it)| {
+                if passes(actual, threshold) {
+                    it.on()
+                } else {
+                    !it.on()
+                }
+            }));
+        }
+        if facts.is_empty() {
+            return Cond::ALWAYS;
+        }
+        self.builds
+            .require_implication(at_hand, self.builds.all(facts));
+        at_hand
     }
 
-    /// The switches for tests whose outcome was not worked out.
     pub fn unknowns(&self) -> FxHashMap<Switch, Unknown> {
-        let switches = self.switches.borrow();
-        let opaque = switches
-            .meanings
-            .iter()
-            .filter_map(|(&switch, meaning)| match meaning {
-                Meaning::Opaque(text, _) if is_probe(text) => Some((switch, Unknown::Probe)),
-                Meaning::Opaque(..) => Some((switch, Unknown::Test)),
-                _ => None,
-            });
-        let defined = switches.defined.values().map(|&it| (it, Unknown::Probe));
-        opaque.chain(defined).collect()
+        self.switches.borrow().unknowns.clone()
     }
 
     pub fn finish(self) -> (Builds, Box<dyn BuildNamer>) {
@@ -228,16 +343,8 @@ fn is_probe(test: &str) -> bool {
         .any(|it| words.contains(&it))
 }
 
-fn opaque(text: &str) -> Meaning {
-    Meaning::Opaque(format!("`{text}` true"), format!("`{text}` false"))
-}
-
-fn meaning_for(quantity: &str, on: String, off: String) -> Meaning {
-    if quantity.starts_with(JULIA) || quantity == "Base.Sys.KERNEL" {
-        Meaning::Known(on, off)
-    } else {
-        Meaning::Opaque(on, off)
-    }
+fn true_or_false(text: &str) -> Meaning {
+    Meaning::Test(format!("`{text}` true"), format!("`{text}` false"))
 }
 
 impl BuildNamer for Switches {
@@ -266,8 +373,8 @@ impl BuildNamer for Switches {
     fn word(&self, builds: &Builds, cond: Cond) -> Option<String> {
         let (switch, is_on) = builds.switch(cond)?;
         Some(match (&self.meanings[&switch], is_on) {
-            (Meaning::Known(on, _) | Meaning::Opaque(on, _), true) => on.clone(),
-            (Meaning::Known(_, off) | Meaning::Opaque(_, off), false) => off.clone(),
+            (Meaning::Test(on, _), true) => on.clone(),
+            (Meaning::Test(_, off), false) => off.clone(),
             (Meaning::Trigger(package), true) => format!("{package} loaded"),
             (Meaning::Trigger(package), false) => format!("{package} not loaded"),
             (Meaning::Package, _) => return None,

@@ -5,6 +5,7 @@ mod conditions;
 mod eval;
 mod library;
 mod packages;
+mod platform;
 mod sources;
 mod syntax;
 mod term;

@@ -13,6 +13,10 @@ pub struct Dispatch {
     pub unmatched: Vec<Unmatched>,
     /// The declared types whose values are not plain bits, and so cannot be passed to a kernel.
     pub host_types: FxHashSet<String>,
+    /// The overrides that also take calls with keywords.
+    pub with_keywords: FxHashSet<OverrideId>,
+    /// The overrides of a function of their own unit, or for one of its types.
+    pub self_contained: FxHashSet<OverrideId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +60,7 @@ pub enum Lack {
     Arity {
         arguments: usize,
         methods: Candidates,
+        usage: Usage,
     },
     /// No method takes arguments of these types.
     Types(Candidates),
@@ -67,4 +72,15 @@ pub struct Candidates {
     pub count: usize,
     /// The signatures of the first few.
     pub examples: Vec<String>,
+}
+
+/// What the function's packages do with it, apart from defining its methods.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Usage {
+    /// They call it only with other numbers of arguments, if at all.
+    None,
+    /// They pass it on as a value, or declare it apart from its methods.
+    Open,
+    /// They call it with this number of arguments, or put its name together in a macro.
+    Called,
 }

@@ -24,7 +24,7 @@ pub mod work;
 
 pub use body::{Body, BodyId, Call, Callee, TypeUse};
 pub use builds::{Builds, Cond, Example, Switch};
-pub use dispatch::{Candidates, Dispatch, Home, Lack, Specialization, Unmatched};
+pub use dispatch::{Candidates, Dispatch, Home, Lack, Specialization, Unmatched, Usage};
 pub use graph::closure;
 pub use import::{Import, ImportUse, Removal};
 pub use lookup::{Below, Chain, Instances, Link, Lookup};
@@ -32,7 +32,7 @@ pub use methods::{BuiltInMethod, Load, Maker, Method, Methods};
 pub use place::{File, FileId, Place};
 pub use rejected::{Orphan, Orphaned, Refusal, Refused};
 pub use types::{Declared, DeclaredKind, Domain, Generic, Relation, Signature, Ty};
-pub use unread::{Cause, Subject, Unread, bare_name};
+pub use unread::{Cause, Subject, Unknown, Unread, bare_name};
 pub use waiting::waiting;
 
 use la_arena::{Arena, Idx};
@@ -64,13 +64,13 @@ pub struct Model {
     pub extensions: Vec<Extension>,
     pub dispatch: Dispatch,
     pub methods: Methods,
-    /// The switches that stand for tests which could not be evaluated.
-    pub unknowns: rustc_hash::FxHashMap<Switch, Unknown>,
     /// Of the units in which a fix could change a path.
     pub imports: Vec<Import>,
     pub refused: Vec<Refused>,
     pub orphans: Vec<Orphan>,
     pub unread: Vec<Unread>,
+    /// The switches that stand for tests which were not evaluated.
+    pub unknowns: rustc_hash::FxHashMap<Switch, Unknown>,
     /// Said once beside the summary. Nothing that could change a verdict belongs here.
     pub remarks: Vec<String>,
 }
@@ -81,14 +81,6 @@ pub enum Language {
     #[default]
     Rust,
     Julia,
-}
-
-/// A test that could not be evaluated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unknown {
-    Test,
-    /// It asks what is defined already, as a guard against defining something twice does.
-    Probe,
 }
 
 pub trait BuildNamer {

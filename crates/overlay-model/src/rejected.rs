@@ -19,6 +19,8 @@ pub enum Refusal {
     CompileError(String),
     /// A comment that is addressed to the linter and does not follow its grammar.
     MalformedComment,
+    /// A `hides` comment has this name, and no table does.
+    UnknownTable(String),
 }
 
 /// A declaration in text that no build loads.

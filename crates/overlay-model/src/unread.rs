@@ -14,6 +14,17 @@ pub struct Unread {
     pub waivers: Vec<WaiverId>,
 }
 
+/// A test that was not evaluated, so that a build may have been made up for each outcome.
+#[derive(Clone, Debug)]
+pub struct Unknown {
+    /// What it asks about. How the tests of one quantity bear on each other is known.
+    pub quantity: String,
+    /// Whether users choose it, as they do an environment variable, so that each outcome is real.
+    pub is_input: bool,
+    /// Whether it asks what is defined or loaded so far.
+    pub is_probe: bool,
+}
+
 /// What was not read.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Subject {
@@ -29,6 +40,8 @@ pub enum Subject {
     Include,
     /// What a call of a macro expands to. The name is as calls write it: `table!`, `@kernel`.
     MacroCall(String),
+    /// What a call of the function of this name defines.
+    Call(String),
     /// Declarations under an attribute macro of this name, which may rewrite them.
     Wrapped(String),
     /// A file with overrides that the macro call at the place may make a module.

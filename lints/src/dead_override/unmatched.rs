@@ -1,18 +1,20 @@
 //! Overrides whose arguments match no method.
 
-use overlay_model::{Candidates, Lack, Unmatched, words};
+use overlay_model::{Candidates, Lack, Unmatched, Usage, words};
 
 use crate::{Context, Finding, Lint};
 
-/// A function with no methods waits for its overrides.
+/// Only devices supply a function with no methods, or a form of one that is called and has none.
 pub(crate) fn awaits_overrides(lack: &Lack) -> bool {
-    matches!(lack, Lack::Arity { methods, .. } if methods.count == 0)
+    matches!(lack, Lack::Arity { methods, usage, .. } if methods.count == 0 || *usage == Usage::Called)
 }
 
 pub(super) fn judge(cx: &Context, unmatched: &Unmatched) -> Option<Finding> {
     let reason = match &unmatched.lack {
         lack if awaits_overrides(lack) => return None,
-        Lack::Arity { arguments, methods } => {
+        Lack::Arity {
+            arguments, methods, ..
+        } => {
             let arguments = words::count(*arguments, "argument");
             format!("no method takes {arguments}: {}", show(methods))
         }
@@ -22,7 +24,14 @@ pub(super) fn judge(cx: &Context, unmatched: &Unmatched) -> Option<Finding> {
     };
     let it = &cx.model.overrides[unmatched.id];
     let name = words::overridden(cx.model, it);
-    if !unmatched.is_complete {
+    let may_be_called = matches!(
+        unmatched.lack,
+        Lack::Arity {
+            usage: Usage::Open,
+            ..
+        }
+    );
+    if !unmatched.is_complete || may_be_called {
         let message = format!("could not tell whether `{name}` overrides anything");
         let finding = Finding::new(Lint::UncheckedOverride, it.cond, message);
         return Some(finding.at_override(it, format!("as far as could be evaluated, {reason}")));

@@ -1,6 +1,6 @@
 //! Which methods with one signature some build loads together, and how sure that is.
 
-use overlay_model::{Cond, Method, Switch, Unknown, closure};
+use overlay_model::{Cond, Method, Switch, closure};
 
 use crate::Context;
 
@@ -66,7 +66,7 @@ fn pair<'m>(cx: &Context, later: &'m Method, earlier: &'m Method) -> Option<Pair
         .into_iter()
         .filter(|it| !in_both(it))
         .collect();
-    let is_probe = |it: &Switch| cx.model.unknowns[it] == Unknown::Probe;
+    let is_probe = |it: &Switch| cx.model.unknowns[it].is_probe;
     let verdict = match &unshared[..] {
         [] if later.guesses == earlier.guesses => Verdict::Certain,
         [] => Verdict::RestsOnNames,

@@ -23,6 +23,9 @@ pub(super) fn message(it: &Unread) -> String {
         Subject::MacroCall(name) => {
             format!("`{name}` may declare overrides, and could not be expanded")
         }
+        Subject::Call(name) => {
+            format!("this call of `{name}` may define overrides, and could not be followed")
+        }
         Subject::Wrapped(name) => format!("`#[{name}]` may rewrite the declarations under it"),
         Subject::PossibleModule(name) => format!("`{name}` has overrides, and was not checked"),
         Subject::Remainder => match &it.cause {

@@ -3,17 +3,16 @@
 use std::io;
 
 use overlay_model::{Cause, Cond};
-use semver::Version;
 
+use super::targets::widened;
 use crate::Installation;
 use crate::conditions::Conditions;
 use crate::eval::found::Found;
 use crate::library::{Julia, Library, Questions};
 use crate::term::Term;
 
-/// The Julia that answered, and the builds that run on it.
+/// The builds that run on the Julia that answered.
 pub struct Installed {
-    pub version: Version,
     pub cond: Cond,
 }
 
@@ -39,6 +38,9 @@ pub fn consult(
     let overlays = found.overlays.iter().map(|it| &it.definition);
     for overlay in overlays.clone() {
         questions.signature(&overlay.signature);
+        if let Some(widened) = widened(&overlay.signature) {
+            questions.signature(&widened);
+        }
     }
     for method in found.ordinary.iter().filter(|it| it.is_foreign) {
         questions.method(&method.definition.signature);
@@ -54,8 +56,5 @@ pub fn consult(
     let julia = julia?;
     library.learn(julia.answer(&questions, installation.cache.as_deref())?);
     let cond = conditions.installed(&julia.version, |path| library.has(path));
-    Ok(Installed {
-        version: julia.version,
-        cond,
-    })
+    Ok(Installed { cond })
 }

@@ -31,6 +31,7 @@ pub(super) fn lower(
                 Resolved {
                     definition: &it.definition,
                     calls: converter.calls(&it.definition.signature)?,
+                    platforms: Cond::ALWAYS,
                 },
             ))
         })

@@ -5,9 +5,11 @@
 //! 3. `resolve` turns each signature into a function and argument types, which `overrides` and
 //!    `dispatch` and `methods` add to the model.
 //! 4. `targets` searches for a method that each overlay replaces.
-//! 5. `unread` and `unreached` add what was not evaluated.
+//! 5. `unread` and `unreached` add what was not evaluated, and `absences` the dependencies that
+//!    are not at hand and could change a verdict.
 //! 6. `waivers` gives each comment to the facts in its statement.
 
+mod absences;
 mod consult;
 mod dispatch;
 mod methods;
@@ -18,6 +20,7 @@ mod targets;
 mod units;
 mod unreached;
 mod unread;
+mod usage;
 mod waivers;
 
 use std::io;
@@ -84,7 +87,7 @@ pub fn model(
         language: Language::Julia,
         ..Model::default()
     };
-    let units = units::lower(packages, &conditions, &mut model);
+    let units = units::lower(packages, found, &conditions, &mut model);
     let program = &Program {
         packages,
         found,
@@ -97,9 +100,12 @@ pub fn model(
     methods::lower(program, &sources, &installed, &mut model);
     let methods = resolve::all(program, &found.methods);
     dispatch::lower(program, &overrides, &methods, &mut model);
-    targets::lower(program, &overrides, &methods, installed, &mut model);
+    targets::lower(
+        program, &sources, &overrides, &methods, installed, &mut model,
+    );
     unread::lower(program, &sources, &mut model);
     unreached::lower(program, &mut sources, &mut model);
+    absences::lower(program, &overrides, &mut sources, &mut model);
     unread::label_first_lines(&sources, &mut model);
     waivers::lower(program, &sources, &mut model);
     model.unknowns = conditions.unknowns();

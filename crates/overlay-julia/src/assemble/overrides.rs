@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use super::Program;
-use super::resolve::Resolved;
+use super::resolve::{Resolved, meanings};
 use super::tables::Tables;
 use crate::eval::found::{Origin, Overlay};
 use crate::library::{Calls, is_standard};
@@ -27,56 +27,106 @@ pub(super) fn lower<'a>(
     tables: &Tables,
     model: &mut Model,
 ) -> Overrides<'a> {
-    let builds = &program.conditions.builds;
+    let (builds, overlays) = (&program.conditions.builds, &program.found.overlays);
+    let meanings = meanings(
+        program,
+        &Vec::from_iter(overlays.iter().map(|it| &it.definition)),
+    );
+    let premises = premises(program, &meanings);
     let (mut overrides, mut excluded) = (Overrides::default(), Vec::new());
     let mut latest: FxHashMap<_, OverrideId> = FxHashMap::default();
-    for overlay in &program.found.overlays {
+    for (at, (overlay, meanings)) in overlays.iter().zip(meanings).enumerate() {
         let (definition, origin) = (&overlay.definition, overlay.definition.origin);
-        let cond = program.cond(origin);
-        if !builds.possible(cond) {
+        if !builds.possible(program.cond(origin)) {
             excluded.push(origin);
             continue;
         }
-        let Some(resolved) = Resolved::of(definition, program.library) else {
+        if meanings.is_empty() {
             let subject = Subject::Signature(Some(definition.text.clone()));
             (model.unread).push(program.unread(origin, subject, Cause::Computed));
-            continue;
-        };
-        let Calls {
-            function, types, ..
-        } = &resolved.calls;
-        let key = (origin.place, overlay.table, function.clone(), types.clone());
-        // A wrapper that expands in different ways on different versions makes one override.
-        if let Some(&id) = latest.get(&key)
-            && !builds.possible(builds.and(model.overrides[id].cond, cond))
-        {
-            let either = builds.or(model.overrides[id].cond, cond);
-            let whole = builds.and(program.units.present(origin.package), overlay.reached);
-            let is_whole = builds.implies(whole, either);
-            model.overrides[id].cond = if is_whole { whole } else { either };
-            continue;
         }
-        let function = *(overrides.functions.entry(function.clone()))
-            .or_insert_with(|| add_function(&resolved, model));
-        let body = add_body(overlay, &resolved, function, model);
-        let id = model.overrides.alloc(Override {
-            function,
-            domain: resolved.domain(),
-            table: tables[overlay.table],
-            unit: program.units.of(origin),
-            place: origin.place,
-            declaration: overrides.all.len() as u32,
-            cond,
-            binding: Binding::ByArguments,
-            body,
-            waivers: Vec::new(),
-            written: None,
-        });
-        latest.insert(key, id);
-        overrides.all.push((id, resolved));
+        let is_split = meanings.len() > 1;
+        for resolved in meanings {
+            let given = builds.and(resolved.platforms, premises[at]);
+            let cond = builds.and(program.cond(origin), given);
+            if is_split && !builds.possible(cond) {
+                continue;
+            }
+            let Calls {
+                function, types, ..
+            } = &resolved.calls;
+            let key = (origin.place, overlay.table, function.clone(), types.clone());
+            // A wrapper that expands in different ways on different versions makes one override.
+            if let Some(&id) = latest.get(&key)
+                && !builds.possible(builds.and(model.overrides[id].cond, cond))
+            {
+                let either = builds.or(model.overrides[id].cond, cond);
+                let whole = builds.all([
+                    program.units.present(origin.package),
+                    overlay.reached,
+                    given,
+                ]);
+                let is_whole = builds.implies(whole, either) && builds.implies(either, whole);
+                model.overrides[id].cond = if is_whole { whole } else { either };
+                continue;
+            }
+            let function = *(overrides.functions.entry(function.clone()))
+                .or_insert_with(|| add_function(&resolved, model));
+            let body = add_body(overlay, &resolved, function, model);
+            let id = model.overrides.alloc(Override {
+                function,
+                domain: resolved.domain(),
+                table: tables[overlay.table],
+                unit: program.units.of(origin),
+                place: origin.place,
+                declaration: at as u32,
+                cond,
+                binding: Binding::ByArguments,
+                body,
+                waivers: Vec::new(),
+                written: None,
+            });
+            (model.dispatch.with_keywords).extend(overlay.takes_keywords.then_some(id));
+            latest.insert(key, id);
+            overrides.all.push((id, resolved));
+        }
     }
     add_excluded(program, &excluded, model);
     overrides
+}
+
+/// For each overlay, the condition that the unexpanded macro around it keeps it as it is written.
+/// A file that overwrites its own overlay is wrong wherever it is included, so those have none.
+fn premises(program: &Program, meanings: &[Vec<Resolved>]) -> Vec<Cond> {
+    let overlays = &program.found.overlays;
+    let key = |at: usize| {
+        let (under, calls) = (overlays[at].under.as_ref()?, &meanings[at].first()?.calls);
+        (under.is_in_file).then_some((
+            under.place,
+            overlays[at].table,
+            &calls.function,
+            &calls.types,
+        ))
+    };
+    let mut repeats: FxHashMap<_, u32> = FxHashMap::default();
+    for key in (0..overlays.len()).filter_map(key) {
+        *repeats.entry(key).or_default() += 1;
+    }
+    let mut switches = FxHashMap::default();
+    let premises = overlays
+        .iter()
+        .enumerate()
+        .map(|(at, overlay)| match &overlay.under {
+            Some(under) if key(at).is_none_or(|it| repeats[&it] == 1) => {
+                *(switches.entry(under.place)).or_insert_with(|| {
+                    program
+                        .conditions
+                        .unrelated(&format!("{} keeps its code", under.name))
+                })
+            }
+            _ => Cond::ALWAYS,
+        });
+    premises.collect()
 }
 
 fn add_function(overlay: &Resolved, model: &mut Model) -> FunctionId {
@@ -121,8 +171,14 @@ fn add_body(
 fn add_excluded(program: &Program, excluded: &[Origin], model: &mut Model) {
     let mut seen: FxHashSet<Place> = model.overrides.values().map(|it| it.place).collect();
     for &origin in excluded {
-        if program.conditions.builds.possible(origin.cond) && seen.insert(origin.place) {
-            let bounds = program.packages[origin.package].julia_compat();
+        let (builds, bounds) = (
+            &program.conditions.builds,
+            program.packages[origin.package].julia_compat(),
+        );
+        // Its own bounds may allow it, where those of a package that it loads do not.
+        let is_supported =
+            || builds.possible(builds.and(origin.cond, program.conditions.package(bounds)));
+        if builds.possible(origin.cond) && seen.insert(origin.place) && !is_supported() {
             let bounds = bounds.unwrap_or_default().to_owned();
             let orphaned = Orphaned::UnsupportedVersion { bounds };
             model.orphans.push(program.orphan(origin, orphaned));

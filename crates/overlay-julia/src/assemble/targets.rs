@@ -1,5 +1,6 @@
 //! Searches for a method that each overlay replaces.
 
+use std::collections::BTreeSet;
 use std::io;
 
 use overlay_model::words::{count, overridden};
@@ -8,10 +9,15 @@ use rustc_hash::FxHashMap;
 
 use super::Program;
 use super::consult::Installed;
+use super::dispatch::is_declared_in;
 use super::overrides::Overrides;
 use super::resolve::Resolved;
+use super::usage::usage;
+use crate::eval::absent::{absent_behind, absent_homes};
+use crate::eval::found::Definition;
 use crate::library::is_standard;
-use crate::term::{Outside, Term, root};
+use crate::sources::Sources;
+use crate::term::{Outside, Term, last_name, root};
 
 /// How a search ended.
 enum Outcome {
@@ -25,12 +31,13 @@ enum Outcome {
     Absent(Vec<String>),
     /// Only Julia could tell.
     Unasked,
-    /// No build on the installed Julia has the overlay.
+    /// No build with the installed Julia and the dependencies at hand has the overlay.
     OtherVersion,
 }
 
 struct TargetSearch<'a> {
     program: &'a Program<'a>,
+    sources: &'a Sources<'a>,
     overlay: &'a Resolved<'a>,
     /// The builds that have the overlay.
     cond: Cond,
@@ -41,6 +48,7 @@ struct TargetSearch<'a> {
 
 pub(super) fn lower(
     program: &Program,
+    sources: &Sources,
     overrides: &Overrides,
     methods: &[Resolved],
     installed: io::Result<Installed>,
@@ -51,18 +59,27 @@ pub(super) fn lower(
         let function = &method.calls.function;
         by_function.entry(function).or_default().push(method);
     }
+    let (builds, at_hand) = (
+        &program.conditions.builds,
+        program.conditions.with_versions_at_hand(),
+    );
     let mut for_other_versions = 0;
     for (id, overlay) in &overrides.all {
         let (origin, cond) = (overlay.definition.origin, model.overrides[*id].cond);
         let methods = by_function.get(&*overlay.calls.function);
         let search = TargetSearch {
             program,
+            sources,
             overlay,
             cond,
             methods: methods.map_or(&[], Vec::as_slice),
             julia: installed.as_ref().ok(),
         };
-        let cause = match (search.run(), &installed) {
+        let outcome = match builds.possible(builds.and(cond, at_hand)) {
+            true => search.run(),
+            false => Outcome::OtherVersion,
+        };
+        let cause = match (outcome, &installed) {
             (
                 Outcome::Lacks {
                     lack,
@@ -71,7 +88,7 @@ pub(super) fn lower(
                 },
                 _,
             ) => {
-                let cond = program.conditions.builds.and(cond, known_in);
+                let cond = builds.all([cond, known_in, at_hand]);
                 let unmatched = Unmatched {
                     id: *id,
                     cond,
@@ -95,10 +112,31 @@ pub(super) fn lower(
         let subject = Subject::Target(overridden(model, &model.overrides[*id]));
         model.unread.push(program.unread(origin, subject, cause));
     }
-    if let (Ok(julia), 1..) = (installed, for_other_versions) {
+    if for_other_versions > 0 {
         let overrides = count(for_other_versions, "override");
-        model.remarks.push(format!("not compared with the methods of the installed Julia {}: {overrides} for other versions", julia.version));
+        model.remarks.push(format!("not compared with any method: {overrides} for other versions of Julia or of a dependency"));
     }
+}
+
+/// `signature` with `Any` for each argument whose type Julia could not build by itself. If no method
+/// of Julia's matches that, none matches the signature. `None` if there is no such argument.
+pub fn widened(signature: &Term) -> Option<Term> {
+    let is_foreign = |it: &Term| match it {
+        Term::Outside(name) => !name.paths.iter().all(|it| is_standard(it)),
+        other => matches!(
+            other,
+            Term::Declared(..) | Term::Unseen(..) | Term::Function(_)
+        ),
+    };
+    let is_free = |it: &Term| it.count(|it| is_foreign(it) || matches!(it, Term::Variable(_))) > 0;
+    let (callee, arguments) = signature.body().children().split_first()?;
+    let arguments = arguments.iter().map(|it| match it {
+        _ if !is_free(it) => it.clone(),
+        Term::Vararg(_) => Term::Vararg(Vec::new()),
+        _ => Term::Any,
+    });
+    let has_foreign = signature.count(is_foreign) > callee.count(is_foreign);
+    has_foreign.then(|| Term::Tuple([callee.clone()].into_iter().chain(arguments).collect()))
 }
 
 impl TargetSearch<'_> {
@@ -110,7 +148,7 @@ impl TargetSearch<'_> {
         match callee {
             Term::Function(path) => self.in_package(path).unwrap_or(Outcome::Found),
             Term::Outside(name) if self.overlay.calls.is_unseen => self.unresolved(name),
-            _ if is_standard(&self.overlay.calls.function) => self.on_installed(self.in_library()),
+            _ if is_standard(&self.overlay.calls.function) => self.in_library(),
             _ => Outcome::Found,
         }
     }
@@ -135,31 +173,52 @@ impl TargetSearch<'_> {
             examples: shown.take(3).collect(),
         };
         let arguments = self.overlay.calls.types.len();
+        let usage = usage(found, self.sources, module.package, name, arguments);
         Some(Outcome::Lacks {
-            lack: Lack::Arity { arguments, methods },
+            lack: Lack::Arity {
+                arguments,
+                methods,
+                usage,
+            },
             known_in: Cond::ALWAYS,
             is_complete: !module.may_define(name) && !found.unread_methods.contains(name),
         })
     }
 
     fn unresolved(&self, name: &Outside) -> Outcome {
+        let (packages, origin) = (self.program.packages, self.overlay.definition.origin);
+        let coverage = (name.sought_in.as_ref()).and_then(|it| self.program.found.modules.get(it));
+        let user = coverage.map_or(origin.package, |it| it.package);
         let open = self.program.library.open_paths(name).map(|it| root(it));
-        let (standard, absent): (Vec<&str>, Vec<&str>) = open.partition(|it| is_standard(it));
+        let (standard, others): (Vec<&str>, Vec<&str>) = open.partition(|it| is_standard(it));
+        let absent = others
+            .iter()
+            .flat_map(|it| absent_behind(packages, user, it));
+        let absent = Vec::from_iter(BTreeSet::from_iter(absent));
         if !absent.is_empty() {
-            return Outcome::Absent(absent.into_iter().map(String::from).collect());
+            return Outcome::Absent(absent);
         }
         if !standard.is_empty() {
             return Outcome::Unasked;
         }
         let Some(module) = &name.sought_in else {
-            return self.on_installed(Some(Lack::Path(name.paths[0].to_string())));
+            let lack = Lack::Path(name.paths[0].to_string());
+            // A package that is at hand and was not evaluated has only been searched for overlays.
+            return match others.is_empty() {
+                true => self.on_installed(Some(lack)),
+                false => Outcome::Lacks {
+                    lack,
+                    known_in: Cond::ALWAYS,
+                    is_complete: false,
+                },
+            };
         };
         let lack = Lack::Name {
             module: module.to_string(),
             name: name.name().to_owned(),
         };
-        let coverage = self.program.found.modules.get(module);
-        let is_complete = coverage.is_some_and(|it| !it.may_define(name.name()));
+        let is_complete =
+            others.is_empty() && coverage.is_some_and(|it| !it.may_define(name.name()));
         // A name that the overlay's own module lacks may be in another version's Base.
         match coverage.is_some_and(|it| it.package == self.overlay.definition.origin.package) {
             true if is_complete => self.on_installed(Some(lack)),
@@ -171,16 +230,63 @@ impl TargetSearch<'_> {
         }
     }
 
-    fn in_library(&self) -> Option<Lack> {
-        let matches = (self.program.library).matches(&self.overlay.definition.signature)?;
+    fn in_library(&self) -> Outcome {
+        let (
+            program,
+            Definition {
+                signature, origin, ..
+            },
+        ) = (self.program, self.overlay.definition);
         let tuple = |it: &Resolved| Ty::Tuple(it.calls.types.clone());
         let is_apart = |it: &&Resolved| tuple(it).is_disjoint(&tuple(self.overlay));
-        (!matches.any && self.methods.iter().all(is_apart)).then(|| {
-            Lack::Types(Candidates {
-                count: matches.methods,
-                examples: matches.examples.clone(),
-            })
-        })
+        // A package may give Base's function a method that only its own types have, on the device.
+        let own = &program.packages[origin.package].name;
+        let is_for_own_type = (self.overlay.calls.types.iter()).any(|it| is_declared_in(it, own));
+        let matches = (program.library.matches(signature))
+            .or_else(|| program.library.matches(&widened(signature)?));
+        let Some(matches) =
+            matches.filter(|it| !it.any && !is_for_own_type && self.methods.iter().all(is_apart))
+        else {
+            return self.on_installed(None);
+        };
+        // The package of an argument's type is where a method for it would be.
+        let (mut absent, mut is_complete) = (BTreeSet::new(), true);
+        let name = last_name(&self.overlay.calls.function);
+        for argument in signature.body().children().iter().skip(1).chain(
+            signature
+                .children()
+                .iter()
+                .filter(|_| matches!(signature, Term::Where(..)))
+                .take(2),
+        ) {
+            argument.visit(&mut |it| match it {
+                Term::Outside(it) if program.library.meaning(it).is_none() => {
+                    absent.extend(absent_homes(program.packages, origin.package, it));
+                    is_complete = false;
+                }
+                Term::Declared(path, _) => {
+                    let module = path
+                        .rsplit_once('.')
+                        .and_then(|it| program.found.modules.get(it.0));
+                    is_complete &= module.is_none_or(|it| !it.may_define(name))
+                        && !program.found.unread_methods.contains(name);
+                }
+                _ => {}
+            });
+        }
+        let lack = Lack::Types(Candidates {
+            count: matches.methods,
+            examples: matches.examples.clone(),
+        });
+        match self.on_installed(Some(lack)) {
+            Outcome::Lacks { .. } if !absent.is_empty() => Outcome::Absent(Vec::from_iter(absent)),
+            Outcome::Lacks { lack, known_in, .. } => Outcome::Lacks {
+                lack,
+                known_in,
+                is_complete,
+            },
+            other => other,
+        }
     }
 
     /// For what only the installed Julia's answers show.
@@ -191,11 +297,13 @@ impl TargetSearch<'_> {
         if !(conditions.builds).possible(conditions.builds.and(self.cond, julia.cond)) {
             return Outcome::OtherVersion;
         }
-        // A test that was not evaluated may be there to keep it from this Julia.
+        // Base has some names on one operating system only.
+        let builds = &conditions.builds;
+        let is_here = || builds.possible(builds.and(self.cond, conditions.is_host()));
         lack.map_or(Outcome::Found, |lack| Outcome::Lacks {
             lack,
             known_in: julia.cond,
-            is_complete: !conditions.is_opaque(self.cond),
+            is_complete: is_here(),
         })
     }
 }

@@ -67,10 +67,8 @@ pub(super) fn lower(program: &Program, sources: &mut Sources, model: &mut Model)
 
 impl Sweep<'_, '_> {
     fn may_hide_include(&self, file: FileId) -> bool {
-        let parsed = self.sources.parsed(file);
-        let may_include = |&it: &Place| self.sources.text(it).contains("include");
-        (parsed.error.is_some() && parsed.unread.is_empty())
-            || parsed.unread.iter().any(may_include)
+        let may_include = |it: Place| self.sources.text(it).contains("include");
+        (self.sources.parsed(file).faults.iter()).any(|it| it.unread.is_none_or(may_include))
     }
 
     /// Adds `path` and all that it plainly includes.

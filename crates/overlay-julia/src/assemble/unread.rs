@@ -7,12 +7,23 @@ use super::Program;
 use crate::eval::found::Origin;
 use crate::eval::record::stacks::HOOKS;
 use crate::library::is_standard;
+use crate::packages::PackageId;
 use crate::sources::Sources;
 use crate::term::{last_name, root};
 
+/// After this many in one file, more say nothing new.
+const MAX_FAULTS: usize = 20;
+
 pub(super) fn lower(program: &Program, sources: &Sources, model: &mut Model) {
     let mut seen = FxHashSet::default();
-    for (origin, subject, cause) in &program.found.unread {
+    let found = program.found;
+    let overlays = found.overlays.iter().map(|it| it.definition.origin);
+    let with_overlays: FxHashSet<PackageId> = (overlays
+        .chain(found.tables.values().map(|it| it.origin)))
+    .map(|it| it.package)
+    .collect();
+    let remote = (found.remotely_suspect.iter()).filter(|it| with_overlays.contains(&it.0.package));
+    for (origin, subject, cause) in found.unread.iter().chain(remote) {
         if program.conditions.builds.possible(program.cond(*origin)) && seen.insert(origin.place) {
             (model.unread).push(program.unread(*origin, subject.clone(), cause.clone()));
         }
@@ -20,7 +31,8 @@ pub(super) fn lower(program: &Program, sources: &Sources, model: &mut Model) {
     add_parse_errors(program, sources, model);
 }
 
-/// Broken code with no word that bears on a table is no concern of this tool.
+/// Any broken statement of the workspace may define a method. In a dependency, one matters only if
+/// it has a word that bears on a table.
 fn add_parse_errors(program: &Program, sources: &Sources, model: &mut Model) {
     let mut words = FxHashSet::from_iter(HOOKS.into_iter().chain(["include"]));
     words.extend(model.overrides.values().filter_map(|it| {
@@ -33,12 +45,14 @@ fn add_parse_errors(program: &Program, sources: &Sources, model: &mut Model) {
         program.found.wrappers.may_be_in(text) || written.any(|it| words.contains(it))
     };
     for (file, package) in program.found.files_once() {
-        let parsed = sources.parsed(file);
-        if let Some((place, why)) = &parsed.error
-            && (parsed.unread.is_empty() || parsed.unread.iter().any(matters))
-        {
-            let (origin, cause) = (Origin::always(package, *place), Cause::Syntax(why.clone()));
-            (model.unread).push(program.unread(origin, Subject::PartOfFile, cause));
+        for fault in sources.parsed(file).faults.iter().take(MAX_FAULTS) {
+            if program.packages[package].in_workspace || fault.unread.as_ref().is_none_or(matters) {
+                let (origin, cause) = (
+                    Origin::always(package, fault.stopped),
+                    Cause::Syntax(fault.why.clone()),
+                );
+                (model.unread).push(program.unread(origin, Subject::PartOfFile, cause));
+            }
         }
     }
 }

@@ -1,8 +1,9 @@
 //! Gives each comment's `allow` and `hides` to what its statement defines.
 
-use overlay_model::{Model, Place, Refusal, Refused, Table, Waiver, WaiverId, WaiverKind};
+use overlay_model::{Model, Place, Refusal, Refused, Subject, Table, Waiver, WaiverId, WaiverKind};
 
 use super::Program;
+use crate::eval::absent::absent_dependencies;
 use crate::sources::Sources;
 use crate::syntax::Entry;
 
@@ -47,6 +48,8 @@ impl Covered {
 }
 
 pub(super) fn lower(program: &Program, sources: &Sources, model: &mut Model) {
+    let is_all_read = (model.unread.iter()).all(|it| matches!(it.subject, Subject::Target(_)))
+        && (program.packages.values()).all(|it| absent_dependencies(it).next().is_none());
     let mut statements = Vec::new();
     for (file, package) in program.found.files_once() {
         let unit = program.units.of_package(package);
@@ -62,8 +65,20 @@ pub(super) fn lower(program: &Program, sources: &Sources, model: &mut Model) {
                 continue;
             };
             let waivers = entries.iter().map(|entry| {
+                let kind = waiver_kind(entry, model);
+                // The table may be in code that was not read.
+                if kind == WaiverKind::Hides(Vec::new()) && is_all_read {
+                    let refusal = Refusal::UnknownTable(entry.name.to_string());
+                    model.refused.push(Refused {
+                        refusal,
+                        unit,
+                        place: entry.place,
+                        cond: model.units[unit].present,
+                        waivers: Vec::new(),
+                    });
+                }
                 let waiver = Waiver {
-                    kind: waiver_kind(entry, model),
+                    kind,
                     unit,
                     place: entry.place,
                     list: None,

@@ -5,10 +5,14 @@ use std::rc::Rc;
 
 use overlay_model::{Cond, Place};
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 
 use super::budget::{Budget, Result, Stop};
+use super::scope::Context;
 use super::value::{Elements, List, Value};
 use crate::conditions::Conditions;
+use crate::syntax::Expr;
+use crate::term::Outside;
 
 /// A value with more alternatives than this is unknown.
 const MAX_ALTERNATIVES: usize = 16;
@@ -25,8 +29,15 @@ pub struct Flow<'a> {
     /// The builds that get here.
     pub live: Cond,
     pub jumps: Jumps,
-    /// The range of an enclosing loop whose values are not known.
-    pub unknown_loop: Option<Place>,
+    /// The outermost enclosing loop whose values are not known.
+    pub unknown_loop: Option<Rc<UnknownLoop>>,
+}
+
+pub struct UnknownLoop {
+    pub place: Place,
+    /// What it runs over.
+    pub source: Expr,
+    pub context: Context,
 }
 
 /// The builds that have left the innermost loop or function early.
@@ -161,6 +172,16 @@ impl<'a> Flow<'a> {
         if is_new { flag } else { self.here(flag) }
     }
 
+    /// The name under which the conditions know a constant from outside.
+    pub fn quantity(&self, name: &Outside) -> SmolStr {
+        let path = &name.paths[0];
+        if path.starts_with("Base.Sys.") || (name.in_base() == Some(name.name()) && !name.by_using)
+        {
+            self.conditions.add_input(path);
+        }
+        path.clone()
+    }
+
     pub fn truth(&self, value: &Value) -> Result<Cond> {
         let cond = match value {
             Value::Truth(cond) => *cond,
@@ -174,7 +195,7 @@ impl<'a> Flow<'a> {
             }
             _ if self.budget.is_guessing() => return Err(Stop::Guess),
             Value::Symbolic(text) => return Ok(self.flag(0, text)),
-            Value::Outside(name) => return Ok(self.flag(0, &name.paths[name.paths.len() - 1])),
+            Value::Outside(name) => return Ok(self.flag(0, &self.quantity(name))),
             _ => return Ok(self.conditions.unrelated("a test")),
         };
         Ok(self.here(cond))

@@ -25,10 +25,18 @@ pub struct Found {
     pub stacks: Vec<Stack>,
     /// What could not be evaluated, and why.
     pub unread: Vec<(Origin, Subject, Cause)>,
+    /// The same, where the code is given nothing that an override would need, and its source cannot be
+    /// installed. It matters only in a package that has to do with overlays.
+    pub remotely_suspect: Vec<(Origin, Subject, Cause)>,
+    /// The extensions of dependencies, which only a package that loads their triggers answers for.
+    pub extensions: Vec<LoadedExtension>,
+    /// The types of the fields of the structs that bear on an overlay. `None` where not known.
+    pub fields: FxHashMap<SmolStr, Vec<Option<Term>>>,
     pub files: Vec<(FileId, PackageId)>,
     pub modules: FxHashMap<SmolStr, Coverage>,
     /// Functions with an ordinary method whose signature could not be evaluated, by name.
     pub unread_methods: FxHashSet<SmolStr>,
+    pub structs: Vec<SmolStr>,
     pub mutable_types: FxHashSet<SmolStr>,
     pub wrappers: Wrappers,
     /// The macro calls and `include`s that were evaluated, and the code that was ruled out.
@@ -86,8 +94,6 @@ pub enum TableSource {
     Declared,
     /// It is named, and its package is not at hand.
     Missing,
-    /// It stands for whichever table a wrapper that is not at hand writes into.
-    StandIn,
 }
 
 #[derive(Clone)]
@@ -118,6 +124,23 @@ pub struct Overlay {
     pub reached: Cond,
     /// Where it starts by calling itself with its own arguments.
     pub recursion: Option<Place>,
+    pub takes_keywords: bool,
+    /// The macro call around it that was not expanded, and so may drop or change it.
+    pub under: Option<Unexpanded>,
+}
+
+#[derive(Clone)]
+pub struct Unexpanded {
+    pub name: SmolStr,
+    pub place: Place,
+    /// Whether the code is in a file that the macro's argument includes, and not in the argument itself.
+    pub is_in_file: bool,
+}
+
+pub struct LoadedExtension {
+    pub package: PackageId,
+    pub triggers: Vec<PackageId>,
+    pub files: Vec<FileId>,
 }
 
 pub struct Stack {
@@ -132,6 +155,8 @@ pub struct Coverage {
     pub package: PackageId,
     /// Code that could define anything was not evaluated.
     pub has_gaps: bool,
+    /// A package's macro was not expanded, and may have defined names that it made up.
+    pub has_unexpanded_macros: bool,
     /// Names given to macros that were not expanded.
     pub mentioned: FxHashSet<SmolStr>,
 }
@@ -139,6 +164,6 @@ pub struct Coverage {
 impl Coverage {
     /// Whether code that was not evaluated may define `name` or add a method to it.
     pub fn may_define(&self, name: &str) -> bool {
-        self.has_gaps || self.mentioned.contains(name)
+        self.has_gaps || self.has_unexpanded_macros || self.mentioned.contains(name)
     }
 }

@@ -15,6 +15,7 @@
 //! - `builtins`: Base's functions on values. They cannot run code.
 //! - `interpret` runs code, and hands the definitions that it meets to `record`.
 
+pub mod absent;
 mod budget;
 mod builtins;
 mod effects;
@@ -30,15 +31,16 @@ use la_arena::Arena;
 use overlay_model::Cond;
 
 use crate::conditions::Conditions;
-use crate::library::Library;
+use crate::library::{Library, is_standard};
 use crate::packages::Package;
 use crate::sources::Sources;
 use budget::{Budget, Result, Stop};
 use builtins::{Call, Runtime};
 use flow::Flow;
-use found::Found;
+use found::{Found, LoadedExtension};
 use interpret::Interpreter;
 use interpret::loading::{load_entry, load_package};
+use record::layouts::find_fields;
 use record::ordinary::keep_methods;
 use record::stacks::find_stacks;
 use scope::{Binding, Context};
@@ -56,8 +58,9 @@ pub fn evaluate(
     };
     let mut extensions = Vec::new();
     for (id, package) in read() {
-        let is_at_hand =
-            |name: &String| package.dependencies.get(name).is_some_and(Option::is_some);
+        let is_at_hand = |name: &String| {
+            is_standard(name) || package.dependencies.get(name).is_some_and(Option::is_some)
+        };
         let all = package.extensions(sources.tree).into_iter();
         let loadable = all.filter(|it| package.in_workspace || it.triggers.iter().all(is_at_hand));
         extensions.extend(loadable.map(|it| (id, it)));
@@ -77,10 +80,23 @@ pub fn evaluate(
         let triggers: Vec<Cond> = weak.map(|it| conditions.trigger(it)).collect();
         let live = conditions.builds.all(triggers);
         let root = vm.modules.add_root(*id, Cond::ALWAYS);
+        let earlier = vm.found.files.len();
         load_entry(&mut vm, &extension.entry, root, live);
+        if !packages[*id].in_workspace {
+            let triggers =
+                (extension.triggers.iter()).filter_map(|it| *packages[*id].dependencies.get(it)?);
+            let files = vm.found.files[earlier..].iter().filter(|it| it.1 == *id);
+            let loaded = LoadedExtension {
+                package: *id,
+                triggers: triggers.collect(),
+                files: files.map(|it| it.0).collect(),
+            };
+            vm.found.extensions.push(loaded);
+        }
     }
     find_stacks(&mut vm);
     keep_methods(&mut vm);
+    find_fields(&mut vm);
     vm.found.modules = vm.modules.into_coverage();
     vm.found
 }

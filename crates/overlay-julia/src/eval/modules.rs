@@ -30,6 +30,8 @@ pub struct Module {
     pub public: FxHashSet<SmolStr>,
     /// Packages that are not at hand, and whose macros may have imported anything.
     pub unexpanded: Vec<SmolStr>,
+    /// Counts the assignments that replaced a global, after which a test may come out differently.
+    pub reassignments: u32,
     pub coverage: Coverage,
 }
 
@@ -85,9 +87,11 @@ impl Modules {
             exported: FxHashSet::default(),
             public: FxHashSet::default(),
             unexpanded: Vec::new(),
+            reassignments: 0,
             coverage: Coverage {
                 package,
                 has_gaps: false,
+                has_unexpanded_macros: false,
                 mentioned: FxHashSet::default(),
             },
         })
@@ -137,6 +141,13 @@ impl Modules {
         self.look_up(module, name, library, &mut 0)
     }
 
+    /// Like [`Modules::global`], but only for a name that some module at hand binds.
+    pub fn bound(&self, id: ModuleId, name: &SmolStr, library: &Library) -> Option<Value> {
+        let exports = |it: &Value| matches!(it, Value::Module(it) if self[*it].exported.contains(name) || !self[*it].reexports.is_empty());
+        (self[id].globals.contains_key(name) || self[id].usings.iter().any(exports))
+            .then(|| self.global(id, name, library))
+    }
+
     /// Julia's order: the module's own names and imports, its `using`s, then Base. A name that is
     /// not found keeps the paths that it would have in the modules that are not at hand.
     fn look_up(&self, id: ModuleId, name: &SmolStr, library: &Library, hops: &mut usize) -> Value {
@@ -174,6 +185,10 @@ impl Modules {
             outside
                 .paths
                 .extend(search.elsewhere.into_iter().chain(imported));
+            // The part of the module that was not evaluated may define it.
+            if module.coverage.has_gaps && !name.starts_with('@') {
+                outside.paths.push(self.path_in(id, name));
+            }
             outside.sought_in = Some(module.path.clone());
         }
         Value::outside(outside)

@@ -1,6 +1,6 @@
 //! What an expression is known to evaluate to.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use overlay_model::{Cond, Place};
@@ -31,6 +31,8 @@ pub enum Value {
     /// Pairs are tuples too.
     Tuple(Rc<[Value]>),
     Record(Rc<[(SmolStr, Value)]>),
+    /// An instance of a package's struct.
+    Object(Rc<Object>),
     List(Rc<List>),
     /// A list of pairs.
     Dict(Rc<List>),
@@ -60,9 +62,18 @@ pub struct List {
 
 /// An `Expr` that a macro can take apart and change.
 pub struct Code {
-    pub head: SmolStr,
-    pub args: Rc<List>,
+    pub head: RefCell<SmolStr>,
+    /// Made from `source` when they are first asked for. Most code is passed on without a look inside.
+    pub args: OnceCell<Rc<List>>,
+    pub source: Expr,
     pub place: Place,
+    pub born: Cond,
+}
+
+pub struct Object {
+    pub ty: Rc<Term>,
+    pub fields: RefCell<Vec<(SmolStr, Value)>>,
+    pub born: Cond,
 }
 
 pub struct Function {
@@ -130,6 +141,11 @@ impl Value {
         Value::Outside(Rc::new(name))
     }
 
+    /// The `__source__` of a macro. Which line it names never matters.
+    pub fn line_number() -> Value {
+        Value::Singleton(Rc::new(Term::base("LineNumberNode")))
+    }
+
     pub fn error() -> Value {
         Value::Choice(Rc::new([]))
     }
@@ -168,6 +184,7 @@ impl Value {
             (Value::Tuple(a), Value::Tuple(b)) => Rc::ptr_eq(a, b),
             (Value::List(a), Value::List(b)) | (Value::Dict(a), Value::Dict(b)) => Rc::ptr_eq(a, b),
             (Value::Code(a), Value::Code(b)) => Rc::ptr_eq(a, b),
+            (Value::Object(a), Value::Object(b)) => Rc::ptr_eq(a, b),
             (Value::Module(a), Value::Module(b)) => a == b,
             (Value::Function(a), Value::Function(b)) => Rc::ptr_eq(a, b),
             (Value::Table(a), Value::Table(b)) => a == b,

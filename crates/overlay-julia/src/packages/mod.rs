@@ -29,7 +29,6 @@ pub struct Package {
     /// By name, weak ones too. `None` for those that are not at hand.
     pub dependencies: BTreeMap<String, Option<PackageId>>,
     /// For each dependency that is not at hand but is in a manifest, all that it depends on.
-    #[allow(dead_code)]
     pub behind_absent: BTreeMap<String, BTreeSet<String>>,
     /// Whether its source is evaluated. The rest of the packages have no bearing on any table.
     pub is_read: bool,

@@ -17,5 +17,5 @@ mod tests;
 pub use cache::Cache;
 pub use comments::{Directive, Entry};
 pub use expr::{Expr, Node};
-pub use parse::Parsed;
+pub use parse::{Parsed, parse};
 pub use signature::{Parameter, Signature};

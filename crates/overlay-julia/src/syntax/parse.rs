@@ -24,10 +24,6 @@ pub struct Parsed {
     pub statements: Vec<Expr>,
     /// One for each piece of text that is missing from the statements, in order.
     pub faults: Vec<Fault>,
-    /// Where parsing first failed, and why.
-    pub error: Option<(Place, String)>,
-    /// The text that may be missing from the statements, or misread.
-    pub unread: Vec<Place>,
     pub directives: Vec<Directive>,
     /// The paths that `include` is given in plain text.
     pub includes: Vec<String>,
@@ -44,8 +40,6 @@ impl Parsed {
     pub(super) fn new(statements: Vec<Expr>, faults: Vec<Fault>, text: &str) -> Parsed {
         let has_includes = memchr::memmem::find(text.as_bytes(), b"include").is_some();
         Parsed {
-            error: faults.first().map(|it| (it.stopped, it.why.clone())),
-            unread: faults.iter().filter_map(|it| it.unread).collect(),
             directives: Vec::new(),
             includes: plain_includes(if has_includes { &statements } else { &[] }),
             statements,

@@ -3,7 +3,7 @@
 //! The parser's `Expr` is immutable and shared. A macro changes its arguments, so they are
 //! *thawed* into values, and its result is *frozen* back into an `Expr`.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use overlay_model::{Cond, Place};
@@ -12,23 +12,16 @@ use smol_str::{SmolStr, format_smolstr};
 use super::lists::{element_at, values_of};
 use super::scalars::show;
 use super::types::type_function;
-use crate::eval::modules::Global;
+use crate::eval::budget::MAX_DEPTH;
 use crate::eval::value::Code;
 use crate::eval::value::Value::{Dict, Module, Symbol, Unknown};
-use crate::eval::{Call, List, Result, Runtime, Value, always};
-use crate::library::is_standard;
+use crate::eval::{Call, List, Result, Runtime, Stop, Value, always};
 use crate::syntax::Expr;
 use crate::term::last_name;
 
+const MAX_GENERATED_NODES: u32 = 2_000_000;
 /// Longer text is cut short in messages.
 const MAX_PRINTED_NODES: u32 = 200;
-
-/// Every Julia since 1.9 has these.
-const ALWAYS_DEFINED: [&str; 3] = [
-    "Base.get_extension",
-    "Base.Experimental.@overlay",
-    "Base.Experimental.@MethodTable",
-];
 
 /// The values that were interpolated into code, which [`Expr::Value`] refers to by number.
 #[derive(Default)]
@@ -85,14 +78,31 @@ pub fn new_code(
     place: Place,
 ) -> Value {
     Value::Code(Rc::new(Code {
-        head: head.into(),
-        args: List::of(always(args), rt.flow.live),
+        head: RefCell::new(head.into()),
+        args: OnceCell::from(List::of(always(args), rt.flow.live)),
+        source: Expr::Nothing,
         place,
+        born: rt.flow.live,
     }))
 }
 
-pub fn thaw(rt: Runtime, expr: &Expr) -> Result {
-    Ok(match expr {
+pub fn args_of<'c>(rt: Runtime, code: &'c Code) -> &'c Rc<List> {
+    code.args.get_or_init(|| {
+        let args = code.source.parts().1;
+        rt.budget.charge(args.len());
+        List::of(
+            always(args.iter().map(|it| thaw_in(rt, it, code.born))),
+            code.born,
+        )
+    })
+}
+
+pub fn thaw(rt: Runtime, expr: &Expr) -> Value {
+    thaw_in(rt, expr, rt.flow.live)
+}
+
+fn thaw_in(rt: Runtime, expr: &Expr, born: Cond) -> Value {
+    match expr {
         Expr::Nothing => Value::Nothing,
         Expr::Bool(it) => Value::bool(*it),
         Expr::Int(it) => Value::Int(*it),
@@ -100,13 +110,24 @@ pub fn thaw(rt: Runtime, expr: &Expr) -> Result {
         Expr::Literal(it) => Value::Literal(it.clone()),
         Expr::Symbol(it) => Value::Symbol(it.clone()),
         Expr::Value(_) => rt.splices.get(expr).unwrap_or(Value::Unknown),
-        Expr::Node(node) => {
-            let _level = rt.budget.descend()?;
-            let args = node.args.iter().map(|it| thaw(rt, it));
-            let args: Vec<Value> = args.collect::<Result<_>>()?;
-            new_code(rt, &node.head, args, node.place)
-        }
-    })
+        Expr::Node(node) => Value::Code(Rc::new(Code {
+            head: RefCell::new(node.head.clone()),
+            args: OnceCell::new(),
+            source: expr.clone(),
+            place: node.place,
+            born,
+        })),
+    }
+}
+
+/// Makes a node of generated code. Parts are shared, so a short loop can make it huge.
+pub fn generated(head: SmolStr, args: Vec<Expr>, place: Place) -> Result<Expr> {
+    match Expr::node(head, args, place) {
+        Expr::Node(it) if it.depth > MAX_DEPTH || it.size > MAX_GENERATED_NODES => Err(
+            Stop::Limit("the limit of 1,500 levels and 2,000,000 parts in generated code"),
+        ),
+        built => Ok(built),
+    }
 }
 
 pub fn freeze(rt: Runtime, value: &Value) -> Result<Expr> {
@@ -117,12 +138,17 @@ pub fn freeze(rt: Runtime, value: &Value) -> Result<Expr> {
         Value::Literal(it) => Expr::Literal(it.clone()),
         Value::Symbol(it) => Expr::Symbol(it.clone()),
         Value::Code(code) => {
-            let elements = code.args.elements.borrow().clone();
+            let Some(args) = code.args.get() else {
+                (rt.budget).spend(code.source.as_node().map_or(0, |it| it.size as usize / 256))?;
+                return Ok(code.source.clone());
+            };
+            let elements = args.elements.borrow().clone();
             rt.budget.spend(elements.len() / 4)?;
             let _level = rt.budget.descend()?;
             let args = elements.iter();
             let args = args.map(|(cond, it)| freeze_element(rt, *cond, it, code.place));
-            Expr::node(code.head.clone(), args.collect::<Result<_>>()?, code.place)
+            let head = code.head.borrow().clone();
+            generated(head, args.collect::<Result<_>>()?, code.place)?
         }
         other => other
             .as_bool()
@@ -148,16 +174,14 @@ pub fn reflection(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> 
         ("Expr", [Symbol(head), args @ ..]) => Some(new_code(rt, head, args.to_vec(), place)),
         ("QuoteNode" | "quot", [value]) => Some(new_code(rt, "quote", [value.clone()], place)),
         ("esc", [value]) => Some(new_code(rt, "escape", [value.clone()], place)),
-        ("LineNumberNode", _) => Some(Value::Nothing),
+        ("LineNumberNode", _) => Some(Value::line_number()),
         ("remove_linenums!", [code]) => Some(code.clone()),
         ("gensym", _) => Some(rt.splices.gensym()),
-        ("copy" | "deepcopy", [code @ Value::Code(_)]) => Some(thaw(rt, &freeze(rt, code)?)?),
+        ("copy" | "deepcopy", [code @ Value::Code(_)]) => Some(thaw(rt, &freeze(rt, code)?)),
         ("isexpr", [value, heads, count @ ..]) => {
             Some(Value::maybe(is_expr(rt, value, heads, count.first())?))
         }
-        ("isdefined" | "isdefinedglobal" | "hasproperty", [of, Symbol(name)]) => {
-            is_defined(rt, of, name)
-        }
+
         ("isexported", [Module(id), Symbol(name)]) => {
             Some(Value::bool(rt.modules[*id].exported.contains(name)))
         }
@@ -166,6 +190,12 @@ pub fn reflection(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> 
             let names = rt.modules.names(*id, all);
             rt.budget.spend(names.len())?;
             Some(rt.flow.list(always(names.into_iter().map(Symbol))))
+        }
+        ("parse" | "parseall", [Value::Text(text)]) if name.starts_with("Meta.") => {
+            parse_text(rt, text, place)?.map(|it| match it.parts() {
+                (_, [only]) => thaw(rt, only),
+                _ => thaw(rt, &it),
+            })
         }
         ("parentmodule", [Module(id)]) => rt.modules[*id].parent.map(Module),
         ("nameof", [named]) => show(rt, named).map(|it| Symbol(last_name(&it).into())),
@@ -185,32 +215,26 @@ fn is_expr(
         return Ok((!value.is_unknown()).then_some(false));
     };
     let heads = values_of(rt, heads)?.unwrap_or_else(|| vec![heads.clone()]);
-    let has_count = count
-        .is_none_or(|it| it.is_identical(&Value::Int(code.args.elements.borrow().len() as i64)));
+    let has_count = count.is_none_or(|it| {
+        it.is_identical(&Value::Int(args_of(rt, code).elements.borrow().len() as i64))
+    });
     let heads: Option<Vec<&SmolStr>> = heads.iter().map(Value::as_text).collect();
-    Ok(heads.map(|it| it.contains(&&code.head) && has_count))
+    Ok(heads.map(|it| it.contains(&&*code.head.borrow()) && has_count))
 }
 
-fn is_defined(rt: Runtime, of: &Value, name: &SmolStr) -> Option<Value> {
-    let path = match of {
-        Module(id) => {
-            return match rt.modules[*id].globals.get(name) {
-                Some(Global::Own(_, defined)) => Some(Value::Truth(*defined)),
-                None if matches!(rt.modules.global(*id, name, rt.library), Value::Outside(_)) => {
-                    None
-                }
-                _ => Some(Value::bool(true)),
-            };
-        }
-        Value::Outside(module) => module.member(name).paths.swap_remove(0),
-        _ => return None,
-    };
-    let is_known = ALWAYS_DEFINED.contains(&&*path) || rt.library.has(&path) == Some(true);
-    Some(match is_standard(&path) {
-        _ if is_known => Value::bool(true),
-        true => Value::Truth(rt.flow.conditions.defined(&path)),
-        false => Value::Symbolic(format_smolstr!("isdefined({path})")),
-    })
+/// The statements in `text`, all labelled at `place`. `None` if it does not parse.
+pub fn parse_text(rt: Runtime, text: &str, place: Place) -> Result<Option<Expr>> {
+    fn relabel(expr: &Expr, place: Place) -> Expr {
+        let Some(node) = expr.as_node() else {
+            return expr.clone();
+        };
+        let args = node.args.iter().map(|it| relabel(it, place));
+        Expr::node(node.head.clone(), args.collect(), place)
+    }
+    rt.budget.spend(100 + text.len())?;
+    let parsed = crate::syntax::parse(place.file, text);
+    let all = Expr::node("toplevel", parsed.statements, place);
+    Ok(parsed.faults.is_empty().then(|| relabel(&all, place)))
 }
 
 pub fn split_definition(rt: Runtime, definition: &Value) -> Result<Option<Value>> {
@@ -219,7 +243,7 @@ pub fn split_definition(rt: Runtime, definition: &Value) -> Result<Option<Value>
         definition = inner;
     }
     let Some((mut signature, body)) = definition.as_method() else {
-        return Ok(Some(Unknown));
+        return Ok(None);
     };
     let mut variables = Vec::new();
     while let ("where" | "::", [inner, declared @ ..]) = signature.parts() {
@@ -233,16 +257,16 @@ pub fn split_definition(rt: Runtime, definition: &Value) -> Result<Option<Value>
         args.iter().partition(|it| it.parts().0 == "parameters");
     let keywords = keywords.iter().flat_map(|it| it.parts().1).collect();
     let mut parts = vec![
-        ("name", thaw(rt, name)?),
-        ("body", thaw(rt, body)?),
-        ("#call", thaw(rt, signature)?),
+        ("name", thaw(rt, name)),
+        ("body", thaw(rt, body)),
+        ("#call", thaw(rt, signature)),
     ];
     for (key, exprs) in [
         ("args", args),
         ("kwargs", keywords),
         ("whereparams", variables),
     ] {
-        let values: Vec<Value> = exprs.iter().map(|it| thaw(rt, it)).collect::<Result<_>>()?;
+        let values: Vec<Value> = exprs.iter().map(|it| thaw(rt, it)).collect();
         parts.push((key, rt.flow.list(always(values))));
     }
     let pairs = parts
@@ -262,8 +286,18 @@ pub fn combine_definition(rt: Runtime, parts: &Value, place: Place) -> Result {
     let Some(args) = values_of(rt, &args)? else {
         return Ok(Unknown);
     };
-    let call = new_code(rt, "call", [name].into_iter().chain(args), place);
+    let keywords = values_of(rt, &part("kwargs")?)?.filter(|it| !it.is_empty());
+    let keywords = keywords.map(|it| new_code(rt, "parameters", it, place));
+    let call = new_code(
+        rt,
+        "call",
+        [name].into_iter().chain(keywords).chain(args),
+        place,
+    );
     let variables = values_of(rt, &part("whereparams")?)?.unwrap_or_default();
-    let signature = new_code(rt, "where", [call].into_iter().chain(variables), place);
+    let signature = match variables.is_empty() {
+        true => call,
+        false => new_code(rt, "where", [call].into_iter().chain(variables), place),
+    };
     Ok(new_code(rt, "function", [signature, body], place))
 }

@@ -6,21 +6,27 @@ use overlay_model::Cond;
 use semver::Version;
 use smol_str::SmolStr;
 
+use super::code::args_of;
 use super::lists::{elements_of, values_of};
 use super::types::{isa, model_type};
 use crate::eval::{Call, Result, Runtime, Value};
-use crate::term::Term;
+use crate::library::is_standard;
+use crate::term::{Term, last_name};
 
 pub fn comparison(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> {
     let not = |cond: Option<Cond>| cond.map(|it| !it);
     let constant =
         |answer: Option<bool>| answer.map(|it| if it { Cond::ALWAYS } else { Cond::NEVER });
-    let kernel = |name| Some(rt.flow.conditions.equals("Base.Sys.KERNEL", name));
+    let kernel = |name| Some(rt.flow.conditions.equals(crate::conditions::KERNEL, name));
     let holds = match (name, call.args) {
         ("Sys.islinux", []) => kernel(":Linux"),
         ("Sys.isapple", []) => kernel(":Darwin"),
         ("Sys.isfreebsd", []) => kernel(":FreeBSD"),
         ("Sys.iswindows", []) => kernel(":NT"),
+        ("Sys.isbsd", []) => {
+            let kernels = [":Darwin", ":FreeBSD"].map(kernel);
+            Some(rt.flow.conditions.builds.any(kernels.into_iter().flatten()))
+        }
         ("Sys.isunix", []) => not(kernel(":NT")),
         ("==" | "===" | "≡" | "isequal", [left, right]) => equality(rt, left, right)?,
         ("!=" | "!==" | "≠" | "≢", [left, right]) => not(equality(rt, left, right)?),
@@ -46,7 +52,7 @@ fn is_subtype(rt: Runtime, narrow: &Value, wide: &Value) -> Option<bool> {
 fn quantity_of(rt: Runtime, value: &Value) -> Option<SmolStr> {
     match value {
         Value::Symbolic(text) => Some(text.clone()),
-        Value::Outside(name) if rt.library.meaning(name).is_none() => Some(name.paths[0].clone()),
+        Value::Outside(name) if rt.library.meaning(name).is_none() => Some(rt.flow.quantity(name)),
         _ => None,
     }
 }
@@ -120,15 +126,14 @@ pub fn are_equal(rt: Runtime, left: &Value, right: &Value) -> Result<Option<bool
         (Value::Literal(_), Value::Int(_)) | (Value::Int(_), Value::Literal(_)) => None,
         (Value::Truth(_), Value::Truth(_)) => left.as_bool().and(right.as_bool()).map(|_| false),
         (Value::Code(a), Value::Code(b)) if a.head != b.head => Some(false),
-        (Value::Code(a), Value::Code(b)) => are_equal(
-            rt,
-            &Value::List(a.args.clone()),
-            &Value::List(b.args.clone()),
-        )?,
+        (Value::Code(a), Value::Code(b)) => {
+            let args = |it| Value::List(args_of(rt, it).clone());
+            are_equal(rt, &args(a), &args(b))?
+        }
         (Value::Tuple(_) | Value::List(_), Value::Tuple(_) | Value::List(_)) => {
             have_equal_elements(rt, left, right)?
         }
-        (Value::Record(_) | Value::Dict(_) | Value::Singleton(_), _)
+        (Value::Record(_) | Value::Object(_) | Value::Dict(_) | Value::Singleton(_), _)
             if discriminant(left) == discriminant(right) =>
         {
             None
@@ -152,18 +157,18 @@ fn have_equal_elements(rt: Runtime, left: &Value, right: &Value) -> Result<Optio
     Ok(answer)
 }
 
-/// Types that are not at hand are taken to differ if their names do.
+/// A type from a package that is not at hand may be another name for any type.
 fn are_one_type(rt: Runtime, left: &Value, right: &Value) -> Option<bool> {
+    let is_unseen = |it: &Value| matches!(it, Value::Outside(name) if rt.library.meaning(name).is_none() && !name.paths.iter().all(|it| is_standard(it)));
+    if is_unseen(left) || is_unseen(right) {
+        return None;
+    }
     let resolved = |value: &Value| {
         rt.budget.charge(5);
         rt.library.resolve(&value.term()?)
     };
     match (resolved(left)?, resolved(right)?) {
-        (Term::Unseen(a, _), Term::Unseen(b, _))
-            if crate::term::last_name(&a) == crate::term::last_name(&b) =>
-        {
-            None
-        }
+        (Term::Unseen(a, _), Term::Unseen(b, _)) if last_name(&a) == last_name(&b) => None,
         (Term::Declared(a, _), Term::Declared(b, _)) if a != b => Some(false),
         _ => Some(model_type(rt, left)? == model_type(rt, right)?),
     }

@@ -54,12 +54,82 @@ pub fn length_of(rt: Runtime, value: &Value) -> Option<usize> {
     }
 }
 
-/// After a call that could not be followed, a list that it may have changed may hold anything.
-pub fn forget_contents(rt: Runtime, function: &str, args: &[Value]) {
-    if let (true, Some(Value::List(list) | Dict(list))) = (function.ends_with('!'), args.first()) {
-        let present = rt.flow.conditions.unrelated(function);
-        rt.flow.push(list, present, Unknown);
+/// After `function` was not followed, a collection that it may have changed may hold anything.
+pub fn forget_contents(rt: Runtime, function: &str, value: &Value) {
+    let (Value::List(list) | Dict(list)) = value else {
+        return;
+    };
+    let changed = rt
+        .flow
+        .conditions
+        .unrelated(&format!("what {function} does"));
+    if !matches!(
+        function,
+        "push!" | "pushfirst!" | "append!" | "prepend!" | "sort!" | "reverse!"
+    ) {
+        let removed = rt.flow.and(list.guard(rt.flow.live), changed);
+        let mut elements = list.elements.borrow_mut();
+        rt.budget.charge(elements.len());
+        elements
+            .iter_mut()
+            .for_each(|it| it.0 = rt.flow.and(it.0, !removed));
     }
+    rt.flow.push(list, changed, Unknown);
+}
+
+/// Gives `list` these elements in the builds that get here.
+pub fn replace_elements(rt: Runtime, list: &List, new: Elements) {
+    let here = list.guard(rt.flow.live);
+    let old = list
+        .elements
+        .take()
+        .into_iter()
+        .map(|(cond, it)| (rt.flow.and(cond, !here), it));
+    let new = new
+        .into_iter()
+        .map(|(cond, it)| (rt.flow.and(cond, here), it));
+    *list.elements.borrow_mut() = old.chain(new).filter(|it| it.0 != Cond::NEVER).collect();
+}
+
+/// The functions that change a vector in place.
+pub fn list_mutation(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> {
+    let [whole @ Value::List(list), args @ ..] = call.args else {
+        return Ok(None);
+    };
+    match (name, args) {
+        ("push!", more) => more
+            .iter()
+            .for_each(|it| rt.flow.push(list, Cond::ALWAYS, it.clone())),
+        ("append!", [more]) => {
+            let Some(more) = elements_of(rt, more)? else {
+                return Ok(None);
+            };
+            more.into_iter()
+                .for_each(|(present, it)| rt.flow.push(list, present, it));
+        }
+        ("pushfirst!", [first]) => {
+            rt.budget.spend(list.elements.borrow().len() / 16)?;
+            rt.flow.push(list, Cond::ALWAYS, first.clone());
+            list.elements.borrow_mut().rotate_right(1);
+        }
+        ("empty!", []) => replace_elements(rt, list, Vec::new()),
+        ("unique!", []) => {
+            let Some(Value::List(kept)) = distinct(rt, call.args, &[])? else {
+                return Ok(None);
+            };
+            replace_elements(rt, list, kept.elements.take());
+        }
+        ("pop!" | "popfirst!", []) => {
+            let Some(mut all) = values_of(rt, whole)?.filter(|it| !it.is_empty()) else {
+                return Ok(None);
+            };
+            let taken = all.remove(if name == "pop!" { all.len() - 1 } else { 0 });
+            replace_elements(rt, list, always(all));
+            return Ok(Some(taken));
+        }
+        _ => return Ok(None),
+    }
+    Ok(Some(whole.clone()))
 }
 
 pub fn element_at(rt: Runtime, of: &Value, key: &Value) -> Result {
@@ -166,22 +236,6 @@ pub fn list_function(rt: Runtime, name: &str, call: Call) -> Result<Option<Value
         }
         ("Set" | "unique" | "union", _) => distinct(rt, args, &[])?,
         ("setdiff", [of, others @ ..]) => distinct(rt, std::slice::from_ref(of), others)?,
-        ("push!", [Value::List(list), more @ ..]) => {
-            more.iter()
-                .for_each(|it| rt.flow.push(list, Cond::ALWAYS, it.clone()));
-            Some(args[0].clone())
-        }
-        ("append!", [Value::List(list), more]) => elements_of(rt, more)?.map(|more| {
-            more.into_iter()
-                .for_each(|(present, it)| rt.flow.push(list, present, it));
-            args[0].clone()
-        }),
-        ("pushfirst!", [Value::List(list), first]) => {
-            rt.budget.spend(list.elements.borrow().len() / 16)?;
-            rt.flow.push(list, Cond::ALWAYS, first.clone());
-            list.elements.borrow_mut().rotate_right(1);
-            Some(args[0].clone())
-        }
         ("enumerate", [of]) => values_of(rt, of)?.map(|all| {
             rt.flow.list(always(
                 (1..).zip(all).map(|(at, it)| Value::tuple([Int(at), it])),

@@ -50,6 +50,7 @@ pub fn call_builtin(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>
     for family in [
         compare::comparison,
         lists::list_function,
+        lists::list_mutation,
         code::reflection,
         scalars::scalar_function,
         scalars::text_function,
@@ -65,7 +66,9 @@ pub fn call_builtin(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>
 /// Functions of other packages that are known by name, whether or not they are at hand.
 pub fn call_by_name(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> {
     match (name, call.args, call.expr.place()) {
-        ("splitdef", [definition], _) => split_definition(rt, definition),
+        ("splitdef", [definition], _) if call.keywords.is_empty() => {
+            split_definition(rt, definition)
+        }
         ("combinedef", [parts @ Value::Dict(_)], Some(place)) => {
             combine_definition(rt, parts, place).map(Some)
         }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use overlay_model::Ty;
 use smol_str::format_smolstr;
 
+use super::code::args_of;
 use super::scalars::show;
 use crate::eval::{Result, Runtime, Value, always};
 use crate::term::{Outside, Term};
@@ -47,11 +48,15 @@ pub fn isa(rt: Runtime, value: &Value, of: &Value) -> Option<bool> {
         Value::List(_) => Term::base("Vector"),
         Value::Dict(_) => Term::base("Dict"),
         Value::Module(_) => Term::base("Module"),
-        Value::Code(code) => match (&*code.head, &code.args.elements.borrow()[..]) {
+        Value::Code(code) => match (
+            code.head.borrow().as_str(),
+            &args_of(rt, code).elements.borrow()[..],
+        ) {
             ("quote", [(_, Value::Symbol(_))]) => Term::base("QuoteNode"),
             _ => Term::base("Expr"),
         },
         Value::Singleton(term) => (**term).clone(),
+        Value::Object(object) => (*object.ty).clone(),
         Value::Type(_) | Value::Outside(_) | Value::Function(_) => {
             Term::TypeOf(Box::new(value.term()?))
         }

@@ -36,8 +36,10 @@ fn undecided(vm: &mut Interpreter, expr: &Expr, context: &Context) -> Cond {
     if expr.contains(varies) {
         return vm.flow.conditions.unrelated(&text);
     }
-    vm.flow
-        .flag(context.module.into_raw().into_u32() + 1, &text)
+    // The same text has the same outcome in one module, until one of its globals changes.
+    let module = context.module.into_raw().into_u32() + 1;
+    let scope = module.wrapping_add(vm.modules[context.module].reassignments << 16);
+    vm.flow.flag(scope, &text)
 }
 
 /// `arms` are for true and for false. One that is missing gives `otherwise`.

@@ -3,12 +3,14 @@
 use overlay_model::Cond;
 
 use super::calls::apply_to;
+use super::expansion::{macroexpand, under_unexpanded};
 use super::expr::field_of;
 use super::loading::include_file;
 use super::loops::for_each;
-use super::macros::macroexpand;
-use crate::eval::builtins::code::freeze;
-use crate::eval::builtins::lists::{elements_of, range_of};
+use super::unfollowed::unknown_code;
+use crate::eval::builtins::code::{freeze, parse_text};
+use crate::eval::builtins::lists::{elements_of, range_of, replace_elements};
+use crate::eval::found::Unexpanded;
 use crate::eval::value::Value::{Int, Module, Symbol, Unknown};
 use crate::eval::{Call, Context, Interpreter, List, Result, Value};
 use crate::syntax::Expr;
@@ -28,10 +30,49 @@ pub fn call_back(vm: &mut Interpreter, name: &str, call: Call) -> Result<Option<
         ("eval", [module @ .., code]) => {
             let module = module.first().cloned().unwrap_or(Module(context.module));
             let code = freeze(vm.rt(), code)?;
-            Some(eval_in(vm, &module, &code, context)?)
+            Some(eval_in(vm, &module, &code, (call.expr, context))?)
         }
         ("include", [Module(module), path]) => Some(include_file(vm, path, *module, place)?),
         ("include", [path]) => Some(include_file(vm, path, context.module, place)?),
+        // The function before the path may rewrite each statement, as a macro could.
+        ("include", [_, module @ .., path]) => {
+            let module = match module {
+                [Module(module)] => *module,
+                _ => context.module,
+            };
+            let rewriter = Unexpanded {
+                name: "include".into(),
+                place,
+
+                is_in_file: false,
+            };
+            Some(under_unexpanded(vm, rewriter, |vm| {
+                include_file(vm, path, module, place)
+            })?)
+        }
+        ("include_string", [module, text, ..]) => {
+            let parsed = match text {
+                Value::Text(text) => parse_text(vm.rt(), text, place)?,
+                _ => None,
+            };
+            let code = parsed.unwrap_or_else(|| vm.splices.embed(Unknown));
+            Some(eval_in(vm, module, &code, (call.expr, context))?)
+        }
+        ("filter!", [test, whole @ Value::List(list)]) => match call_back(
+            vm,
+            "filter",
+            Call {
+                args: &[test.clone(), whole.clone()],
+                ..call
+            },
+        )? {
+            Some(Value::List(kept)) => {
+                replace_elements(vm.rt(), list, kept.elements.take());
+                Some(whole.clone())
+            }
+            _ => None,
+        },
+        ("invokelatest", [function, args @ ..]) => Some(apply_to(vm, function, args, call)?),
         ("include", _) => Some(include_file(vm, &Unknown, context.module, place)?),
         ("GlobalRef" | "getfield" | "getproperty" | "getglobal", [of, Symbol(name)]) => {
             Some(field_of(vm, of.clone(), name)?)
@@ -63,8 +104,13 @@ pub fn call_back(vm: &mut Interpreter, name: &str, call: Call) -> Result<Option<
     })
 }
 
-/// Evaluates `code` at the top of `module`.
-pub fn eval_in(vm: &mut Interpreter, module: &Value, code: &Expr, context: &Context) -> Result {
+/// Evaluates `code`, which the expression `source` computed, at the top of `module`.
+pub fn eval_in(
+    vm: &mut Interpreter,
+    module: &Value,
+    code: &Expr,
+    (source, context): (&Expr, &Context),
+) -> Result {
     let module = match module {
         Module(id) => *id,
         Value::Outside(name) => {
@@ -77,18 +123,21 @@ pub fn eval_in(vm: &mut Interpreter, module: &Value, code: &Expr, context: &Cont
         }
         _ => context.target,
     };
-    if vm.splices.is_hole(code) {
+    if has_unknown_statement(vm, code) {
         vm.modules[module].coverage.has_gaps = true;
+        unknown_code(vm, source, context);
     }
     let type_variables = std::mem::take(&mut vm.frame.type_variables);
+    let calls = std::mem::take(&mut vm.frame.calls);
     let value = vm.eval(code, &Context::top(module))?;
+    vm.frame.calls = calls;
     vm.frame.type_variables = type_variables;
     Ok(value)
 }
 
 pub fn map_elements(vm: &mut Interpreter, function: &Value, values: Value, call: Call) -> Result {
     let mapped = List::of(Vec::new(), vm.flow.live);
-    for_each(vm, values, call.expr, &mut |vm, value| {
+    for_each(vm, values, (call.expr, call.context), &mut |vm, value| {
         let value = apply_to(vm, function, &[value], call)?;
         vm.flow.push(&mapped, Cond::ALWAYS, value);
         Ok(Value::Nothing)
@@ -112,4 +161,14 @@ fn test_elements(
         passing.push((present, vm.flow.truth(&answer)?, value));
     }
     Ok(Some(passing))
+}
+
+/// Whether `code`, or one of its statements, is a value that is not known.
+pub fn has_unknown_statement(vm: &Interpreter, code: &Expr) -> bool {
+    match code.parts() {
+        ("block" | "toplevel" | "escape", statements) => {
+            statements.iter().any(|it| has_unknown_statement(vm, it))
+        }
+        _ => vm.splices.is_hole(code),
+    }
 }

@@ -7,21 +7,27 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::callbacks::call_back;
 use super::expr::spread;
+use super::macros::macro_as_function;
+use super::reflection::reflect;
 use super::types::{under, with_type_variables};
-use super::variables::{assign, forget_changes};
-use crate::eval::builtins::lists::forget_contents;
-use crate::eval::builtins::scalars::show;
+use super::unfollowed::{
+    forget_changes, preference, unfinished_call, unknown_call, unknown_outside_call,
+};
+use super::variables::assign;
 use crate::eval::builtins::types::{isa, model_type, type_value};
 use crate::eval::builtins::{call_builtin, call_by_name};
-use crate::eval::effects::Effect;
+use crate::eval::effects::{Effect, effect_of};
 use crate::eval::flow::Jumps;
+use crate::eval::record::layouts::construct;
 use crate::eval::record::methods::filed_under;
-use crate::eval::{Binding, Call, Context, Function, Interpreter, Method, Result, Value};
+use crate::eval::record::stacks::call_hook;
+use crate::eval::{Binding, Call, Context, Function, Interpreter, Method, Result, Runtime, Value};
+use crate::platform::Platform;
 use crate::syntax::{Expr, Signature};
 use crate::term::{Outside, Term, last_name};
 
 /// The steps that a helper gets to find its result.
-const STEPS_PER_GUESS: u64 = 20_000;
+pub const STEPS_PER_GUESS: u64 = 20_000;
 
 /// `block` is the function that follows a `do`.
 pub fn eval_call(
@@ -43,13 +49,7 @@ pub fn eval_call(
     let mut values = vec![vm.eval(callee, context)?];
     let args = spread(vm, &positional, context)?.and_then(|it| vm.flow.certain(it));
     let (Some(args), Some(keywords)) = (args, named_values(vm, &named, context)?) else {
-        // It may have added to its first argument.
-        if let (Some(first @ Expr::Symbol(_)), Some(name)) =
-            (positional.first(), callee.last_name())
-        {
-            let first = vm.eval(first, context)?;
-            forget_contents(vm.rt(), name, &[first]);
-        }
+        forget_changes(vm, expr, context);
         return Ok(Value::Unknown);
     };
     values.extend(args);
@@ -95,6 +95,12 @@ pub fn apply_to(vm: &mut Interpreter, callee: &Value, args: &[Value], outer: Cal
 
 fn apply(vm: &mut Interpreter, callee: &Value, call: Call) -> Result {
     vm.deeper(|vm| match callee {
+        Value::Function(_) | Value::Outside(_)
+            if vm.frame.job.is_some()
+                && let Some(value) = call_hook(vm, callee, call)? =>
+        {
+            Ok(value)
+        }
         Value::Function(function) => call_function(vm, function, call),
         Value::Closure(method) => invoke(vm, method, call.args, call.keywords),
         Value::Negated(inner) => {
@@ -115,69 +121,119 @@ fn apply(vm: &mut Interpreter, callee: &Value, call: Call) -> Result {
                 {
                     call_outside(vm, name, call)
                 }
-                _ if call.args.is_empty() => Ok(Value::Singleton(term.clone())),
-                _ => Ok(Value::Unknown),
+                _ => construct(vm, term, call),
             },
-            Term::Declared(..) if call.args.is_empty() => Ok(Value::Singleton(term.clone())),
-            other => Ok(call_by_name(vm.rt(), filed_under(other), call)?.unwrap_or(Value::Unknown)),
+            other => match call_by_name(vm.rt(), filed_under(other), call)? {
+                Some(value) => Ok(value),
+                None => construct(vm, term, call),
+            },
         },
-        _ => Ok(Value::Unknown),
+        _ => unknown_call(vm, "a function", call),
     })
 }
 
 pub fn call_outside(vm: &mut Interpreter, name: &Outside, call: Call) -> Result {
-    let mut value = call_by_name(vm.rt(), name.name(), call)?;
-    if let (None, Some(path)) = (&value, name.in_base()) {
-        value = call_back(vm, path, call)?;
-        value = value.map_or_else(|| call_builtin(vm.rt(), path, call), |it| Ok(Some(it)))?;
+    if name.name().starts_with('@') {
+        return macro_as_function(vm, name, call);
     }
-    if let Some(value) = value {
+    if let Some(value) = call_by_name(vm.rt(), name.name(), call)? {
         return Ok(value);
     }
-    forget_contents(vm.rt(), name.name(), call.args);
-    let shown = |it: &Value| match it {
-        Value::Outside(name) => Some(name.name().into()),
-        other => show(vm.rt(), other),
-    };
-    let args: Option<Vec<SmolStr>> = call.args.iter().map(shown).collect();
-    let function = name.paths[0].trim_start_matches("Base.");
-    let text = args.map(|it| format_smolstr!("{function}({})", it.join(", ")));
-    let text = text.filter(|it| it.len() < 200 && call.keywords.is_empty());
-    Ok(text.map_or(Value::Unknown, Value::Symbolic))
+    if let Some(path) = name.in_base() {
+        for family in [reflect, call_back, call_on_each_platform] {
+            if let Some(value) = family(vm, path, call)? {
+                return Ok(value);
+            }
+        }
+    }
+    unknown_outside_call(vm, name, call)
 }
 
-fn call_function(vm: &mut Interpreter, function: &Function, call: Call) -> Result {
-    let path = function.path.clone();
-    let name = SmolStr::new(last_name(&path));
-    if let Some(value) = call_by_name(vm.rt(), &name, call)? {
+/// A built-in function that tells types apart is called for each meaning of `Int` and its like.
+fn call_on_each_platform(vm: &mut Interpreter, name: &str, call: Call) -> Result<Option<Value>> {
+    const TELL_APART: &str =
+        "== === != !== ≡ ≢ ≠ isequal <: >: in ∈ ∉ sizeof signed unsigned unique union setdiff Set";
+    let mut all = Platform::default();
+    if TELL_APART.split(' ').any(|it| it == name) {
+        for arg in call.args {
+            map_names(vm.rt(), arg, &mut |it| {
+                all = all.bearing_on_name(it);
+                None
+            });
+        }
+    }
+    if all == Platform::default() {
+        return call_builtin(vm.rt(), name, call);
+    }
+    let platforms: Vec<Platform> = all.combinations().collect();
+    let conds = platforms
+        .iter()
+        .map(|it| vm.flow.here(it.cond(all, vm.flow.conditions)));
+    let conds: Vec<Cond> = conds.collect();
+    let value = vm.fork(&conds, &mut |vm, at| {
+        let meaning = &mut |it: &Outside| platforms[at].meaning(it);
+        let args = &Vec::from_iter(call.args.iter().map(|it| map_names(vm.rt(), it, meaning)));
+        Ok(call_builtin(vm.rt(), name, Call { args, ..call })?.unwrap_or(Value::Unknown))
+    });
+    value.map(Some)
+}
+
+/// Replaces `value`, or its elements, where they are names for which `change` has another.
+fn map_names(
+    rt: Runtime,
+    value: &Value,
+    change: &mut dyn FnMut(&Outside) -> Option<Outside>,
+) -> Value {
+    let mut one = |it: &Value| match it {
+        Value::Outside(name) => change(name).map_or_else(|| it.clone(), Value::outside),
+        _ => it.clone(),
+    };
+    match value {
+        Value::Tuple(all) => Value::tuple(all.iter().map(one)),
+        Value::List(list) => rt.flow.list(
+            list.elements
+                .borrow()
+                .iter()
+                .map(|(cond, it)| (*cond, one(it)))
+                .collect(),
+        ),
+        _ => one(value),
+    }
+}
+
+/// A function that defines things is followed to its end. What any other returns is guessed.
+fn call_function(vm: &mut Interpreter, function: &Rc<Function>, call: Call) -> Result {
+    let name = last_name(&function.path);
+    if let Some(value) = call_by_name(vm.rt(), name, call)? {
+        return Ok(value);
+    }
+    if let Some(value) = preference(vm, name, call.args) {
         return Ok(value);
     }
     let methods = applicable(vm, function, call.args.len())?;
-    let defines = vm.found.wrappers.effect(function, &vm.modules, vm.budget) != Effect::None;
-    let work = |vm: &mut Interpreter| {
+    let (effect, mut has_run) = (effect_of(vm, function), false);
+    let mut work = |vm: &mut Interpreter| {
         dispatch(vm, &methods, call.args, &mut |vm, it| {
+            has_run = true;
             invoke(vm, it, call.args, call.keywords)
         })
     };
-    let value = if defines || vm.frame.is_thorough {
+    let value = if effect != Effect::None || vm.frame.is_thorough {
         let _paused = vm.budget.pause_guess();
         Some(work(vm)?)
     } else {
         vm.guess(STEPS_PER_GUESS, work)?
     };
-    for method in methods.iter().filter(|_| value.is_none()) {
-        forget_changes(vm, &method.body, &method.context);
+    let value = value.filter(|_| has_run);
+    if value.is_none() {
+        unfinished_call(vm, function, effect, call)?;
     }
-    match value {
+    Ok(match value {
         Some(Value::Unknown) | None if call.args.is_empty() => {
-            Ok(Value::Symbolic(format_smolstr!("{path}()")))
+            Value::Symbolic(format_smolstr!("{}()", function.path))
         }
-        Some(value) => Ok(value),
-        None => {
-            forget_contents(vm.rt(), &name, call.args);
-            Ok(Value::Unknown)
-        }
-    }
+        value => value.unwrap_or(Value::Unknown),
+    })
 }
 
 /// The methods that take `count` arguments, latest first.
@@ -238,9 +294,11 @@ fn method_fit(vm: &mut Interpreter, method: &Method, args: &[Value]) -> Result<O
     let repeated = signature.parameters.last().into_iter().cycle();
     let parameters = signature.parameters.iter().chain(repeated);
     let declared = signature.variables.iter().copied();
+    let (mut fit, mut meanings) = (None, 0);
     with_type_variables(vm, declared, &method.context, |vm, variables| {
+        meanings += 1;
         let (mut fits, mut types) = (Some(true), Vec::new());
-        for (parameter, arg) in parameters.zip(args) {
+        for (parameter, arg) in parameters.clone().zip(args) {
             let Some(annotation) = parameter.annotation else {
                 types.push(Ty::Any);
                 continue;
@@ -248,21 +306,25 @@ fn method_fit(vm: &mut Interpreter, method: &Method, args: &[Value]) -> Result<O
             let of = vm.eval(annotation, &method.context)?;
             let of = type_value(vm.rt(), under(variables, of.term()))?;
             match isa(vm.rt(), arg, &of) {
-                Some(false) => return Ok(Some((false, Ty::Any))),
+                Some(false) => {
+                    fits = Some(false);
+                    break;
+                }
                 answer => fits = fits.and(answer),
             }
             types.extend(model_type(vm.rt(), &of));
         }
-        Ok(fits.map(|it| (it, Ty::Tuple(types))))
-    })
+        fit = fits.map(|it| (it, Ty::Tuple(types)));
+        Ok(Value::Nothing)
+    })?;
+    Ok(fit.filter(|_| meanings == 1))
 }
 
-/// `extra` may hold keywords, and the variables that a macro's body starts with.
 pub fn invoke(
     vm: &mut Interpreter,
     method: &Method,
     args: &[Value],
-    extra: &[(SmolStr, Value)],
+    given_keywords: &[(SmolStr, Value)],
 ) -> Result {
     let signature = Signature::of(&method.signature);
     if !signature.accepts(args.len()) {
@@ -272,8 +334,9 @@ pub fn invoke(
     let context = method.context.nested(before);
     let jumps = std::mem::take(&mut vm.flow.jumps);
     let type_variables = std::mem::take(&mut vm.frame.type_variables);
+    vm.frame.calls += 1;
     bind_type_variables(&signature, args, &context);
-    for (name, value) in extra {
+    for (name, value) in given_keywords {
         context.declare(name, value.clone());
     }
     let positional = (signature.parameters.iter().enumerate()).map(|(at, it)| match it.is_rest {
@@ -283,7 +346,7 @@ pub fn invoke(
         ),
         false => (it, args.get(at).cloned()),
     });
-    let is_given = |name| extra.iter().any(|it| Some(&it.0) == name);
+    let is_given = |name| given_keywords.iter().any(|it| Some(&it.0) == name);
     let keywords = signature.keywords.iter().filter(|it| !is_given(it.name()));
     for (parameter, given) in positional.chain(keywords.map(|it| (it, None))) {
         let value = match (given, parameter.default) {
@@ -297,6 +360,7 @@ pub fn invoke(
     let Jumps { mut returned, .. } = std::mem::replace(&mut vm.flow.jumps, jumps);
     returned.push((std::mem::replace(&mut vm.flow.live, before), last));
     vm.frame.type_variables = type_variables;
+    vm.frame.calls -= 1;
     Ok(vm.flow.merge(returned))
 }
 

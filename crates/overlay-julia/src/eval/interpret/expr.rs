@@ -2,23 +2,26 @@
 
 use std::rc::Rc;
 
-use overlay_model::Cond;
+use overlay_model::{Cause, Cond, Subject};
 use smol_str::format_smolstr;
 
 use super::branches::{branch, eval_block, jump};
 use super::callbacks::map_elements;
 use super::calls::{eval_call, named_values};
+use super::expansion::with_implicit_parameters;
 use super::loading::{Import, eval_import, eval_module, export_names};
 use super::loops::{eval_generator, for_loop, while_loop};
 use super::macros::macro_call;
 use super::quoting::{each_meaning, interpolate};
 use super::types::{applied_type, where_type};
 use super::variables::{assign, assignment, eval_declaration, let_block, variable_value};
-use crate::eval::builtins::code::thaw;
+use crate::eval::builtins::code::{args_of, thaw};
 use crate::eval::builtins::lists::{concatenate, element_at, elements_of, length_of};
 use crate::eval::builtins::scalars::join_shown;
 use crate::eval::builtins::types::is_known_type;
+use crate::eval::record::layouts::add_layout;
 use crate::eval::record::methods::{define_macro, define_method, defined_function};
+use crate::eval::record::overlays::{define_by_overlay_head, has_overlay_head};
 use crate::eval::record::structs::{Form, declare_type, define_struct};
 use crate::eval::{Binding, Call, Context, Interpreter, List, Method, Result, Value, always};
 use crate::syntax::{Expr, Node};
@@ -26,21 +29,23 @@ use crate::syntax::{Expr, Node};
 pub fn eval_form(vm: &mut Interpreter, expr: &Expr, context: &Context) -> Result {
     match expr {
         Expr::Symbol(name) => Ok(variable_value(vm, name, context)),
-        Expr::Node(_) if expr.as_method().is_some() => {
-            define_method(vm, expr, context, Binding::Nearest)
-        }
+        Expr::Node(_) if expr.as_method().is_some() => match has_overlay_head(expr) {
+            true => define_by_overlay_head(vm, expr, context),
+            false => define_method(vm, expr, context, Binding::Nearest),
+        },
         Expr::Node(node) => compound(vm, expr, node, context),
         Expr::Value(_) => each_meaning(vm, expr, &mut |vm, expr| match expr {
-            Expr::Value(_) => thaw(vm.rt(), expr),
+            Expr::Value(_) => Ok(thaw(vm.rt(), expr)),
             code => vm.eval(code, context),
         }),
-        literal => thaw(vm.rt(), literal),
+        literal => Ok(thaw(vm.rt(), literal)),
     }
 }
 
 /// One arm for each head of Julia's `Expr`.
 fn compound(vm: &mut Interpreter, expr: &Expr, node: &Node, context: &Context) -> Result {
     let module = context.target;
+
     let call_of = |operator: &Expr, left: &Expr, right: &Expr| {
         let args = vec![operator.clone(), left.clone(), right.clone()];
         Expr::node("call", args, node.place)
@@ -51,6 +56,18 @@ fn compound(vm: &mut Interpreter, expr: &Expr, node: &Node, context: &Context) -
         ("do", [call, function]) => match call.parts() {
             ("call", [callee, args @ ..]) => {
                 eval_call(vm, call, callee, args, Some(function), context)
+            }
+            ("macrocall", args) => {
+                let args = [
+                    &args[..2.min(args.len())],
+                    std::slice::from_ref(function),
+                    args.get(2..).unwrap_or_default(),
+                ]
+                .concat();
+                vm.eval(
+                    &Expr::node("macrocall", args, call.place().unwrap_or(node.place)),
+                    context,
+                )
             }
             _ => Ok(Value::Unknown),
         },
@@ -70,7 +87,7 @@ fn compound(vm: &mut Interpreter, expr: &Expr, node: &Node, context: &Context) -
         ("escape", [inner]) => vm.eval(inner, context.escaped()),
         ("quote", [inner]) => {
             let code = interpolate(vm, inner, context)?;
-            thaw(vm.rt(), &code)
+            Ok(thaw(vm.rt(), &code))
         }
         ("=", [pattern, value]) => assignment(vm, pattern, value, context, Binding::Nearest),
         ("const" | "global" | "local", [inner]) => eval_declaration(vm, &node.head, inner, context),
@@ -134,8 +151,14 @@ fn compound(vm: &mut Interpreter, expr: &Expr, node: &Node, context: &Context) -
             Ok(Value::Closure(Rc::new(method)))
         }
         ("function", [name]) => defined_function(vm, name, context, Binding::Nearest),
-        ("macro", [signature, body]) => define_macro(vm, signature, body, node.place, context),
-        ("struct", _) => define_struct(vm, node, context),
+        ("macro", [signature, body]) => {
+            let signature = with_implicit_parameters(signature);
+            define_macro(vm, &signature, body, node.place, context)
+        }
+        ("struct", _) => {
+            add_layout(vm, expr, context);
+            define_struct(vm, node, context)
+        }
         ("primitive", [header, ..]) => declare_type(vm, header, Form::Plain, context),
         ("abstract", [header]) => declare_type(vm, header, Form::Abstract, context),
         ("module", [_, name, body]) => eval_module(vm, name, body, context),
@@ -143,6 +166,11 @@ fn compound(vm: &mut Interpreter, expr: &Expr, node: &Node, context: &Context) -
         ("import", items) => eval_import(vm, Import::Names, items, module),
         (head @ ("export" | "public"), names) => export_names(vm, head, names, context),
         ("error", _) => {
+            // Only here does it show that a plain function's body does not parse.
+            if vm.frame.is_thorough {
+                let cause = Cause::Syntax("parsing stopped here".into());
+                vm.unread(node.place, Subject::PartOfFile, cause);
+            }
             vm.modules[module].coverage.has_gaps = true;
             Ok(Value::Unknown)
         }
@@ -203,12 +231,7 @@ fn indexing(vm: &mut Interpreter, of: &Expr, keys: &[Expr], context: &Context) -
         return vector_literal(vm, keys, context);
     }
     vm.split(of, &mut |vm, of| {
-        let inner = context.nested(vm.flow.live);
-        inner.declare(&"begin".into(), Value::Int(1));
-        inner.declare(
-            &"end".into(),
-            length_of(vm.rt(), &of).map_or(Value::Unknown, |it| Value::Int(it as i64)),
-        );
+        let inner = index_scope(vm, &of, context);
         match &vm.eval_all(keys, &inner)?[..] {
             [key] => vm.split(key.clone(), &mut |vm, key| element_at(vm.rt(), &of, &key)),
             _ => Ok(Value::Unknown),
@@ -220,9 +243,23 @@ pub fn field_of(vm: &mut Interpreter, of: Value, name: &smol_str::SmolStr) -> Re
     vm.split(of, &mut |vm, of| {
         let value = match (&of, name.as_str()) {
             (Value::Module(module), _) => Some(vm.modules.global(*module, name, vm.library)),
+            (Value::Outside(outer), "WORD_SIZE") if outer.in_base() == Some("Sys") => {
+                let is_narrow = vm.flow.conditions.is_32_bit();
+                Some(vm.flow.merge(vec![
+                    (!is_narrow, Value::Int(64)),
+                    (is_narrow, Value::Int(32)),
+                ]))
+            }
+            (Value::Object(object), _) => {
+                (object.fields.borrow().iter()).find_map(|it| (it.0 == *name).then(|| it.1.clone()))
+            }
             (Value::Outside(outer), _) => Some(Value::outside(outer.member(name))),
             (Value::Symbolic(text), _) if text.len() < 200 => {
-                Some(Value::Symbolic(format_smolstr!("{text}.{name}")))
+                let field = format_smolstr!("{text}.{name}");
+                if vm.flow.conditions.is_input(text) {
+                    vm.flow.conditions.add_input(&field);
+                }
+                Some(Value::Symbolic(field))
             }
             (Value::Record(fields), _) => fields
                 .iter()
@@ -230,11 +267,13 @@ pub fn field_of(vm: &mut Interpreter, of: Value, name: &smol_str::SmolStr) -> Re
                 .map(|it| it.1.clone()),
             (Value::Tuple(pair), "first") => pair.first().cloned(),
             (Value::Tuple(pair), "second") => pair.get(1).cloned(),
-            (Value::Code(code), "head") => Some(Value::Symbol(code.head.clone())),
-            (Value::Code(code), "args") => Some(Value::List(code.args.clone())),
-            (Value::Code(code), "value") => {
-                code.args.elements.borrow().first().map(|it| it.1.clone())
-            }
+            (Value::Code(code), "head") => Some(Value::Symbol(code.head.borrow().clone())),
+            (Value::Code(code), "args") => Some(Value::List(args_of(vm.rt(), code).clone())),
+            (Value::Code(code), "value") => args_of(vm.rt(), code)
+                .elements
+                .borrow()
+                .first()
+                .map(|it| it.1.clone()),
             (Value::Version(version), "major") => Some(Value::Int(version.major as i64)),
             (Value::Version(version), "minor") => Some(Value::Int(version.minor as i64)),
             (Value::Version(version), "patch") => Some(Value::Int(version.patch as i64)),
@@ -242,4 +281,13 @@ pub fn field_of(vm: &mut Interpreter, of: Value, name: &smol_str::SmolStr) -> Re
         };
         Ok(vm.flow.narrow(value.unwrap_or(Value::Unknown)))
     })
+}
+
+/// The scope inside the brackets of `of[..]`, where `begin` and `end` are indices.
+pub fn index_scope(vm: &Interpreter, of: &Value, context: &Context) -> Context {
+    let inner = context.nested(vm.flow.live);
+    let last = length_of(vm.rt(), of).map(|it| Value::Int(it as i64));
+    inner.declare(&"begin".into(), Value::Int(1));
+    inner.declare(&"end".into(), last.unwrap_or(Value::Unknown));
+    inner
 }

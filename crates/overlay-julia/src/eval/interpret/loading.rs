@@ -5,7 +5,9 @@ use std::path::Path;
 use overlay_model::{Cause, Cond, FileId, Place, Subject};
 use smol_str::SmolStr;
 
-use super::variables::{forget_changes, set_global};
+use super::unfollowed::forget_changes;
+use super::variables::set_global;
+use crate::eval::effects::evaluates;
 use crate::eval::modules::{Global, Module, ModuleId};
 use crate::eval::{Context, Interpreter, Result, Stop, Value};
 use crate::packages::PackageId;
@@ -42,11 +44,15 @@ pub fn load_entry(vm: &mut Interpreter, path: &Path, root: ModuleId, live: Cond)
 fn eval_file(vm: &mut Interpreter, file: FileId, module: ModuleId) {
     let parsed = vm.sources.parsed(file);
     vm.found.files.push((file, vm.frame.package));
-    vm.modules[module].coverage.has_gaps |= parsed.error.is_some();
+    vm.modules[module].coverage.has_gaps |= !parsed.faults.is_empty();
     vm.including.push(file);
-    let site = vm.frame.site.take();
+    let outer = vm.frame.clone();
+    (vm.frame.site, vm.frame.calls, vm.frame.is_thorough) = (None, 0, false);
+    if let Some(unexpanded) = &mut vm.frame.unexpanded {
+        unexpanded.is_in_file = true;
+    }
     eval_statements(vm, &parsed.statements, module);
-    vm.frame.site = site;
+    vm.frame = outer;
     vm.including.pop();
 }
 
@@ -55,8 +61,10 @@ fn eval_statements(vm: &mut Interpreter, statements: &[Expr], module: ModuleId) 
     let (context, budget) = (Context::top(module), vm.budget);
     for statement in statements {
         let live = vm.flow.live;
-        let may_define = statement.as_method().is_none()
-            && (vm.found.wrappers.are_in(statement) || statement.mentions(|it| it == "include"));
+        let wrappers = &vm.found.wrappers;
+        let may_define = statement.parts().0 != "module"
+            && wrappers.method_in(statement).is_none()
+            && (evaluates(statement) || wrappers.are_in(statement));
         let work = || vm.attempt(|vm| vm.eval(statement, &context));
         let (outcome, matters) = budget.statement(may_define, work);
         vm.flow.live = live;

@@ -1,10 +1,13 @@
 //! Loops and generators, unrolled where their values are known.
 
+use std::rc::Rc;
+
 use overlay_model::Cond;
 
 use super::branches::{condition_of, rule_out};
 use super::variables::assign;
 use crate::eval::builtins::lists::elements_of;
+use crate::eval::flow::UnknownLoop;
 use crate::eval::{Binding, Context, Interpreter, List, Result, Value};
 use crate::syntax::Expr;
 
@@ -59,10 +62,10 @@ pub fn while_loop(vm: &mut Interpreter, test: &Expr, body: &Expr, context: &Cont
             match condition_of(vm, test, context)? {
                 Cond::NEVER => break,
                 Cond::ALWAYS => round(vm)?,
-                _ => return run_unknown_loop(vm, test, round),
+                _ => return run_unknown_loop(vm, (test, context), round),
             };
             if vm.flow.jumps.broken != broken && vm.flow.live != Cond::NEVER {
-                return run_unknown_loop(vm, test, round);
+                return run_unknown_loop(vm, (test, context), round);
             }
         }
         Ok(Value::Nothing)
@@ -100,7 +103,7 @@ fn iterate(
         }
         ("=", [pattern, values]) => {
             let values = vm.eval(values, context)?;
-            for_each(vm, values, range, &mut |vm, value| {
+            for_each(vm, values, (range, context), &mut |vm, value| {
                 let context = context.nested(vm.flow.live);
                 assign(vm, pattern, value, &context, Binding::Local)?;
                 vm.deeper(|vm| iterate(vm, inner, &context, body))
@@ -114,7 +117,7 @@ fn iterate(
 pub fn for_each(
     vm: &mut Interpreter,
     values: Value,
-    source: &Expr,
+    source: (&Expr, &Context),
     work: &mut dyn FnMut(&mut Interpreter, Value) -> Result,
 ) -> Result {
     vm.split(values, &mut |vm, values| {
@@ -131,15 +134,21 @@ pub fn for_each(
 }
 
 /// Goes once through a loop that runs an unknown number of times, to learn what it may change.
-fn run_unknown_loop(
+pub fn run_unknown_loop(
     vm: &mut Interpreter,
-    source: &Expr,
+    (source, context): (&Expr, &Context),
     round: &mut dyn FnMut(&mut Interpreter) -> Result,
 ) -> Result {
     let runs = vm.flow.truth(&Value::Unknown)?;
-    let outer = vm.flow.unknown_loop;
-    let range = source.place().or(vm.frame.site.map(|it| it.0));
-    vm.flow.unknown_loop = outer.or(range.map(|it| vm.written(it)));
+    let outer = vm.flow.unknown_loop.clone();
+    if let (None, Some(place)) = (&outer, source.place().or(vm.frame.site.map(|it| it.0))) {
+        let (place, source, context) = (vm.written(place), source.clone(), context.clone());
+        vm.flow.unknown_loop = Some(Rc::new(UnknownLoop {
+            place,
+            source,
+            context,
+        }));
+    }
     vm.when(runs, round)?;
     vm.flow.unknown_loop = outer;
     Ok(Value::Nothing)

@@ -3,28 +3,38 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use overlay_model::{Cause, Place, Subject};
-use rustc_hash::FxHashSet;
+use overlay_model::{Cause, Place};
 use smol_str::SmolStr;
 
-use super::branches::{condition_of, rule_out};
+use super::branches::rule_out;
 use super::callbacks::eval_in;
-use super::calls::{applicable, dispatch, invoke};
+use super::expansion::{
+    add_names_in, eval_arguments, eval_unexpanded, package_macro, suspect_macro,
+};
 use super::loading::{Import, eval_import};
-use super::quoting::{each_code, interpolate};
-use super::variables::{forget_changes, set_variable};
-use crate::eval::builtins::code::{new_code, thaw};
-use crate::eval::effects::Effect;
-use crate::eval::found::Found;
+use super::quoting::interpolate;
+use super::reflection::is_defined;
+use super::unfollowed::preference;
+use super::variables::set_variable;
+use crate::eval::absent::{absent_cause, absent_homes};
+use crate::eval::builtins::code::new_code;
 use crate::eval::record::base_macros::{define_enum, defining_macro};
-use crate::eval::record::overlays::{declare_table, define_overlay, overlay_in_unknown_table};
-use crate::eval::{Binding, Context, Function, Interpreter, Method, Result, Value};
+use crate::eval::record::overlays::{declare_table, define_overlay};
+use crate::eval::{Binding, Call, Context, Interpreter, Result, Value};
 use crate::library::is_standard;
 use crate::syntax::{Expr, Node};
 use crate::term::{Outside, last_name, root};
 
-/// The steps that a macro which leads to no overlay gets to expand.
-const STEPS_PER_GUESS: u64 = 250_000;
+/// The macros that Base and the standard library export.
+const STANDARD: &str = "@Kwargs @MIME_str @NamedTuple @__DIR__ @__FILE__ @__LINE__ @__MODULE__ @__dot__ \
+    @allocated @allocations @assert @async @atomic @atomiconce @atomicreplace @atomicswap @b_str \
+    @big_str @boundscheck @ccall @cfunction @cmd @coalesce @debug @deprecate @doc @elapsed @enum \
+    @error @eval @evalpoly @fastmath @generated @gensym @goto @html_str @inbounds @info @inline \
+    @int128_str @invoke @invokelatest @isdefined @kwdef @label @lazy_str @lock @macroexpand @main \
+    @noinline @nospecialize @polly @r_str @raw_str @s_str @show @showtime @simd @something \
+    @specialize @static @sync @task @text_str @threadcall @time @timed @timev @uint128_str @v_str \
+    @view @views @warn @world @printf @sprintf @test @testset @inferred @test_throws @logmsg \
+    @doc_str @md_str @dateformat_str @artifact_str @styled_str @everywhere @spawn @which";
 
 /// Base's macros that stand for their last argument.
 const TRANSPARENT: &str = "@static @inline @noinline @inbounds @doc @__doc__ @time @show \
@@ -61,11 +71,7 @@ pub fn macro_call(vm: &mut Interpreter, node: &Node, context: &Context) -> Resul
             (Some(value), _) => Ok(value),
             (_, Value::Function(function)) => package_macro(vm, function, call),
             (_, Value::Outside(outside)) => outside_macro(vm, outside, call),
-            _ if vm.found.wrappers.contains(name) => {
-                macro_failed(vm, name, place);
-                Ok(Value::Unknown)
-            }
-            _ => eval_unexpanded(vm, call),
+            _ => suspect_macro(vm, call, Cause::MacroNotFound),
         }
     })
 }
@@ -79,6 +85,9 @@ fn well_known_macro(vm: &mut Interpreter, call: MacroCall) -> Result<Option<Valu
             let version = crate::version::parse(text).map(Rc::new);
             return Ok(Some(version.map_or(Value::Unknown, Value::Version)));
         }
+        ("@load_preference" | "@has_preference", [Expr::Text(name), ..]) => {
+            return Ok(preference(vm, call.name, &[Value::Text(name.clone())]));
+        }
         ("@public", names) => {
             rule_out(vm, names);
             let public = &mut vm.modules[call.context.target].public;
@@ -87,13 +96,6 @@ fn well_known_macro(vm: &mut Interpreter, call: MacroCall) -> Result<Option<Valu
         _ => return Ok(None),
     }
     Ok(Some(Value::Nothing))
-}
-
-fn add_names_in(expr: &Expr, names: &mut FxHashSet<SmolStr>) {
-    expr.walk(&mut |it| {
-        names.extend(it.as_symbol().cloned());
-        true
-    });
 }
 
 fn reexport(vm: &mut Interpreter, statement: &Expr, context: &Context) -> Result<()> {
@@ -130,8 +132,9 @@ fn outside_macro(vm: &mut Interpreter, outside: &Outside, call: MacroCall) -> Re
             let module = module
                 .first()
                 .map_or(Ok(Value::Module(context.target)), |it| vm.eval(it, context))?;
+            let source = Expr::node("block", vec![code.clone()], place);
             let code = interpolate(vm, code, context)?;
-            eval_in(vm, &module, &code, context)
+            eval_in(vm, &module, &code, (&source, context))
         }
         ("@raw_str", [text]) => vm.eval(text, context),
         ("@__MODULE__", []) => Ok(Value::Module(context.target)),
@@ -144,144 +147,57 @@ fn outside_macro(vm: &mut Interpreter, outside: &Outside, call: MacroCall) -> Re
             }
             Ok(Value::Nothing)
         }
-        (known, [.., last]) if TRANSPARENT.split(' ').any(|it| it == known) => {
+        (known, [.., last])
+            if outside.in_base().is_some() && TRANSPARENT.split(' ').any(|it| it == known) =>
+        {
             vm.eval(last, context)
         }
+        ("@isdefined", [Expr::Symbol(name)]) => Ok(match context.local(name) {
+            Some(_) => Value::bool(true),
+            None => is_defined(vm, &Value::Module(context.module), name).unwrap_or(Value::Unknown),
+        }),
+        _ if is_standard_macro(outside) => eval_arguments(vm, call),
         _ => absent_macro(vm, outside, call),
     }
 }
 
+pub fn is_standard_macro(name: &Outside) -> bool {
+    match name.by_using {
+        true => STANDARD.split(' ').any(|it| it == name.name()),
+        // In `Sys.@m` or `Threads.@m`, Base's module comes before any other of the name.
+        false => is_standard(&name.paths[0]),
+    }
+}
+
+/// A macro that no evaluated package defines.
 fn absent_macro(vm: &mut Interpreter, outside: &Outside, call: MacroCall) -> Result {
-    let homes = outside.paths.iter().filter(|it| !is_standard(it));
-    let packages: Vec<SmolStr> = homes.map(|it| root(it).into()).collect();
-    if !vm.found.wrappers.contains(call.name) {
-        if call.args.is_empty() && outside.paths.len() == 1 {
-            let known = &mut vm.modules[call.context.target].unexpanded;
-            known.extend(packages.into_iter().find(|it| !known.contains(it)));
-        }
-        return eval_unexpanded(vm, call);
-    }
-    rule_out(vm, call.args);
-    let packages: Vec<String> = packages.iter().map(ToString::to_string).collect();
-    let cause = match packages.is_empty() {
-        true => Cause::MacroNotFound,
-        false => Cause::Absent {
-            packages,
-            detail: None,
-        },
+    let user = vm.modules[call.context.module].coverage.package;
+    let mut homes =
+        (outside.paths.iter().filter(|it| !is_standard(it))).map(|it| SmolStr::new(root(it)));
+    let Some(home) = homes.next() else {
+        return suspect_macro(vm, call, Cause::MacroNotFound);
     };
-    vm.unread(call.place, Subject::MacroCall(call.name.to_string()), cause);
-    match (call.name.as_str(), call.args) {
-        ("@device_override", [method]) if vm.found.wrappers.method_in(method).is_some() => {
-            overlay_in_unknown_table(vm, method, call)
-        }
-        // This kind defines an ordinary method too.
-        (name, _) if name.contains("device_function") => eval_unexpanded(vm, call),
-        _ => Ok(Value::Unknown),
+    let known = &mut vm.modules[call.context.target].unexpanded;
+    if call.args.is_empty() && outside.paths.len() == 1 && !known.contains(&home) {
+        known.push(home);
+    }
+    match absent_cause(absent_homes(vm.packages, user, outside)) {
+        Some(cause) => suspect_macro(vm, call, cause),
+        None => eval_unexpanded(vm, call),
     }
 }
 
-/// Runs the macro's body on its arguments, then evaluates the code that it returns.
-fn package_macro(vm: &mut Interpreter, function: &Function, call: MacroCall) -> Result {
-    let (methods, context) = (applicable(vm, function, call.args.len())?, call.context);
-    let wrappers = &mut vm.found.wrappers;
-    let is_wrapper = wrappers.effect(function, &vm.modules, vm.budget) == Effect::Overlays;
-    if !is_wrapper && (call.args.last()).is_some_and(|it| wrappers.method_in(it).is_some()) {
-        return eval_unexpanded(vm, call);
-    }
-    let values = call.args.iter().map(|it| thaw(vm.rt(), it));
-    let values: Vec<Value> = values.collect::<Result<_>>()?;
-    let given = [
-        ("__module__".into(), Value::Module(context.target)),
-        ("__source__".into(), Value::Nothing),
-    ];
-    let (outer_site, was_thorough) = (vm.frame.site, vm.frame.is_thorough);
-    vm.frame.site = outer_site.or(Some((call.place, vm.flow.live)));
-    let size = |it: &Found| it.overlays.len() + it.tables.len() + it.unread.len();
-    let (before, mut is_expanded, mut has_holes) = (size(&vm.found), false, false);
-    let value = dispatch(vm, &methods, &values, &mut |vm, method: &Method| {
-        let expand = |vm: &mut Interpreter| invoke(vm, method, &values, &given);
-        vm.frame.is_thorough = is_wrapper;
-        let code = match is_wrapper {
-            true => Some(expand(vm)?),
-            false => vm.guess(STEPS_PER_GUESS, expand)?,
-        };
-        vm.frame.is_thorough = was_thorough;
-        each_code(vm, code.unwrap_or(Value::Unknown), &mut |vm, code| {
-            is_expanded |= !vm.splices.is_hole(code);
-            has_holes |= code.has_value(&|it| vm.splices.is_hole(it));
-            let inside = context.expansion(method.context.module, vm.flow.live);
-            vm.eval(code, &inside)
-        })
-    })?;
-    if is_wrapper && (has_holes || !is_expanded) && size(&vm.found) == before {
-        macro_failed(vm, call.name, call.place);
-    }
-    vm.frame.site = outer_site;
-    match is_expanded {
-        true => Ok(value),
-        false => eval_unexpanded(vm, call),
-    }
-}
-
-/// Makes what it can of the arguments of a macro that is not expanded.
-fn eval_unexpanded(vm: &mut Interpreter, call: MacroCall) -> Result {
-    let context = call.context;
-    let outer = vm.frame.unexpanded.replace(call.name.clone());
-    for arg in call.args {
-        match (vm.found.wrappers.method_in(arg), arg.parts().0) {
-            (Some(method), _) => drop(vm.eval(method, context)?),
-            (_, "struct" | "abstract" | "using" | "import" | "export" | "public" | "const") => {
-                drop(vm.eval(arg, context)?)
-            }
-            _ if context.is_global() => {
-                forget_changes(vm, arg, context);
-                let size = arg.as_node().map_or(0, |it| it.size as usize);
-                vm.budget.spend(size / 16)?;
-                add_names_in(arg, &mut vm.modules[context.target].coverage.mentioned);
-            }
-            _ => {}
-        }
-    }
-    vm.frame.unexpanded = outer;
-    Ok(Value::Unknown)
-}
-
-/// As much of `macroexpand` as a wrapper needs to find the definitions in its argument.
-pub fn macroexpand(vm: &mut Interpreter, expr: &Expr, context: &Context) -> Result {
-    if let Some(method) = vm.found.wrappers.method_in(expr) {
-        return thaw(vm.rt(), method);
-    }
-    vm.deeper(|vm| match (expr.parts(), expr.place()) {
-        (("block", statements), Some(place)) => {
-            let statements: Vec<Value> = statements
-                .iter()
-                .map(|it| macroexpand(vm, it, context))
-                .collect::<Result<_>>()?;
-            Ok(new_code(vm.rt(), "block", statements, place))
-        }
-        (("macrocall", [name, _, inner]), _)
-            if name.last_name().is_some_and(|it| it == "@static") =>
-        {
-            expand_static(vm, inner, context)
-        }
-        _ => thaw(vm.rt(), expr),
-    })
-}
-
-fn expand_static(vm: &mut Interpreter, conditional: &Expr, context: &Context) -> Result {
-    let ("if" | "elseif", [test, arms @ ..]) = conditional.parts() else {
-        return macroexpand(vm, conditional, context);
+/// `var"@m"(source, module, args...)` returns code, which here is the same call as a macro.
+pub fn macro_as_function(vm: &mut Interpreter, name: &Outside, call: Call) -> Result {
+    let ([_, _, args @ ..], Some(place)) = (call.args, call.expr.place()) else {
+        return Ok(Value::Unknown);
     };
-    let holds = condition_of(vm, test, context)?;
-    vm.fork(&[holds, !holds], &mut |vm, at| {
-        arms.get(at).map_or(Ok(Value::Nothing), |arm| {
-            vm.deeper(|vm| expand_static(vm, arm, context))
-        })
-    })
-}
-
-pub fn macro_failed(vm: &mut Interpreter, name: &str, place: Place) {
-    let cause = Cause::MacroFailed("the macro's body is beyond what is evaluated here".into());
-    vm.unread(place, Subject::MacroCall(name.into()), cause);
+    let head = [Value::outside(name.clone()), Value::Nothing];
+    let code = new_code(
+        vm.rt(),
+        "macrocall",
+        head.into_iter().chain(args.to_vec()),
+        place,
+    );
+    Ok(new_code(vm.rt(), "escape", [code], place))
 }

@@ -3,24 +3,31 @@
 mod branches;
 mod callbacks;
 pub mod calls;
+pub mod expansion;
 mod expr;
 pub mod loading;
 mod loops;
 pub mod macros;
 pub mod quoting;
+mod reflection;
 pub mod types;
+pub mod unfollowed;
 pub mod variables;
 
 use la_arena::Arena;
 use overlay_model::{Cause, Cond, FileId, Place, Subject};
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+use super::absent::absent_cause;
 use super::budget::{Budget, Result, Stop};
 use super::builtins::Runtime;
 use super::builtins::code::Splices;
+use super::effects::reach_of_code;
 use super::flow::Flow;
-use super::found::{Found, Origin};
+use super::found::{Found, Origin, Unexpanded};
 use super::modules::Modules;
+use super::record::layouts::Layouts;
 use super::record::methods::Methods;
 use super::scope::Context;
 use super::value::Value;
@@ -39,7 +46,10 @@ pub struct Interpreter<'a, 'tree> {
     pub modules: Modules,
     pub splices: Splices,
     pub methods: Methods,
+    pub layouts: Layouts,
     pub found: Found,
+    /// By macro, how many guesses at its expansion have failed since one succeeded.
+    failed_expansions: FxHashMap<SmolStr, u32>,
     /// The files that are being evaluated, outermost first.
     including: Vec<FileId>,
 }
@@ -52,8 +62,12 @@ pub struct Frame {
     pub is_thorough: bool,
     /// The outermost macro call that is being expanded, and the builds that reach it.
     pub site: Option<(Place, Cond)>,
-    /// The macro that was not expanded, while in its arguments.
-    pub unexpanded: Option<SmolStr>,
+    /// The outermost macro call that was not expanded, and whose arguments are being evaluated.
+    pub unexpanded: Option<Unexpanded>,
+    /// The functions and macros that are running. Only top-level code can define a global method.
+    pub calls: u32,
+    /// The kind of job whose stack is being worked out.
+    pub job: Option<SmolStr>,
     type_variables: Vec<(SmolStr, Value)>,
 }
 
@@ -64,6 +78,8 @@ impl Frame {
             is_thorough: false,
             site: None,
             unexpanded: None,
+            calls: 0,
+            job: None,
             type_variables: Vec::new(),
         }
     }
@@ -87,7 +103,9 @@ impl<'a, 'tree> Interpreter<'a, 'tree> {
             modules: Modules::default(),
             splices: Splices::default(),
             methods: Methods::default(),
+            layouts: Layouts::default(),
             found: Found::default(),
+            failed_expansions: FxHashMap::default(),
             including: Vec::new(),
         }
     }
@@ -135,7 +153,7 @@ impl<'a, 'tree> Interpreter<'a, 'tree> {
     }
 
     /// Gives `work` a few steps to find a value without meeting a test that it cannot decide.
-    fn guess(
+    pub fn guess(
         &mut self,
         steps: u64,
         work: impl FnOnce(&mut Self) -> Result,
@@ -244,10 +262,20 @@ impl<'a, 'tree> Interpreter<'a, 'tree> {
 
     /// Records that `subject` could not be evaluated. In a loop over unknown values, that is why.
     pub fn unread(&mut self, place: Place, subject: Subject, cause: Cause) {
-        let unread = match self.flow.unknown_loop {
-            Some(range) => (self.origin(range), Subject::Loop, Cause::Computed),
+        let unread = match self.flow.unknown_loop.clone() {
+            Some(range) => (
+                self.origin(range.place),
+                Subject::Loop,
+                self.why_unknown(&range.source, &range.context),
+            ),
             None => (self.origin(self.written(place)), subject, cause),
         };
         self.found.unread.push(unread);
+    }
+
+    /// Why the value of `expr` is not known.
+    pub fn why_unknown(&mut self, expr: &Expr, context: &Context) -> Cause {
+        let reach = reach_of_code(self, expr, context);
+        absent_cause(reach.absent.iter().cloned()).unwrap_or(Cause::Computed)
     }
 }

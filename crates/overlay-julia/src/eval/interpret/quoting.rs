@@ -1,9 +1,8 @@
 //! Interpolation into quoted code, and code that differs between builds.
 
 use super::expr::spread;
-use crate::eval::budget::MAX_DEPTH;
-use crate::eval::builtins::code::{freeze, freeze_element};
-use crate::eval::{Context, Interpreter, Result, Stop, Value, always};
+use crate::eval::builtins::code::{freeze, freeze_element, generated};
+use crate::eval::{Context, Interpreter, Result, Value, always};
 use crate::syntax::Expr;
 
 /// `expr` with each of its own `$x` replaced by the value of `x`.
@@ -24,7 +23,7 @@ fn interpolate_into(
         out.push(expr.clone());
         return vm
             .budget
-            .spend(expr.as_node().map_or(0, |it| it.size as usize / 16));
+            .spend(expr.as_node().map_or(0, |it| it.size as usize / 256));
     };
     vm.deeper(|vm| {
         let mut args = Vec::with_capacity(node.args.len());
@@ -52,11 +51,7 @@ fn interpolate_into(
                 }
             }
         }
-        let built = Expr::node(node.head.clone(), args, node.place);
-        if built.as_node().is_some_and(|it| it.depth > MAX_DEPTH) {
-            return Err(Stop::Limit("the limit of 1,500 levels in generated code"));
-        }
-        out.push(built);
+        out.push(generated(node.head.clone(), args, node.place)?);
         Ok(())
     })
 }

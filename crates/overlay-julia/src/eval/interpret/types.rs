@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use smol_str::SmolStr;
-
 use super::expr::spread;
 use crate::eval::builtins::types::type_value;
 use crate::eval::{Context, Interpreter, Result, Value};
@@ -25,16 +23,24 @@ pub fn under(variables: &[Variable], body: Option<Term>) -> Option<Term> {
 }
 
 pub fn applied_type(vm: &mut Interpreter, head: &Expr, args: &[Expr], context: &Context) -> Result {
-    let mut values = vec![vm.eval(head, context)?];
     // `Vector{<:Real}` is short for `Vector{T} where T <: Real`.
-    let mut variables = Vec::new();
+    if let Some(at) = args
+        .iter()
+        .position(|it| matches!(it.parts(), ("<:" | ">:", [_])))
+    {
+        return with_type_variables(vm, [&args[at]], context, |vm, variables| {
+            let mut args = args.to_vec();
+            args[at] = vm
+                .splices
+                .embed(Value::Type(Rc::new(Term::Variable(variables[0].id))));
+            let body = vm.deeper(|vm| applied_type(vm, head, &args, context))?;
+            vm.split(body, &mut |vm, body| {
+                type_value(vm.rt(), under(variables, body.term()))
+            })
+        });
+    }
+    let mut values = vec![vm.eval(head, context)?];
     for arg in args {
-        if let ("<:" | ">:", [_]) = arg.parts() {
-            let variable = type_variable(vm, arg, context)?.1;
-            values.push(Value::Type(Rc::new(Term::Variable(variable.id))));
-            variables.push(variable);
-            continue;
-        }
         match spread(vm, std::slice::from_ref(arg), context)?.and_then(|it| vm.flow.certain(it)) {
             Some(more) => values.extend(more),
             None => return Ok(Value::Unknown),
@@ -52,7 +58,7 @@ pub fn applied_type(vm: &mut Interpreter, head: &Expr, args: &[Expr], context: &
             Some("Vararg") => Some(Term::Vararg(args)),
             _ => Some(Term::Apply(Box::new(values[0].term()?), args)),
         });
-        type_value(vm.rt(), under(&variables, term))
+        type_value(vm.rt(), term)
     })
 }
 
@@ -70,45 +76,60 @@ pub fn where_type(
     })
 }
 
-pub fn with_type_variables<'e, T>(
+/// Runs `work` with the `declared` variables in scope, once for each meaning of their bounds.
+pub fn with_type_variables<'e>(
     vm: &mut Interpreter,
     declared: impl IntoIterator<Item = &'e Expr>,
     context: &Context,
-    work: impl FnOnce(&mut Interpreter, &[Variable]) -> Result<T>,
-) -> Result<T> {
-    let outer = vm.frame.type_variables.len();
-    let mut variables = Vec::new();
-    for declaration in declared {
-        vm.budget.spend(variables.len())?;
-        let (name, variable) = type_variable(vm, declaration, context)?;
-        let value = Value::Type(Rc::new(Term::Variable(variable.id)));
-        (vm.frame.type_variables).extend(name.map(|name| (name, value)));
-        variables.push(variable);
-    }
-    let outcome = work(vm, &variables)?;
-    vm.frame.type_variables.truncate(outer);
-    Ok(outcome)
+    mut work: impl FnMut(&mut Interpreter, &[Variable]) -> Result,
+) -> Result {
+    bind_variables(
+        vm,
+        &Vec::from_iter(declared),
+        &mut Vec::new(),
+        context,
+        &mut work,
+    )
 }
 
-fn type_variable(
+fn bind_variables(
     vm: &mut Interpreter,
-    declaration: &Expr,
-    context: &Context,
-) -> Result<(Option<SmolStr>, Variable)> {
-    let (declaration, context) = context.unescape(declaration);
+    declared: &[&Expr],
+    bound: &mut Vec<Variable>,
+    outer: &Context,
+    work: &mut dyn FnMut(&mut Interpreter, &[Variable]) -> Result,
+) -> Result {
+    let Some(declaration) = declared.get(bound.len()) else {
+        return work(vm, bound);
+    };
+    let _level = vm.budget.descend()?;
+    vm.budget.spend(bound.len())?;
+    let (declaration, context) = outer.unescape(declaration);
     let (name, lower, upper) = match declaration.parts() {
         ("<:", [name @ .., upper]) => (name.first(), None, Some(upper)),
         (">:", [name @ .., lower]) => (name.first(), Some(lower), None),
         ("comparison", [lower, _, name, _, upper]) => (Some(name), Some(lower), Some(upper)),
         _ => (Some(declaration), None, None),
     };
-    let mut bound = |expr: Option<&Expr>, default| match expr {
-        Some(expr) => Ok(vm.eval(expr, context)?.term()),
-        None => Ok(Some(default)),
+    let mut value = |expr: Option<&Expr>, default| match expr {
+        Some(expr) => vm.eval(expr, context),
+        None => Ok(Value::Type(Rc::new(default))),
     };
-    let (lower, upper) = (bound(lower, Term::BOTTOM)?, bound(upper, Term::Any)?);
+    let bounds = [value(lower, Term::BOTTOM)?, value(upper, Term::Any)?];
+    // `Some(None)` is a name that is not a plain symbol.
     let name = name.map(|it| context.unescape(it).0.as_symbol().cloned());
-    let bounds = lower.zip(upper).filter(|_| name != Some(None));
-    let (id, bounds) = (vm.splices.fresh_number(), bounds.map(Into::into));
-    Ok((name.flatten(), Variable { id, bounds }))
+    vm.split_all(&bounds, &mut |vm, bounds| {
+        let bounds = (bounds[0].term().zip(bounds[1].term())).filter(|_| name != Some(None));
+        let (id, in_scope) = (vm.splices.fresh_number(), vm.frame.type_variables.len());
+        let value = Value::Type(Rc::new(Term::Variable(id)));
+        (vm.frame.type_variables).extend(name.clone().flatten().map(|name| (name, value)));
+        bound.push(Variable {
+            id,
+            bounds: bounds.map(Into::into),
+        });
+        let outcome = bind_variables(vm, declared, bound, outer, work);
+        bound.pop();
+        vm.frame.type_variables.truncate(in_scope);
+        outcome
+    })
 }

@@ -3,12 +3,13 @@
 use overlay_model::Cond;
 use smol_str::{SmolStr, format_smolstr};
 
-use super::expr::field_of;
+use super::expr::{field_of, index_scope};
 use super::types::where_type;
-use crate::eval::builtins::lists::{forget_contents, set_element, values_of};
+use crate::eval::builtins::code::args_of;
+use crate::eval::builtins::lists::{elements_of, replace_elements, set_element, values_of};
 use crate::eval::modules::{Global, ModuleId};
 use crate::eval::record::methods::define_method;
-use crate::eval::{Binding, Context, Interpreter, Result, Value};
+use crate::eval::{Binding, Context, Interpreter, Result, Value, always};
 use crate::syntax::Expr;
 
 pub fn variable_value(vm: &mut Interpreter, name: &SmolStr, context: &Context) -> Value {
@@ -84,9 +85,19 @@ pub fn assign(
     match pattern.parts() {
         ("::", [inner, _]) => assign(vm, inner, value, context, binding)?,
         ("tuple", patterns) => destructure(vm, patterns, value, context, binding)?,
-        ("ref", [collection, key]) => {
-            let (collection, key) = (vm.eval(collection, context)?, vm.eval(key, context)?);
-            set_element(vm.rt(), &collection, key, value)?;
+        ("ref", [of, key]) => {
+            let of = vm.eval(of, context)?;
+            vm.split(of, &mut |vm, of| {
+                let key = vm.eval(key, &index_scope(vm, &of, context))?;
+                set_element(vm.rt(), &of, key, value.clone())?;
+                Ok(Value::Nothing)
+            })?;
+        }
+        (".", parts @ [_, _]) => {
+            let parts = vm.eval_all(parts, context)?;
+            vm.split_all(&parts, &mut |vm, parts| {
+                set_field(vm, &parts[0], &parts[1], value.clone())
+            })?;
         }
         _ => {
             if let Some(name) = pattern.as_symbol() {
@@ -160,6 +171,7 @@ pub fn set_global(vm: &mut Interpreter, module: ModuleId, name: &SmolStr, value:
         ),
         None => (None, Cond::NEVER),
     };
+    vm.modules[module].reassignments += u32::from(defined == Cond::ALWAYS);
     let value = vm.flow.updated(old, value, vm.modules[module].born);
     let defined = vm.flow.conditions.builds.or(defined, vm.flow.live);
     vm.modules[module]
@@ -167,16 +179,38 @@ pub fn set_global(vm: &mut Interpreter, module: ModuleId, name: &SmolStr, value:
         .insert(name.clone(), Global::Own(value, defined));
 }
 
-/// The same for the lists that `code` changes, when it could not be followed.
-pub fn forget_changes(vm: &mut Interpreter, code: &Expr, context: &Context) {
-    code.walk(&mut |expr| {
-        vm.budget.charge(1);
-        if let ("call", [Expr::Symbol(function), Expr::Symbol(list), ..]) = expr.parts()
-            && function.ends_with('!')
-        {
-            let list = variable_value(vm, list, context);
-            forget_contents(vm.rt(), function, &[list]);
+fn set_field(vm: &mut Interpreter, of: &Value, name: &Value, value: Value) -> Result {
+    let (rt, Value::Symbol(name)) = (vm.rt(), name) else {
+        return Ok(Value::Nothing);
+    };
+    match (of, name.as_str(), &value) {
+        (Value::Module(module), ..) => set_global(vm, *module, name, value),
+        (Value::Object(object), ..) => {
+            for (_, field) in object
+                .fields
+                .borrow_mut()
+                .iter_mut()
+                .filter(|it| it.0 == *name)
+            {
+                *field = rt
+                    .flow
+                    .updated(Some(field.clone()), value.clone(), object.born);
+            }
         }
-        true
-    });
+        (Value::Code(code), "head", Value::Symbol(head)) if code.born == rt.flow.live => {
+            // Code whose arguments were never asked for would go back to its source, with the old head.
+            args_of(rt, code);
+            code.head.replace(head.clone());
+        }
+        (Value::Code(code), ..) => {
+            let args = elements_of(rt, &value)?.filter(|_| name == "args");
+            replace_elements(
+                rt,
+                args_of(rt, code),
+                args.unwrap_or_else(|| always([Value::Unknown])),
+            );
+        }
+        _ => {}
+    }
+    Ok(Value::Nothing)
 }

@@ -113,7 +113,11 @@ pub fn define_macro(
             &Rc::new(Method::new(signature, body, context, vm.origin(place))),
         );
     } else if vm.found.wrappers.are_in(signature) || vm.found.wrappers.are_in(body) {
-        crate::eval::interpret::macros::macro_failed(vm, "macro", place);
+        vm.unread(
+            place,
+            overlay_model::Subject::MacroCall("macro".into()),
+            overlay_model::Cause::Computed,
+        );
     }
     Ok(Value::Nothing)
 }

@@ -2,6 +2,7 @@
 
 pub mod base_macros;
 mod constructors;
+pub mod layouts;
 mod local_functions;
 pub mod methods;
 pub mod ordinary;

@@ -1,10 +1,11 @@
 //! `@MethodTable` and `@overlay`.
 
-use overlay_model::{Cause, Cond, Place, Subject};
+use overlay_model::{Cause, Place, Subject};
 
 use super::signatures::read_signature;
-use crate::eval::found::{Origin, Overlay, TableId, TableSource};
-use crate::eval::interpret::macros::MacroCall;
+use crate::eval::builtins::code::thaw;
+use crate::eval::found::{Overlay, TableId, TableSource, Unexpanded};
+use crate::eval::interpret::expansion::{annotated_code, beyond_evaluation, under_unexpanded};
 use crate::eval::interpret::quoting::each_meaning;
 use crate::eval::interpret::variables::set_variable;
 use crate::eval::{Binding, Context, Interpreter, Result, Value};
@@ -13,7 +14,11 @@ use crate::syntax::{Expr, Signature};
 
 pub fn declare_table(vm: &mut Interpreter, name: &Expr, place: Place, context: &Context) -> Value {
     let Some(name) = context.unescape(name).0.as_symbol() else {
-        unknown_table(vm, name, place);
+        vm.unread(
+            place,
+            Subject::Table(vm.splices.print(name)),
+            Cause::Computed,
+        );
         return Value::Unknown;
     };
     let path = vm.modules.path_in(context.target, name);
@@ -40,6 +45,7 @@ pub fn table_of(vm: &mut Interpreter, value: &Value, place: Place) -> Option<Tab
     }
 }
 
+/// `@overlay table definition`
 pub fn define_overlay(
     vm: &mut Interpreter,
     table: &Expr,
@@ -47,93 +53,169 @@ pub fn define_overlay(
     place: Place,
     context: &Context,
 ) -> Result {
+    in_table(vm, table, place, context, &mut |vm, table| match table {
+        Some(table) => overlay_methods(vm, table, definition, place, context),
+        None => vm.eval(definition, context),
+    })
+}
+
+/// `@overlay` expands to a method whose function is `Expr(:overlay, table, name)`, and some
+/// wrappers build that by themselves.
+pub fn has_overlay_head(definition: &Expr) -> bool {
+    let mut callee = definition.as_method().map_or(definition, |it| it.0);
+    while let ("where" | "::" | "call" | "escape", [inner, ..]) = callee.parts() {
+        callee = inner;
+    }
+    callee.parts().0 == "overlay"
+}
+
+pub fn define_by_overlay_head(
+    vm: &mut Interpreter,
+    definition: &Expr,
+    context: &Context,
+) -> Result {
+    let (Some((signature, body)), Some(place)) = (definition.as_method(), definition.place())
+    else {
+        return Ok(Value::Unknown);
+    };
+    let mut signature = Signature::of(signature);
+    let (head, of_head) = context.unescape(signature.callee.unwrap_or(definition));
+    let [table, name] = head.parts().1 else {
+        return Ok(Value::Unknown);
+    };
+    signature.callee = Some(name);
+    in_table(vm, table, place, of_head, &mut |vm, table| match table {
+        Some(table) => add_overlay(vm, table, &signature, body, place, context),
+        None => Ok(Value::Nothing),
+    })
+}
+
+/// Runs `work` on each table that `table` is in some build. `nothing` is the global table.
+fn in_table(
+    vm: &mut Interpreter,
+    table: &Expr,
+    place: Place,
+    context: &Context,
+    work: &mut dyn FnMut(&mut Interpreter, Option<TableId>) -> Result,
+) -> Result {
     vm.budget.statement_matters.set(true);
     if vm.flow.unknown_loop.is_some() {
         vm.unread(place, Subject::Loop, Cause::Computed);
         return Ok(Value::Nothing);
     }
+    // An overlay counts even if the guess that led here is given up later.
+    let _paused = vm.budget.pause_guess();
     let value = vm.eval(table, context)?;
     vm.split(
         value,
         &mut |vm, value| match (table_of(vm, &value, vm.written(place)), value) {
-            (Some(id), _) => overlay_method(vm, id, definition, place, context),
-            // Julia adds the method to the global table.
-            (None, Value::Nothing) => vm.eval(definition, context),
-            (None, _) => {
-                unknown_table(vm, table, place);
+            (id @ Some(_), _) | (id, Value::Nothing) => work(vm, id),
+            _ => {
+                let cause = vm.why_unknown(table, context);
+                vm.unread(place, Subject::Table(vm.splices.print(table)), cause);
                 Ok(Value::Nothing)
             }
         },
     )
 }
 
-/// Whether an override is dead, or skips an extension, does not depend on its table. So the
-/// calls of a missing wrapper in one module go into a table of their own.
-pub fn overlay_in_unknown_table(vm: &mut Interpreter, method: &Expr, call: MacroCall) -> Result {
-    let (place, context) = (call.place, call.context);
-    if vm.flow.unknown_loop.is_some() {
-        return Ok(Value::Nothing);
-    }
-    let path = vm.modules.path_in(context.target, call.name);
-    let origin = Origin {
-        cond: Cond::ALWAYS,
-        ..vm.origin(place)
-    };
-    let table = vm.found.table(path, origin, TableSource::StandIn);
-    overlay_method(vm, table, method, place, context)
-}
-
-fn overlay_method(
+/// Finds the methods in what `@overlay` was given at `call`.
+fn overlay_methods(
     vm: &mut Interpreter,
     table: TableId,
-    definition: &Expr,
+    code: &Expr,
     call: Place,
     context: &Context,
 ) -> Result {
-    each_meaning(vm, definition, &mut |vm, definition| {
-        let (definition, context) = context.unescape(definition);
-        let inner = match definition.parts() {
-            ("macrocall", [_, _, .., inner]) => std::slice::from_ref(inner),
-            ("block", statements) => statements,
-            _ => &[],
-        };
-        for inner in inner {
-            vm.deeper(|vm| overlay_method(vm, table, inner, call, context))?;
+    let _level = vm.budget.descend()?;
+    each_meaning(vm, code, &mut |vm, code| {
+        let (code, context) = context.unescape(code);
+        if let Some((signature, body)) = code.as_method() {
+            return add_overlay(vm, table, &Signature::of(signature), body, call, context);
         }
-        if !inner.is_empty() {
-            return Ok(Value::Nothing);
+        if let Some(inner) = annotated_code(vm, code, context)? {
+            return overlay_methods(vm, table, &inner, call, context);
         }
-        let Some((signature, body)) = definition.as_method() else {
-            unknown_signature(vm, vm.splices.print(definition), call);
-            return Ok(Value::Nothing);
-        };
-        let signature = Signature::of(signature);
-        let place = vm.written(signature.place.unwrap_or(call));
-        let recursion = find_recursion(vm, &signature, body).map(|it| vm.written(it));
-        let reached = vm.frame.site.map_or(vm.flow.live, |(_, reached)| reached);
-        read_signature(
-            vm,
-            &signature,
-            place,
-            context,
-            &mut |vm, reading| match reading {
-                Ok(definitions) => {
-                    // Only the method with all the arguments has the body.
-                    let full = definitions.len() - 1;
-                    for (at, definition) in definitions.into_iter().enumerate() {
-                        let recursion = recursion.filter(|_| at == full);
-                        vm.found.overlays.push(Overlay {
-                            definition,
-                            table,
-                            reached,
-                            recursion,
-                        });
-                    }
+        match (code.parts(), code.place()) {
+            (("block", statements @ [_, ..]), _) => {
+                for statement in statements {
+                    overlay_methods(vm, table, statement, call, context)?;
                 }
-                Err(part) => unknown_signature(vm, part, place),
-            },
-        )
+            }
+            (("macrocall", [name, _, .., inner]), Some(place)) => {
+                let written = name.last_name().cloned().unwrap_or_default();
+                let cause = match vm.why_unknown(name, context) {
+                    absent @ Cause::Absent { .. } => absent,
+                    _ if matches!(vm.eval(name, context)?, Value::Function(_)) => {
+                        beyond_evaluation()
+                    }
+                    _ => Cause::MacroNotFound,
+                };
+                vm.unread(place, Subject::MacroCall(written.to_string()), cause);
+                let around = Unexpanded {
+                    name: written,
+                    place,
+
+                    is_in_file: false,
+                };
+                under_unexpanded(vm, around, |vm| {
+                    overlay_methods(vm, table, inner, call, context)
+                })?;
+            }
+            _ if matches!(thaw(vm.rt(), code), Value::Singleton(_)) => {}
+            _ => unknown_signature(vm, vm.splices.print(code), call, Cause::Computed),
+        }
+        Ok(Value::Nothing)
     })
+}
+
+fn add_overlay(
+    vm: &mut Interpreter,
+    table: TableId,
+    signature: &Signature,
+    body: &Expr,
+    call: Place,
+    context: &Context,
+) -> Result {
+    let place = vm.written(signature.place.unwrap_or(call));
+    let recursion = find_recursion(vm, signature, body).map(|it| vm.written(it));
+    let reached = vm.frame.site.map_or(vm.flow.live, |(_, reached)| reached);
+    read_signature(
+        vm,
+        signature,
+        place,
+        context,
+        &mut |vm, reading| match reading {
+            Ok(definitions) => {
+                // Only the method with all the arguments has the body.
+                let full = definitions.len() - 1;
+                for (at, definition) in definitions.into_iter().enumerate() {
+                    vm.found.overlays.push(Overlay {
+                        definition,
+                        table,
+                        reached,
+                        recursion: recursion.filter(|_| at == full),
+                        takes_keywords: !signature.keywords.is_empty(),
+                        under: vm.frame.unexpanded.clone(),
+                    });
+                }
+            }
+            Err(part) => {
+                let types = signature.parameters.iter().filter_map(|it| it.annotation);
+                let types = types.chain(signature.variables.iter().copied()).cloned();
+                let cause = vm.why_unknown(&Expr::node("tuple", types.collect(), place), context);
+                unknown_signature(vm, part, place, cause);
+            }
+        },
+    )
+}
+
+fn unknown_signature(vm: &mut Interpreter, part: String, place: Place, cause: Cause) {
+    vm.unread(
+        place,
+        Subject::Signature((part != "…").then_some(part)),
+        cause,
+    );
 }
 
 /// On the device, a call to the overridden function finds the overlay again.
@@ -143,7 +225,9 @@ fn find_recursion(vm: &Interpreter, signature: &Signature, body: &Expr) -> Optio
         ("call", [callee, args @ ..]) => (callee, args),
         _ => return None,
     };
-    let is_passed_on = args.len() == signature.parameters.len()
+    // A call without its keywords goes to the same method, but with other values.
+    let is_passed_on = signature.keywords.is_empty()
+        && args.len() == signature.parameters.len()
         && (args.iter().zip(&signature.parameters)).all(|(arg, parameter)| {
             !parameter.is_rest
                 && parameter
@@ -153,14 +237,4 @@ fn find_recursion(vm: &Interpreter, signature: &Signature, body: &Expr) -> Optio
     let is_same = callee.last_name().is_some()
         && vm.splices.print(callee) == vm.splices.print(signature.callee?);
     body.place().filter(|_| is_passed_on && is_same)
-}
-
-fn unknown_table(vm: &mut Interpreter, table: &Expr, place: Place) {
-    let subject = Subject::Table(vm.splices.print(table));
-    vm.unread(place, subject, Cause::Computed);
-}
-
-fn unknown_signature(vm: &mut Interpreter, part: String, place: Place) {
-    let subject = Subject::Signature((part != "…").then_some(part));
-    vm.unread(place, subject, Cause::Computed);
 }

@@ -64,7 +64,7 @@ pub fn declare_type(vm: &mut Interpreter, header: &Expr, form: Form, context: &C
             is_abstract,
             parent,
         };
-        vm.library.declare(path, declaration);
+        vm.library.declare(path.clone(), declaration);
         Ok(Value::Nothing)
     })
 }

@@ -1,0 +1,416 @@
+//! An error is certain, and what was not read is a finding.
+
+use crate::support::Scratch;
+use crate::{PRELUDE, add_package, command, installed_julia, support};
+
+/// A package: its name and dependencies, and its module's body. A name that starts with `?` is
+/// written and not given to the linter. `TABLE` stands for a table `table` and a function `f`.
+type Package<'a> = (&'a str, &'a str);
+
+const FAMILY: Package = (
+    "Family",
+    "TABLE; macro gpu(ex) esc(:(@overlay $table $ex)) end",
+);
+const ONCE: &str = "@overlay table f(::Int8) = 1";
+const COMPILER: Package = (
+    "GPUCompiler",
+    "struct Job{T}; target::T; end; struct StackedMethodTable; a; b; c; end
+     function method_table end; function method_table_view end",
+);
+
+fn write(packages: &[Package]) -> (Scratch, Vec<String>) {
+    let (scratch, mut paths) = (Scratch::empty(), Vec::new());
+    for (header, body) in packages {
+        let names = Vec::from_iter(header.trim_start_matches('?').split(' '));
+        let body = body.replace("TABLE", PRELUDE).replace("ONCE", ONCE);
+        add_package(&scratch, names[0], names[0], &names[1..], &body);
+        paths.extend((!header.starts_with('?')).then(|| names[0].to_owned()));
+    }
+    (scratch, paths)
+}
+
+/// The first word of each finding's lint, sorted.
+fn lints(scratch: &Scratch, paths: &[String], with_julia: bool) -> String {
+    let mut command = command(&scratch.root);
+    if with_julia {
+        (command.env("OVERLAY_LINT_JULIA", installed_julia())).env_remove("JULIA_DEPOT_PATH");
+    }
+    let found = support::run(command.args(paths).args(["--message-format", "json"])).findings();
+    let mut words = Vec::from_iter(found.iter().map(|it| it.split('-').next().unwrap()));
+    words.sort_unstable();
+    words.join(" ")
+}
+
+#[track_caller]
+fn check(packages: &[Package], expected: &str) {
+    let (scratch, paths) = write(packages);
+    assert_eq!(lints(&scratch, &paths, false), expected, "{packages:#?}");
+}
+
+#[track_caller]
+fn check_with_julia(packages: &[Package], expected: &str) {
+    let (scratch, paths) = write(packages);
+    assert_eq!(lints(&scratch, &paths, true), expected, "{packages:#?}");
+}
+
+/// Checks one package with a table, in which `ONCE` comes before `body`.
+#[track_caller]
+fn after_one(body: &str, expected: &str) {
+    check(
+        &[("P Tool", &format!("TABLE; import Tool; ONCE\n{body}"))],
+        expected,
+    );
+}
+
+#[test]
+fn overlays_are_read_however_they_are_made() {
+    for body in [
+        "macro o(ex) Base.Experimental.var\"@overlay\"(__source__, __module__, :table, ex) end; @o f(::Int8) = 2",
+        "function var\"@o\"(at::LineNumberNode, m::Module, ex) esc(:(@overlay table $ex)) end; @o f(::Int8) = 2",
+        "macro a(ex) esc(:(@overlay table $ex)) end; macro b(ex) var\"@a\"(__source__, __module__, ex) end; @b f(::Int8) = 2",
+        "macro o(ex) ex.args[1].args[1] = Expr(:overlay, :table, ex.args[1].args[1]); esc(ex) end; @o f(::Int8) = 2",
+        "macro o(ex) ex.head = :function; esc(:(@overlay table $ex)) end; @o f(::Int8) = 2",
+        "eval(Expr(:(=), Expr(:call, Expr(:overlay, :table, :f), :(::Int8)), 2))",
+        "include_string(@__MODULE__, \"ONCE\")",
+        "for T in (\"Int8\",); eval(Meta.parse(\"@overlay table f(::$T) = 2\")); end",
+        "struct E; name; type::Type; end; for e in [E(:f, Int8)]; @eval @overlay table $(e.name)(::$(e.type)) = 2; end",
+        "Base.@kwdef struct E; name = :f; type; end; e = E(type = Int8); @eval @overlay table $(e.name)(::$(e.type)) = 2",
+        "macro same(ex) esc(ex) end; @same @overlay table @same f(::Int8) = 2",
+        "ready() = 1; if @isdefined(ready); ONCE; end",
+    ] {
+        after_one(body, "overwritten");
+    }
+}
+
+#[test]
+fn a_macro_inside_an_overlay_may_change_its_signature() {
+    let widen = "macro widen(ex) push!(ex.args[1].args, :extra); esc(ex) end";
+    after_one(&format!("{widen}; @overlay table @widen f(::Int8) = 2"), "");
+    after_one(
+        "@overlay table Tool.@widen f(::Int8) = 2",
+        "unchecked unchecked",
+    );
+}
+
+#[test]
+fn lists_are_followed_or_given_up() {
+    let each = "for T in L; @eval @overlay table f(::$T) = 2; end";
+    for (list, expected) in [
+        ("L = [Int8, Int16]; filter!(T -> T != Int8, L)", ""),
+        ("L = [Int16, Int8]; pop!(L)", ""),
+        ("L = [Int16, Int16]; unique!(L)", ""),
+        (
+            "L = []; open(\"x\") do io; push!(L, read(io)); end",
+            "unchecked",
+        ),
+        (
+            "L = []; add() = push!(L, Int8); fill() = rand(Bool) && add(); fill()",
+            "unchecked",
+        ),
+        (
+            "L = []; fill(l) = rand(Bool) && push!(l, Int8); fill(L)",
+            "unchecked",
+        ),
+        ("L = [Int8]; Tool.prune!(L)", "unchecked unchecked"),
+    ] {
+        after_one(&format!("{list}\n{each}"), expected);
+    }
+}
+
+#[test]
+fn code_that_could_not_be_searched_is_one_finding() {
+    for body in [
+        "Tool.@anything",
+        "Tool.@a f(::Int16) = 2; Tool.@b g() = 2; Tool.@a h() = 3",
+        "Tool.setup(@__MODULE__)",
+        "Tool.add(table, :f)",
+        "eval(Tool.code())",
+        "macro o(ex) esc(:($Tool.@override($table, $ex))) end; @o f(::Int8) = 2; @o f(::Int8) = 3",
+        "macro o(ex) Tool.rewrite(ex) end; @o f(::Int8) = 2",
+        "include_string(@__MODULE__, read(\"more.jl\", String))",
+        "@nowhere f(::Int8) = 2",
+    ] {
+        after_one(body, "unchecked");
+    }
+}
+
+#[test]
+fn code_that_cannot_lead_to_an_override_is_passed_over() {
+    for body in [
+        "g() = Tool.@inside Tool.h(@__MODULE__); const SIZE = Tool.size(3)",
+        "@assert true; Base.Threads.@threads for i in 1:2; end",
+        "macro odd(ex) rand(Bool) ? ex : nothing end; @odd g() = 2",
+    ] {
+        after_one(body, "");
+    }
+}
+
+#[test]
+fn a_file_under_an_unknown_macro_is_read() {
+    let (scratch, paths) = write(&[(
+        "P Tool",
+        "TABLE; import Tool; Tool.@m begin include(\"a.jl\") end",
+    )]);
+    scratch.write("P/src/a.jl", format!("{ONCE}\n{ONCE}"));
+    assert_eq!(lints(&scratch, &paths, false), "overwritten unchecked");
+
+    // The macros may each keep their file for another platform.
+    let both = "TABLE; import Tool; Tool.@a include(\"a.jl\"); Tool.@b include(\"b.jl\")";
+    let (scratch, paths) = write(&[("P Tool", both)]);
+    scratch.write("P/src/a.jl", ONCE);
+    scratch.write("P/src/b.jl", ONCE);
+    assert_eq!(lints(&scratch, &paths, false), "unchecked unchecked");
+}
+
+#[test]
+fn an_error_rests_on_no_test_that_was_not_evaluated() {
+    after_one("if Tool.fast(); ONCE; end", "unchecked");
+    after_one("if !hasmethod(f, Tuple{Int8}); ONCE; end", "unchecked");
+    after_one("if haskey(ENV, \"FAST\"); ONCE; end", "overwritten");
+    after_one("if Sys.ARCH == :aarch64; ONCE; end", "overwritten");
+    after_one(
+        "const T = Tool.fast() ? Int8 : Int16; @overlay table f(::T) = 2",
+        "unchecked",
+    );
+    let two_inputs = "TABLE; haskey(ENV, \"A\") && (ONCE); get(ENV, \"A\", \"\") == \"\" && (ONCE)";
+    check(&[("P", two_inputs)], "unchecked");
+}
+
+#[test]
+fn platforms_are_builds() {
+    let each =
+        |types: &str| format!("TABLE; for T in {types}; @eval @overlay table f(::$T) = 1; end");
+    for (types, expected) in [
+        ("(Cint, Clong)", "overwritten"),
+        ("(Int32, Int)", "overwritten"),
+        ("(Cchar, UInt8)", "overwritten"),
+        ("unique([Int32, Int64, Int, Clong])", ""),
+        ("(Int, UInt, Int16)", ""),
+        ("(Int === Int64 ? (Int, Int32) : (Int, Int64))", ""),
+        ("(Sys.WORD_SIZE == 32 ? (Int, Int64) : (Int, Int32))", ""),
+        ("(Sys.iswindows() ? (Clong, Int64) : ())", ""),
+    ] {
+        check(&[("P", &each(types))], expected);
+    }
+}
+
+#[test]
+fn a_bound_may_differ_by_branch() {
+    let half = "TABLE; const H = VERSION < v\"1.11\" ? Int8 : Int16; const U = Union{Bool, H}";
+    for signature in ["f(::T) where {T <: U}", "f(::Vector{<:U})"] {
+        let overlay = format!("@overlay table {signature} = 1");
+        check(&[("P", &format!("{half}; {overlay}"))], "");
+        check(
+            &[("P", &format!("{half}; {overlay}\n{overlay}"))],
+            "overwritten",
+        );
+    }
+}
+
+#[test]
+fn an_absent_dependency_counts_where_it_could_change_a_verdict() {
+    let in_family = "import Family; Family.@gpu Family.f(::Int8) = 1";
+    check(&[("P Family", in_family), FAMILY], "");
+    check(&[("P Family Other", in_family), FAMILY], "unchecked");
+    check(&[("P Family", in_family), ("Family Below", FAMILY.1)], "");
+    check(&[("P Other", "TABLE; import Other; ONCE")], "");
+    // It may have a method that this skips.
+    let general = "TABLE; import K; @overlay table K.g(x) = 1";
+    check(&[("P K Other", general), ("K", "g(x) = 0")], "unchecked");
+
+    let scratch = Scratch::empty();
+    scratch.write(
+        "env/Project.toml",
+        format!("[deps]\nOne = '{}'", crate::uuid("One")),
+    );
+    assert_eq!(lints(&scratch, &["env".into()], false), "unchecked");
+}
+
+#[test]
+fn a_triggers_macro_is_suspect_where_there_are_overlays() {
+    for (parent, call, expected) in [
+        ("g() = 1", "T.@rule P.g()", ""),
+        ("g() = 1", "T.@rule Base.sin(x::Float32) = x", "unchecked"),
+        ("TABLE; ONCE", "T.@rule P.f()", "unchecked"),
+    ] {
+        let (scratch, paths) = write(&[("P", parent)]);
+        add_extension(&scratch, "P", &[("T", call)]);
+        assert_eq!(lints(&scratch, &paths, false), expected, "{call}");
+    }
+}
+
+fn add_extension(scratch: &Scratch, parent: &str, bodies: &[(&str, &str)]) {
+    let (mut weak, mut listed) = (String::new(), String::new());
+    for (name, body) in bodies {
+        weak += &format!("{name} = '{}'\n", crate::uuid(name));
+        listed += &format!("{name}Ext = '{name}'\n");
+        let text = format!("module {name}Ext; import {parent}, {name}; {body}\nend");
+        scratch.write(&format!("{parent}/ext/{name}Ext.jl"), text);
+    }
+    let file = format!("{parent}/Project.toml");
+    scratch.append(&file, &format!("[weakdeps]\n{weak}[extensions]\n{listed}"));
+}
+
+#[test]
+fn who_loads_both_triggers_answers_for_two_extensions() {
+    let overlay = "Family.@gpu Family.f() = 1";
+    for (user, expected) in [("App Family A B", "overwritten"), ("App Family A", "")] {
+        let imports = format!("import {}", user["App ".len()..].replace(' ', ", "));
+        let (scratch, paths) = write(&[
+            (user, &imports),
+            ("?Family", FAMILY.1),
+            ("?A", ""),
+            ("?B", ""),
+        ]);
+        add_extension(&scratch, "Family", &[("A", overlay), ("B", overlay)]);
+        let entries = ["Family", "A", "B"].map(|it| {
+            format!(
+                "[[deps.{it}]]\nuuid = '{}'\npath = '../{it}'\n",
+                crate::uuid(it)
+            )
+        });
+        scratch.write(
+            "App/Manifest.toml",
+            format!("manifest_format = '2.0'\n{}", entries.concat()),
+        );
+        assert_eq!(lints(&scratch, &paths, false), expected, "{user}");
+    }
+}
+
+#[test]
+fn an_arity_is_dead_only_if_nothing_can_call_it() {
+    let back = ("P K", "TABLE; import K; @overlay table K.lane_id(ctx) = 7");
+    for (portable, expected) in [
+        ("", "dead"),
+        ("kernel(ctx) = lane_id(ctx, 1)", "dead"),
+        ("kernel(ctx) = lane_id(ctx)", ""),
+        ("macro id() :($lane_id(ctx)) end", ""),
+        ("macro index(kind) :($(Symbol(:lane_, kind))(ctx)) end", ""),
+        ("kernel(args...) = lane_id(args...)", "unchecked"),
+        ("function lane_id end", "unchecked"),
+        ("eval(rand([:a]))", "unchecked"),
+    ] {
+        check(
+            &[back, ("K", &format!("lane_id(ctx, i) = i; {portable}"))],
+            expected,
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Julia"]
+fn julia_says_what_is_dead() {
+    let halves = ("K", "struct Half <: AbstractFloat end");
+    for (overlay, expected) in [
+        ("@overlay table Base.copysign(x::K.Half) = x", "dead"),
+        ("@overlay table Base.copysign(x::K.Half, y::K.Half) = x", ""),
+        (
+            "struct Own end; @overlay table Base.copysign(x::Own) = x",
+            "",
+        ),
+        ("@overlay table K.renamed() = 1", "dead"),
+        (
+            "if isdefined(K, :renamed); @overlay table K.renamed() = 1; end",
+            "",
+        ),
+        (
+            "if pkgversion(K) >= v\"9\"; @overlay table K.renamed() = 1; end",
+            "",
+        ),
+        (
+            "if rand(Bool); @overlay table Base.sin(a, b, c) = 1; end",
+            "unchecked",
+        ),
+        (
+            "if !@isdefined(ready); ONCE; end; ready() = 1; if @isdefined(ready); ONCE; end",
+            "overwritten",
+        ),
+        ("ONCE; if @isdefined(later); ONCE; end; later() = 1", ""),
+    ] {
+        let (scratch, paths) = write(&[("P K", &format!("TABLE; import K; {overlay}")), halves]);
+        let project = std::fs::read_to_string(scratch.root.join("K/Project.toml")).unwrap();
+        scratch.write("K/Project.toml", format!("version = '1.0.0'\n{project}"));
+        assert_eq!(lints(&scratch, &paths, true), expected, "{overlay}");
+    }
+}
+
+#[test]
+fn without_julia_one_finding_stands_for_all_of_base() {
+    let overlays =
+        "TABLE; @overlay table Base.sin(x::Int8) = 1; @overlay table Base.cos(x::Int8) = 1";
+    check(&[("P", overlays)], "unchecked");
+}
+
+#[test]
+#[ignore = "needs Julia"]
+fn only_methods_that_a_device_could_call_are_skipped() {
+    let back = (
+        "P",
+        "TABLE; @overlay table Base.abs(x) = x; @overlay table Base.show(io::IO, x) = 1",
+    );
+    for (other, expected) in [
+        ("struct Q; bits::Int8; end; Base.abs(::Q) = 1", "shadowed"),
+        ("struct Q{T}; data::T; end; Base.abs(::Q) = 1", "shadowed"),
+        ("struct Q; bits::Int8; end; Base.show(::IO, ::Q) = 1", ""),
+        ("mutable struct Q end; Base.abs(::Q) = 1", ""),
+        (
+            "abstract type A end; mutable struct Q <: A end; Base.abs(::A) = 1",
+            "",
+        ),
+        (
+            "struct L; all::Vector{Int8}; end; struct Q; l::L; end; Base.abs(::Q) = 1",
+            "",
+        ),
+        ("TABLE; struct Q end; Base.abs(::Q) = 1", ""),
+        (
+            "struct Q end\n# overlay-lint: allow(shadowed_extension)\nBase.abs(::Q) = 1",
+            "",
+        ),
+    ] {
+        check_with_julia(&[back, ("Other", other)], expected);
+    }
+}
+
+#[test]
+fn stacks_and_what_they_hide() {
+    let stacked = "TABLE; import GPUCompiler; @MethodTable(upper); struct T end
+        GPUCompiler.method_table(::GPUCompiler.Job{T}) = upper
+        GPUCompiler.method_table_view(job::GPUCompiler.Job{T}) =
+            GPUCompiler.StackedMethodTable(job.world, GPUCompiler.method_table(job), table)";
+    for (body, expected) in [
+        (
+            "@overlay upper f(x; k = 0) = 1; @overlay table f(x; k = 0) = 2",
+            "hidden",
+        ),
+        (
+            "@overlay upper f(x) = 1; @overlay table f(x; k = 0) = 2",
+            "",
+        ),
+        (
+            "GPUCompiler.method_table(job::GPUCompiler.Job{Vector}) = GPUCompiler.method_table(job.inner)",
+            "",
+        ),
+        ("\n# overlay-lint: hides(Nope)\nONCE", "invalid"),
+    ] {
+        check(
+            &[("P GPUCompiler", &format!("{stacked}; {body}")), COMPILER],
+            expected,
+        );
+    }
+}
+
+#[test]
+fn a_back_ends_own_function_or_type_leaks_nothing() {
+    let guest = "TABLE; import Family, GPUCompiler; struct Own end; GPUCompiler.method_table(::Own) = table";
+    for (signature, expected) in [
+        ("Family.f(::Int8)", "foreign"),
+        ("f(::Int8)", ""),
+        ("Family.f(::Own)", ""),
+    ] {
+        let body = format!("{guest}; Family.@gpu {signature} = 1");
+        check(
+            &[("P Family GPUCompiler", &body), FAMILY, COMPILER],
+            expected,
+        );
+    }
+}
