@@ -196,6 +196,7 @@ fn predicting_lints(errors: &BTreeSet<Message>, findings: &[&Finding]) -> BTreeS
         "E0277" if message.contains("overridden more than once") => Some(Lint::OverwrittenOverride),
         "E0277" if message.contains("has no body for") => Some(Lint::MissingOverride),
         "E0050" | "E0053" | "E0308" => Some(Lint::SignatureMismatch),
+        "" if message.contains("but this override has") => Some(Lint::SignatureMismatch),
         "" if message.contains(" function `") => Some(Lint::DeadOverride),
         _ => None,
     };

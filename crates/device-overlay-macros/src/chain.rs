@@ -5,29 +5,35 @@
 //! descriptions in order.
 
 use device_overlay_syntax::path_text;
-use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use proc_macro2::{Ident, Literal, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Error, Path, PathArguments, Result};
 
 use crate::description::Description;
 use crate::{export, overrides, stack, table};
 
-/// The attribute that asks.
+/// The step that gets the answers.
 #[derive(Clone, Copy)]
 pub enum Asker {
     Table,
     Override,
+    OverrideDocs,
+    StackConditions,
     Stack,
 }
 
-impl Asker {
-    fn name(self) -> &'static str {
-        match self {
-            Asker::Table => "overlay_table",
-            Asker::Override => "device_override",
-            Asker::Stack => "overlay_stack",
-        }
+const ASKERS: [Asker; 5] = [
+    Asker::Table,
+    Asker::Override,
+    Asker::OverrideDocs,
+    Asker::StackConditions,
+    Asker::Stack,
+];
+
+impl ToTokens for Asker {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        Literal::u8_unsuffixed(*self as u8).to_tokens(tokens);
     }
 }
 
@@ -50,8 +56,17 @@ pub fn ask<'a>(
 ) -> TokenStream {
     let mut paths = paths.into_iter().map(without_arguments);
     let first = paths.next();
-    let asker = format_ident!("{}", asker.name());
     quote!(#first! { [#({ #paths })*] { #otherwise } #asker { #args } { #item } })
+}
+
+/// Passes `args` and `item` to the second step of `asker`, with no description.
+pub fn ask_nothing(
+    runtime: &TokenStream,
+    asker: Asker,
+    args: impl ToTokens,
+    item: impl ToTokens,
+) -> TokenStream {
+    quote!(#runtime::ask_nothing! { #asker { #args } { #item } })
 }
 
 pub fn resume(input: TokenStream) -> Result<TokenStream> {
@@ -67,13 +82,18 @@ pub fn resume(input: TokenStream) -> Result<TokenStream> {
         runtime: quote!(#root::__private),
         descriptions: descriptions.ok_or_else(misuse)?,
     };
-    let (asker, args, item) = (asker.to_string(), args.stream(), item.stream());
-    if asker == Asker::Override.name() {
-        overrides::finish(&answers, args, item)
-    } else if asker == Asker::Table.name() {
-        export::finish(&answers, args, item, table::finish)
-    } else {
-        export::finish(&answers, args, item, stack::finish)
+    let asker = asker
+        .to_string()
+        .parse()
+        .ok()
+        .and_then(|index: usize| ASKERS.get(index));
+    let (args, item) = (args.stream(), item.stream());
+    match asker.ok_or_else(misuse)? {
+        Asker::Table => export::finish(&answers, args, item, table::finish),
+        Asker::Override => overrides::finish(&answers, args, item),
+        Asker::OverrideDocs => overrides::document(&answers, args, item),
+        Asker::StackConditions => export::finish(&answers, args, item, stack::settle_conditions),
+        Asker::Stack => export::finish(&answers, args, item, stack::finish),
     }
 }
 

@@ -3,18 +3,23 @@
 //! Every override receives its table's description, so an interface's functions are one sorted
 //! string: it is passed on as a single token, and searched without being split.
 
+use std::fmt::Display;
+
 use device_overlay_syntax::{Route, messages, path_text, type_arguments};
 use proc_macro2::{Literal, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{Error, Path, Result};
 
-const ROUTES: [Route; 3] = [Route::Trait, Route::Pointer, Route::TraitForDevice];
-
 pub enum Description {
     Interface(Interface),
     Table(Table),
-    /// The tables of a stack, highest first.
-    Stack(Vec<Table>),
+    Stack(Stack),
+}
+
+pub struct Stack {
+    /// Highest first.
+    pub tables: Vec<Table>,
+    pub for_tests: bool,
 }
 
 #[derive(Clone)]
@@ -23,8 +28,24 @@ pub struct Interface {
     /// Its declared name. In a table, the name by which the table lists it.
     pub name: String,
     pub route: Route,
+    /// An unsized type may leave out the associated types of a trait, which a layer cannot give.
+    pub has_unsized_layers: bool,
     pub parameters: Vec<Parameter>,
     functions: String,
+    facts: String,
+}
+
+/// What other attributes need to know of an interface, besides its functions.
+#[derive(Clone, Copy)]
+pub enum Fact {
+    /// It declares the associated type of this name.
+    Type,
+    /// A stack has to give the type or the constant of this name.
+    Required,
+    /// Its signatures mention a supertrait's type of this name.
+    BorrowedType,
+    /// A function has the bound on `Self` that has this number.
+    Bound,
 }
 
 #[derive(Clone)]
@@ -40,35 +61,65 @@ pub struct Function<'a> {
     pub name: &'a str,
     pub has_base: bool,
     pub is_unsafe: bool,
+    pub tracks_caller: bool,
+    /// With the receiver. `None` if a parameter has a condition, or there are very many.
+    pub arity: Option<u32>,
 }
 
 #[derive(Clone)]
 pub struct Table {
     pub id: u64,
     pub name: String,
-    /// The crate that alone may register in it, unless it is shared.
-    pub sealed_in: Option<u64>,
+    /// The crate that declares it.
+    pub home: u64,
+    /// Whether other crates may register in it.
+    pub is_shared: bool,
     pub interfaces: Vec<Interface>,
 }
 
 impl Interface {
-    pub fn new(id: u64, name: String, route: Route, parameters: Vec<Parameter>) -> Self {
+    pub fn new(
+        id: u64,
+        name: String,
+        route: Route,
+        has_types: bool,
+        parameters: Vec<Parameter>,
+    ) -> Self {
         Interface {
             id,
             name,
             route,
+            has_unsized_layers: has_types && route == Route::Trait,
             parameters,
             functions: String::new(),
+            facts: String::new(),
         }
     }
 
-    pub fn with_functions(&self, mut functions: Vec<Function>) -> Self {
-        functions.sort_unstable_by_key(|function| function.name);
-        let words: Vec<String> = functions.iter().map(Function::word).collect();
+    /// This with more members, each the [word](Function::word) of a function or of a [`Fact`].
+    pub fn with_members<'a>(&'a self, words: impl IntoIterator<Item = &'a str>) -> Self {
+        let known = self.functions.split(' ').chain(self.facts.split(' '));
+        let words = known.chain(words).filter(|word| !word.is_empty());
+        let (mut functions, facts): (Vec<&str>, Vec<&str>) =
+            words.partition(|word| Function::from_word(word).is_some());
+        functions.sort_unstable_by_key(|word| &word[2..]);
         Interface {
-            functions: words.join(" "),
+            functions: functions.join(" "),
+            facts: facts.join(" "),
             ..self.clone()
         }
+    }
+
+    /// The subjects of all the facts of one kind.
+    pub fn subjects(&self, fact: Fact) -> impl Iterator<Item = &str> {
+        self.facts
+            .split(' ')
+            .filter_map(move |word| word.strip_prefix(fact.letter()))
+    }
+
+    pub fn has(&self, fact: Fact, subject: impl Display) -> bool {
+        let subject = subject.to_string();
+        self.subjects(fact).any(|it| it == subject)
     }
 
     pub fn functions(&self) -> impl Iterator<Item = Function<'_>> {
@@ -79,8 +130,9 @@ impl Interface {
     pub fn function(&self, name: &str) -> Option<Function<'_>> {
         let mut rest = self.functions.as_str();
         loop {
-            let middle = rest.floor_char_boundary(rest.len() / 2);
-            let start = rest[..middle].rfind(' ').map_or(0, |space| space + 1);
+            let first_half = &rest.as_bytes()[..rest.len() / 2];
+            let space = first_half.iter().rposition(|&byte| byte == b' ');
+            let start = space.map_or(0, |space| space + 1);
             let (word, after) = rest[start..]
                 .split_once(' ')
                 .unwrap_or((&rest[start..], ""));
@@ -104,7 +156,7 @@ impl Interface {
     }
 
     fn read(mut parts: impl Iterator<Item = TokenTree>, header: &[&str]) -> Option<Self> {
-        let [id, name, route, parameters @ ..] = header else {
+        let [id, name, route, has_unsized_layers, parameters @ ..] = header else {
             return None;
         };
         let parameter = |word: &&str| match *word {
@@ -114,11 +166,15 @@ impl Interface {
         Some(Interface {
             id: id.parse().ok()?,
             name: (*name).to_owned(),
-            route: ROUTES
-                .into_iter()
-                .find(|it| (*it as u8).to_string() == *route)?,
+            route: if *route == "pointer" {
+                Route::Pointer
+            } else {
+                Route::Trait
+            },
+            has_unsized_layers: has_unsized_layers.parse().ok()?,
             parameters: parameters.iter().map(parameter).collect(),
             functions: read_text(&parts.next()?)?,
+            facts: read_text(&parts.next()?)?,
         })
     }
 }
@@ -130,27 +186,64 @@ impl ToTokens for Interface {
             Parameter::Constant(ty) => format!(" {ty}"),
         };
         let parameters: String = self.parameters.iter().map(word).collect();
-        let (id, name, route) = (self.id, &self.name, self.route as u8);
-        let header = text(&format!("interface {id} {name} {route}{parameters}"));
-        let functions = text(&self.functions);
-        tokens.extend(quote!({ #header #functions }));
+        let route = match self.route {
+            Route::Trait => "trait",
+            Route::Pointer => "pointer",
+        };
+        let Interface {
+            id,
+            name,
+            has_unsized_layers,
+            ..
+        } = self;
+        let header = text(&format!(
+            "interface {id} {name} {route} {has_unsized_layers}{parameters}"
+        ));
+        let (functions, facts) = (text(&self.functions), text(&self.facts));
+        tokens.extend(quote!({ #header #functions #facts }));
     }
 }
 
 impl<'a> Function<'a> {
-    /// One word, which may also end an identifier.
+    /// One word, which may also end an identifier: a digit for the flags, one for the arity, and the name.
     pub fn word(&self) -> String {
-        let (has_base, is_unsafe) = (u8::from(self.has_base), u8::from(self.is_unsafe));
-        format!("{has_base}{is_unsafe}{}", self.name)
+        let flags = u8::from(self.has_base)
+            | (u8::from(self.is_unsafe) << 1)
+            | (u8::from(self.tracks_caller) << 2);
+        let arity = self
+            .arity
+            .and_then(|it| char::from_digit(it, 36))
+            .unwrap_or('_');
+        format!("{flags}{arity}{}", self.name)
     }
 
-    pub fn from_word(word: &'a str) -> Option<Self> {
-        let (flags, name) = word.split_at_checked(2)?;
+    fn from_word(word: &'a str) -> Option<Self> {
+        let mut letters = word.chars();
+        let flags = letters.next()?.to_digit(8)?;
+        let arity = letters.next()?.to_digit(36);
         Some(Function {
-            name,
-            has_base: flags.starts_with('1'),
-            is_unsafe: flags.ends_with('1'),
+            name: letters.as_str(),
+            arity,
+            has_base: flags & 1 != 0,
+            is_unsafe: flags & 2 != 0,
+            tracks_caller: flags & 4 != 0,
         })
+    }
+}
+
+impl Fact {
+    /// One word, which may also end an identifier.
+    pub fn word(self, subject: impl Display) -> String {
+        format!("{}{subject}", self.letter())
+    }
+
+    fn letter(self) -> char {
+        match self {
+            Fact::Type => 't',
+            Fact::Required => 'c',
+            Fact::BorrowedType => 's',
+            Fact::Bound => 'b',
+        }
     }
 }
 
@@ -160,7 +253,7 @@ impl Table {
     }
 
     fn read(parts: impl Iterator<Item = TokenTree>, header: &[&str]) -> Option<Self> {
-        let [id, name, sealed_in] = header else {
+        let [id, name, home, is_shared] = header else {
             return None;
         };
         let interfaces = parts.map(|part| match Description::read(part)? {
@@ -170,7 +263,8 @@ impl Table {
         Some(Table {
             id: id.parse().ok()?,
             name: (*name).to_owned(),
-            sealed_in: sealed_in.parse().ok(),
+            home: home.parse().ok()?,
+            is_shared: is_shared.parse().ok()?,
             interfaces: interfaces.collect::<Option<_>>()?,
         })
     }
@@ -178,11 +272,14 @@ impl Table {
 
 impl ToTokens for Table {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let sealed_in = self
-            .sealed_in
-            .map_or("shared".to_owned(), |it| it.to_string());
-        let header = text(&format!("table {} {} {sealed_in}", self.id, self.name));
-        let interfaces = &self.interfaces;
+        let Table {
+            id,
+            name,
+            home,
+            is_shared,
+            interfaces,
+        } = self;
+        let header = text(&format!("table {id} {name} {home} {is_shared}"));
         tokens.extend(quote!({ #header #(#interfaces)* }));
     }
 }
@@ -197,12 +294,15 @@ impl Description {
         match &header.split(' ').collect::<Vec<_>>()[..] {
             ["interface", header @ ..] => Interface::read(parts, header).map(Self::Interface),
             ["table", header @ ..] => Table::read(parts, header).map(Self::Table),
-            ["stack"] => {
+            ["stack", for_tests] => {
                 let tables = parts.map(|part| match Self::read(part)? {
                     Self::Table(table) => Some(table),
                     _ => None,
                 });
-                tables.collect::<Option<_>>().map(Self::Stack)
+                Some(Self::Stack(Stack {
+                    tables: tables.collect::<Option<_>>()?,
+                    for_tests: for_tests.parse().ok()?,
+                }))
             }
             _ => None,
         }
@@ -225,10 +325,18 @@ impl Description {
         }
     }
 
+    /// This as the stack that `path` should name.
+    pub fn stack(&self, path: &Path) -> Result<&Stack> {
+        match self {
+            Self::Stack(stack) => Ok(stack),
+            _ => Err(refuse(path, messages::not_a_stack)),
+        }
+    }
+
     /// The tables that `path` stands for in a stack.
     pub fn tables(&self, path: &Path) -> Result<&[Table]> {
         match self {
-            Self::Stack(tables) => Ok(tables),
+            Self::Stack(stack) => Ok(&stack.tables),
             _ => self.table(path).map(std::slice::from_ref),
         }
     }
@@ -239,8 +347,8 @@ impl ToTokens for Description {
         match self {
             Self::Interface(interface) => interface.to_tokens(tokens),
             Self::Table(table) => table.to_tokens(tokens),
-            Self::Stack(tables) => {
-                let header = text("stack");
+            Self::Stack(Stack { tables, for_tests }) => {
+                let header = text(&format!("stack {for_tests}"));
                 tokens.extend(quote!({ #header #(#tables)* }));
             }
         }
@@ -279,13 +387,19 @@ mod tests {
             "面积",
         ];
         for count in 0..=names.len() {
-            let functions = names[..count].iter().rev().map(|name| Function {
-                name,
-                has_base: true,
-                is_unsafe: false,
+            let functions = names[..count].iter().rev().map(|name| {
+                Function {
+                    name,
+                    has_base: true,
+                    is_unsafe: false,
+                    tracks_caller: true,
+                    arity: Some(1),
+                }
+                .word()
             });
-            let interface = Interface::new(1, "Math".to_owned(), Route::Trait, Vec::new())
-                .with_functions(functions.collect());
+            let words = Vec::from_iter(functions.chain([Fact::Type.word("aa")]));
+            let interface = Interface::new(1, "Math".to_owned(), Route::Trait, true, Vec::new())
+                .with_members(words.iter().map(String::as_str));
             let tokens = interface.to_token_stream().into_iter().next().unwrap();
             let Some(Description::Interface(interface)) = Description::read(tokens) else {
                 panic!("the description did not survive");
@@ -295,6 +409,7 @@ mod tests {
                 assert_eq!(found, (index < count).then_some(*name));
             }
             assert!(interface.function("aa").is_none());
+            assert!(interface.has(Fact::Type, "aa"));
         }
     }
 }

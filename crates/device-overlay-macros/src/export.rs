@@ -2,37 +2,39 @@
 
 use proc_macro2::{Ident, Punct, Spacing, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use syn::{Item, ItemStruct, Result, Visibility};
+use syn::{Item, Result, Visibility};
 
 use crate::chain::{Answers, generated_at};
-use crate::identity;
+use crate::{identity, parse};
 
-/// Runs the first step of a declaring attribute. If that refuses, the item stays as written.
+/// Runs the first step of a declaring attribute. If that refuses, a declaration stays as written.
 pub fn declare(
     args: TokenStream,
     item: TokenStream,
     start: fn(TokenStream, &Item) -> Result<TokenStream>,
 ) -> TokenStream {
-    let parsed = match syn::parse2(item.clone()) {
+    let parsed = match parse::item(item.clone()) {
         Ok(parsed) => parsed,
         Err(error) => return error.into_compile_error(),
     };
     start(args, &parsed).unwrap_or_else(|error| {
         let (error, silent) = (error.into_compile_error(), silent(&parsed));
+        // An `impl` that stayed would be refused again, as one written by hand.
+        let item = (!matches!(parsed, Item::Impl(_))).then_some(item);
         quote!(#error #item #silent)
     })
 }
 
-/// Runs the second step of an attribute on a struct.
+/// Runs the second step of a declaring attribute.
 pub fn finish(
     answers: &Answers,
     args: TokenStream,
     item: TokenStream,
-    step: fn(&Answers, TokenStream, &ItemStruct) -> Result<TokenStream>,
+    step: fn(&Answers, TokenStream, &Item) -> Result<TokenStream>,
 ) -> Result<TokenStream> {
-    let item: ItemStruct = syn::parse2(item)?;
+    let item = parse::item(item)?;
     Ok(step(answers, args, &item).unwrap_or_else(|error| {
-        let (error, silent) = (error.into_compile_error(), silent(&Item::Struct(item)));
+        let (error, silent) = (error.into_compile_error(), silent(&item));
         quote!(#error #silent)
     }))
 }
@@ -58,6 +60,7 @@ pub fn described(
 pub fn silent(item: &Item) -> TokenStream {
     let (vis, name) = match item {
         Item::Struct(it) => (&it.vis, &it.ident),
+        Item::Enum(it) => (&it.vis, &it.ident),
         Item::Trait(it) => (&it.vis, &it.ident),
         _ => return TokenStream::new(),
     };

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::path::Path;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
+use device_overlay_syntax::code_text;
 use proc_macro2::Ident;
+use syn::WherePredicate;
+use syn::ext::IdentExt;
 
 /// The crate being compiled. Different numbers are different crates; equal ones need not be the
 /// same crate, since a build may run without Cargo.
@@ -24,19 +27,42 @@ pub fn current_crate() -> u64 {
 pub fn declaration(name: &Ident) -> u64 {
     // One macro call can declare a name twice with nothing to tell the two apart but their order.
     static COUNTS: Mutex<BTreeMap<u64, u64>> = Mutex::new(BTreeMap::new());
-    // A dependency can come from two sources in one version. The packages that Cargo was asked to
-    // build cannot, so their numbers stay the same wherever they are checked out. The file's name
-    // still tells a library from a test of the same name.
-    let path = PathBuf::from(name.span().unwrap().file());
-    let file = match std::env::var_os("CARGO_PRIMARY_PACKAGE") {
-        Some(_) => path.file_name(),
-        None => Some(path.as_os_str()),
-    };
-    let place = hash((current_crate(), file, name.to_string()));
+    let place = hash((current_crate(), compiler_inputs(), name.to_string()));
     let mut counts = COUNTS.lock().unwrap_or_else(PoisonError::into_inner);
     let count = counts.entry(place).or_default();
     *count += 1;
     hash((place, *count))
+}
+
+/// What tells apart the crates that Cargo's variables do not: a library and a test of its name, one
+/// version of a package from two sources, and crates that another tool builds.
+fn compiler_inputs() -> u64 {
+    static INPUTS: LazyLock<u64> = LazyLock::new(|| {
+        // The packages that Cargo was asked to build have one source each, so their numbers can
+        // stay the same wherever they are checked out.
+        let is_primary = std::env::var_os("CARGO_PRIMARY_PACKAGE").is_some();
+        let (mut inputs, mut is_name) = (Vec::new(), false);
+        for argument in std::env::args_os() {
+            let (path, text) = (Path::new(&argument), argument.to_string_lossy());
+            if path.extension().is_some_and(|it| it == "rs") && is_primary {
+                inputs.extend(path.file_name().map(ToOwned::to_owned));
+            } else if is_name
+                || text.ends_with(".rs")
+                || text.starts_with('@')
+                || text.starts_with("--crate-name=")
+            {
+                inputs.push(argument.clone());
+            }
+            is_name = text == "--crate-name";
+        }
+        hash(inputs)
+    });
+    *INPUTS
+}
+
+/// The number for a bound that an interface puts on one of its functions.
+pub fn bound(function: &Ident, predicate: &WherePredicate) -> u64 {
+    hash((function.unraw().to_string(), code_text(predicate)))
 }
 
 pub fn function(interface: u64, name: &str) -> u64 {

@@ -4,17 +4,32 @@
 //! `macro_rules!` under its own name, which hands out its description. The last three attributes
 //! therefore expand in two steps: `start` checks the syntax and asks the declarations that it
 //! names (see `chain`), and `finish` gets their answers and writes the code.
+//!
+//! The code that they write works like this:
+//!
+//! - An interface (`interface`) gains a last parameter for the device, which defaults to `Self`.
+//!   Each function becomes a forwarder to a hidden *twin*, in which the receiver is an ordinary
+//!   parameter, and gets a hidden *lookup*, whose result is the type whose twin to call.
+//! - An override (`overrides`) is a *layer*: a type that implements the interface for a device,
+//!   replaces one twin, and registers itself in a slot of its table.
+//! - A stack (`stack`) implements the lookups, by probing the slots of its tables.
+//!
+//! A layer cannot have the device's supertraits. Where users should keep those as they are, a
+//! function pointer takes the twin's place: see `device_overlay_syntax::Route`.
+//!
+//! rustc's time goes to each generated item alike, so the expansions leave out what they can.
 
 mod attrs;
 mod chain;
 mod description;
+mod device;
 mod export;
 mod forward;
+mod generics;
 mod identity;
 mod interface;
-mod layer;
-mod module;
 mod overrides;
+mod parse;
 mod runtime;
 mod stack;
 mod table;

@@ -4,7 +4,7 @@ use device_overlay_syntax::{TableArgs, check_table, messages, path_text};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::ext::IdentExt;
-use syn::{Error, Item, ItemStruct, Result};
+use syn::{Error, Item, Result};
 
 use crate::chain::{self, Answers, Asker};
 use crate::description::{Interface, Table};
@@ -30,12 +30,16 @@ pub fn start(tokens: TokenStream, item: &Item) -> Result<TokenStream> {
     })
 }
 
-pub fn finish(answers: &Answers, args: TokenStream, item: &ItemStruct) -> Result<TokenStream> {
+pub fn finish(answers: &Answers, args: TokenStream, item: &Item) -> Result<TokenStream> {
+    let Item::Struct(item) = item else {
+        unreachable!("only a struct passes the check")
+    };
     let args: TableArgs = syn::parse2(args)?;
     let mut table = Table {
         id: identity::declaration(&item.ident),
         name: item.ident.unraw().to_string(),
-        sealed_in: (!args.shared).then(identity::current_crate),
+        home: identity::current_crate(),
+        is_shared: args.shared,
         interfaces: Vec::new(),
     };
     for (path, description) in args.interfaces.iter().zip(&answers.descriptions) {

@@ -1,9 +1,9 @@
 //! The arguments of each attribute.
 
-use proc_macro2::{Ident, Span};
+use proc_macro2::{Ident, Span, TokenStream};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
-use syn::{Error, Path, Result, Token, parenthesized, token};
+use syn::{Attribute, Error, Path, Result, Token, parenthesized, token};
 
 /// The arguments of `#[overlay_table(..)]`.
 #[derive(Clone)]
@@ -31,13 +31,41 @@ pub struct OverrideArgs {
 #[derive(Clone)]
 pub struct StackArgs {
     /// Tables and stacks, highest first.
-    pub tables: Vec<Path>,
+    pub tables: Vec<Entry>,
     /// Interfaces, with their type arguments.
-    pub implements: Vec<Path>,
+    pub implements: Vec<Entry>,
     /// Types that the device cannot compute in.
     pub lacks: Vec<Ident>,
     /// Lints to keep quiet.
     pub allow: Vec<Ident>,
+    /// Whether the stack is for unit tests, and so may lack bodies.
+    pub for_tests: bool,
+}
+
+/// An entry of `tables(..)` or `implements(..)`.
+#[derive(Clone)]
+pub struct Entry {
+    /// The predicate of each `#[cfg(..)]` before it. It is there only if they all hold.
+    pub conditions: Vec<TokenStream>,
+    /// What it names.
+    pub path: Path,
+}
+
+impl Parse for Entry {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let condition = |attr: Attribute| match attr.meta.require_list() {
+            Ok(list) if list.path.is_ident("cfg") => Ok(list.tokens.clone()),
+            _ => Err(Error::new_spanned(
+                attr,
+                "only `#[cfg(..)]` can stand before an entry",
+            )),
+        };
+        let attrs = Attribute::parse_outer(input)?;
+        Ok(Entry {
+            conditions: attrs.into_iter().map(condition).collect::<Result<_>>()?,
+            path: path(input)?,
+        })
+    }
 }
 
 impl Parse for TableArgs {
@@ -81,13 +109,14 @@ impl Parse for OverrideArgs {
 impl Parse for StackArgs {
     fn parse(input: ParseStream) -> Result<Self> {
         const EXPECTED: &str =
-            "expected `tables(..)`, `implements(..)`, `lacks(..)` or `allow(..)`";
+            "expected `tables(..)`, `implements(..)`, `lacks(..)`, `allow(..)` or `for_tests`";
         let (mut tables, mut implements) = (Vec::new(), Vec::new());
-        let (mut lacks, mut allow) = (Vec::new(), Vec::new());
+        let (mut lacks, mut allow, mut for_tests) = (Vec::new(), Vec::new(), false);
         each_argument(input, EXPECTED, |key| {
             match key.to_string().as_str() {
-                "tables" => tables.extend(list(input, key, path)?),
-                "implements" => implements.extend(list(input, key, path)?),
+                "tables" => tables.extend(list(input, key, Entry::parse)?),
+                "implements" => implements.extend(list(input, key, Entry::parse)?),
+                "for_tests" => for_tests = true,
                 "lacks" => lacks.extend(list(input, key, Ident::parse)?),
                 "allow" => allow.extend(list(input, key, lint_name)?),
                 _ => return Err(unknown_argument(key, EXPECTED)),
@@ -99,6 +128,7 @@ impl Parse for StackArgs {
             implements,
             lacks,
             allow,
+            for_tests,
         })
     }
 }

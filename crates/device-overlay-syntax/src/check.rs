@@ -3,19 +3,19 @@
 use std::collections::HashSet;
 use std::fmt::Display;
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{
-    Attribute, Error, Fields, GenericArgument, GenericParam, Item, ItemFn, ItemMod, Path,
-    PathArguments, Result, TraitItem,
+    Attribute, Block, Error, Fields, GenericArgument, GenericParam, ImplItem, Item, ItemFn,
+    ItemImpl, ItemMod, Path, PathArguments, Result, Signature, TraitItem,
 };
 
-use crate::signature::{self, Role};
 use crate::tokens::members_of_next;
 use crate::{
-    LACKABLE_TYPES, OverrideArgs, StackArgs, TableArgs, find_ident, instance, messages, path_text,
-    type_arguments,
+    Entry, LACKABLE_TYPES, OverrideArgs, StackArgs, TableArgs, device_path, find_ident,
+    impl_instance, instance, is_override_attribute, is_stack_attribute, messages, module_overrides,
+    own_override_condition, path_text, siblings, signature, type_arguments,
 };
 
 const CONSTANT_TYPES: &str = "bool char u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize";
@@ -86,9 +86,8 @@ pub fn check_interface(args: TokenStream, item: &Item) -> Result<()> {
     }
     for member in &interface.items {
         match member {
-            TraitItem::Fn(it) => {
-                signature::check(&mut refusals, Role::Interface, &it.attrs, &it.sig);
-            }
+            TraitItem::Fn(it) => signature::check(&mut refusals, &it.attrs, &it.sig),
+            TraitItem::Type(_) | TraitItem::Const(_) => {}
             TraitItem::Macro(call) => refusals.add(
                 &call.mac.path,
                 "`#[overridable]` cannot see the functions that this macro generates: let the \
@@ -96,7 +95,7 @@ pub fn check_interface(args: TokenStream, item: &Item) -> Result<()> {
             ),
             _ => refusals.add(
                 member,
-                "an interface holds only functions: move constants and types to a plain supertrait",
+                "an interface holds only functions, types and constants",
             ),
         }
     }
@@ -110,7 +109,12 @@ pub fn check_interface(args: TokenStream, item: &Item) -> Result<()> {
 /// Every refusal, combined.
 pub fn check_table(args: &TableArgs, item: &Item) -> Result<()> {
     let mut refusals = Refusals::default();
-    check_unit_struct(&mut refusals, "overlay_table", item);
+    let is_unit =
+        |it: &syn::ItemStruct| matches!(it.fields, Fields::Unit) && it.generics.params.is_empty();
+    if !matches!(item, Item::Struct(it) if is_unit(it)) {
+        let message = "`#[overlay_table]` goes on a unit struct with no parameters: `struct Name;`";
+        refusals.add(head(item), message);
+    }
     if args.interfaces.is_empty() {
         let message = "a table needs an interface: write `#[overlay_table(MyInterface)]`";
         refusals.add(head(item), message);
@@ -124,7 +128,7 @@ pub fn check_table(args: &TableArgs, item: &Item) -> Result<()> {
     refusals.finish()
 }
 
-/// Checks `#[device_override]` on a function or an inline module.
+/// Checks `#[device_override]` on a function, an `impl` or an inline module.
 ///
 /// # Errors
 ///
@@ -134,11 +138,15 @@ pub fn check_override(args: &OverrideArgs, item: &Item) -> Result<()> {
     check_table_paths(&mut refusals, args.hides.iter().chain([&args.table]));
     check_instances(&mut refusals, &args.of);
     match item {
-        Item::Fn(function) => check_function(&mut refusals, args, function),
+        Item::Fn(function) => {
+            check_function(&mut refusals, args, function);
+            check_single(&mut refusals, &function.attrs);
+        }
+        Item::Impl(item) => check_override_impl(&mut refusals, args, item),
         Item::Mod(module) if module.content.is_some() => check_module(&mut refusals, args, module),
         _ => refusals.add(
             head(item),
-            "`#[device_override]` goes on a function with a body, or on an inline module",
+            "`#[device_override]` goes on a function with a body, an `impl` or an inline module",
         ),
     }
     refusals.finish()
@@ -151,20 +159,30 @@ pub fn check_override(args: &OverrideArgs, item: &Item) -> Result<()> {
 /// Every refusal, combined.
 pub fn check_stack(args: &StackArgs, item: &Item) -> Result<()> {
     let mut refusals = Refusals::default();
-    check_unit_struct(&mut refusals, "overlay_stack", item);
-    if args.tables.is_empty() && args.implements.is_empty() {
-        let message = "a stack needs `tables(..)` or `implements(..)`";
-        refusals.add(head(item), message);
-    }
-    if let Item::Struct(stack) = item {
-        for path in args.tables.iter().filter(|it| it.is_ident(&stack.ident)) {
-            refusals.add(path, messages::stack_cycle(&path_text(path)));
+    match item {
+        Item::Struct(syn::ItemStruct { ident, .. }) | Item::Enum(syn::ItemEnum { ident, .. }) => {
+            for path in paths(&args.tables).filter(|it| it.is_ident(ident)) {
+                refusals.add(path, messages::stack_cycle(&path_text(path)));
+            }
         }
+        Item::Impl(item) => check_stack_impl(&mut refusals, args, item),
+        _ => refusals.add(
+            head(item),
+            "`#[overlay_stack]` goes on a struct, an enum or an `impl`",
+        ),
     }
-    check_table_paths(&mut refusals, &args.tables);
-    check_distinct(&mut refusals, &args.tables, messages::table_twice);
-    check_instances(&mut refusals, &args.implements);
-    check_distinct(&mut refusals, &args.implements, messages::interface_twice);
+    check_table_paths(&mut refusals, paths(&args.tables));
+    check_distinct(
+        &mut refusals,
+        unconditional(&args.tables),
+        messages::table_twice,
+    );
+    check_instances(&mut refusals, paths(&args.implements));
+    check_distinct(
+        &mut refusals,
+        unconditional(&args.implements),
+        messages::interface_twice,
+    );
     for name in &args.lacks {
         if !LACKABLE_TYPES.iter().any(|known| name == known) {
             let known = LACKABLE_TYPES.join("`, `");
@@ -174,23 +192,105 @@ pub fn check_stack(args: &StackArgs, item: &Item) -> Result<()> {
     refusals.finish()
 }
 
-/// The functions that a `#[device_override]` on `module` applies to.
-pub fn module_overrides(module: &ItemMod) -> impl Iterator<Item = &ItemFn> {
-    let items = module.content.iter().flat_map(|(_, items)| items);
-    items.filter_map(|item| match item {
-        Item::Fn(function) if is_module_override(function) => Some(function),
-        _ => None,
-    })
+fn paths(entries: &[Entry]) -> impl Iterator<Item = &Path> {
+    entries.iter().map(|entry| &entry.path)
 }
 
-/// Whether a `#[device_override]` on the module around `function` applies to it.
-pub fn is_module_override(function: &ItemFn) -> bool {
-    !function.attrs.iter().any(is_override_attribute)
+fn unconditional(entries: &[Entry]) -> impl Iterator<Item = &Path> {
+    let entries = entries.iter().filter(|entry| entry.conditions.is_empty());
+    entries.map(|entry| &entry.path)
 }
 
-fn is_override_attribute(attr: &Attribute) -> bool {
-    let name = attr.path().segments.last();
-    name.is_some_and(|name| name.ident == "device_override")
+fn check_stack_impl(refusals: &mut Refusals, args: &StackArgs, item: &ItemImpl) {
+    let StackArgs {
+        tables,
+        implements,
+        lacks,
+        allow,
+        for_tests,
+    } = args;
+    if *for_tests || tables.len() + implements.len() + lacks.len() + allow.len() > 0 {
+        let message = "on an `impl`, `#[overlay_stack]` takes no arguments: they go on the device's \
+                       struct";
+        refusals.add(item.impl_token, message);
+    }
+    if device_path(item).is_none() {
+        refusals.add(
+            &item.self_ty,
+            "a stack is a struct or an enum: name it by its path",
+        );
+    }
+    // The other attribute answers for the header and the rest of the members.
+    if item.attrs.iter().any(is_override_attribute) {
+        return;
+    }
+    check_impl(refusals, item);
+    for member in &item.items {
+        if let ImplItem::Fn(function) = member {
+            let message = "a function here would skip every table: put \
+                           `#[device_override(table = ..)]` on this `impl` too";
+            refusals.add(&function.sig.ident, message);
+        }
+    }
+}
+
+fn check_override_impl(refusals: &mut Refusals, args: &OverrideArgs, item: &ItemImpl) {
+    check_impl(refusals, item);
+    if let Some(of) = &args.of {
+        refusals.add(of, "an `impl` names its interface itself: remove `of`");
+    }
+    if let Err(error) = impl_instance(item) {
+        refusals.push(error);
+    }
+    let is_stack = item.attrs.iter().any(is_stack_attribute);
+    for member in &item.items {
+        match member {
+            ImplItem::Fn(function) => {
+                check_body(refusals, &function.attrs, &function.sig, &function.block);
+                check_single(refusals, &function.attrs);
+            }
+            ImplItem::Type(syn::ImplItemType { ident, .. })
+            | ImplItem::Const(syn::ImplItemConst { ident, .. })
+                if !is_stack =>
+            {
+                let message = "only functions are overridden, and the stack gives types and \
+                               constants: put `#[overlay_stack]` on this `impl` too";
+                refusals.add(ident, message);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// What either attribute asks of an `impl`.
+fn check_impl(refusals: &mut Refusals, item: &ItemImpl) {
+    match &item.trait_ {
+        Some((interface, _)) => check_instances(refusals, [interface]),
+        None => {
+            let message = "this `impl` needs an interface: write `impl MyInterface for MyDevice`";
+            refusals.add(item.impl_token, message);
+        }
+    }
+    if let Some(token) = &item.unsafety {
+        refusals.add(
+            token,
+            "an interface is not an `unsafe trait`: remove `unsafe`",
+        );
+    }
+    for member in &item.items {
+        match member {
+            ImplItem::Fn(_) | ImplItem::Type(_) | ImplItem::Const(_) => {}
+            ImplItem::Macro(call) => refusals.add(
+                &call.mac.path,
+                "the attribute cannot see the items that this macro generates: let the macro \
+                 generate a whole `impl`, with its attribute",
+            ),
+            _ => refusals.add(
+                member,
+                "expected a function with a body, a type or a constant",
+            ),
+        }
+    }
 }
 
 fn check_module(refusals: &mut Refusals, args: &OverrideArgs, module: &ItemMod) {
@@ -198,18 +298,26 @@ fn check_module(refusals: &mut Refusals, args: &OverrideArgs, module: &ItemMod) 
         check_function(refusals, args, function);
     }
     for item in module.content.iter().flat_map(|(_, items)| items) {
-        if let Item::Macro(call) = item
-            && call.ident.is_none()
+        if let Item::Macro(syn::ItemMacro {
+            ident: None, mac, ..
+        }) = item
         {
             let message = "`#[device_override]` cannot see the functions that this macro \
                            generates: call it outside the module, and let it write the attribute";
-            refusals.add(&call.mac.path, message);
+            refusals.add(&mac.path, message);
         }
+    }
+    for name in siblings::uses(module) {
+        let message = format!(
+            "`{name}` is an override, and so no function of this module: write `Self::{name}` to \
+             go through the stack, or give the path of the function that is meant"
+        );
+        refusals.add(name, message);
     }
 }
 
 fn check_function(refusals: &mut Refusals, args: &OverrideArgs, function: &ItemFn) {
-    signature::check(refusals, Role::Override, &function.attrs, &function.sig);
+    check_body(refusals, &function.attrs, &function.sig, &function.block);
     if let Some(Err(error)) = args
         .of
         .as_ref()
@@ -217,8 +325,12 @@ fn check_function(refusals: &mut Refusals, args: &OverrideArgs, function: &ItemF
     {
         refusals.push(error);
     }
-    let name = function.sig.ident.unraw();
-    for member in members_of_next(function.block.to_token_stream()) {
+}
+
+fn check_body(refusals: &mut Refusals, attrs: &[Attribute], sig: &Signature, body: &Block) {
+    signature::check(refusals, attrs, sig);
+    let name = sig.ident.unraw();
+    for member in members_of_next(body.to_token_stream()) {
         if member.unraw() != name {
             let message = format!(
                 "`Next` has only the overridden function, `{name}`: call `Self::{member}` to go \
@@ -227,27 +339,17 @@ fn check_function(refusals: &mut Refusals, args: &OverrideArgs, function: &ItemF
             refusals.add(member, message);
         }
     }
-    for attr in &function.attrs {
-        let is_conditional = attr.path().is_ident("cfg_attr")
-            && attr.meta.require_list().is_ok_and(|list| {
-                let mut tokens = list.tokens.clone().into_iter();
-                tokens.any(|it| matches!(it, TokenTree::Ident(name) if name == "device_override"))
-            });
-        if is_conditional || is_override_attribute(attr) {
+}
+
+fn check_single(refusals: &mut Refusals, attrs: &[Attribute]) {
+    for attr in attrs {
+        if is_override_attribute(attr)
+            || own_override_condition(std::slice::from_ref(attr)).is_some()
+        {
             let message = "a function can be only one override: write one for each table, and \
                            let them call a helper";
             refusals.add(attr, message);
         }
-    }
-}
-
-fn check_unit_struct(refusals: &mut Refusals, attribute: &str, item: &Item) {
-    match item {
-        Item::Struct(it) if matches!(it.fields, Fields::Unit) && it.generics.params.is_empty() => {}
-        _ => refusals.add(
-            head(item),
-            format!("`#[{attribute}]` goes on a unit struct with no parameters: `struct Name;`"),
-        ),
     }
 }
 
@@ -273,7 +375,7 @@ fn check_instances<'a>(refusals: &mut Refusals, paths: impl IntoIterator<Item = 
             matches!(
                 argument,
                 GenericArgument::Type(_) | GenericArgument::Const(_)
-            ) && find_ident(argument.to_token_stream(), |it| it == "_" || it == "Self").is_none()
+            ) && find_ident(argument.to_token_stream(), |it| it == "_").is_none()
         };
         if misplaced || !type_arguments(path).iter().all(is_spelled_out) {
             let message = "an interface's arguments are types and constants, written out after \
@@ -283,7 +385,11 @@ fn check_instances<'a>(refusals: &mut Refusals, paths: impl IntoIterator<Item = 
     }
 }
 
-fn check_distinct(refusals: &mut Refusals, paths: &[Path], message: fn(&str) -> String) {
+fn check_distinct<'a>(
+    refusals: &mut Refusals,
+    paths: impl IntoIterator<Item = &'a Path>,
+    message: fn(&str) -> String,
+) {
     let mut seen = HashSet::new();
     for path in paths {
         let text = path_text(path);

@@ -17,11 +17,21 @@
 //! - It applies to every `fn` directly in the module, whatever its visibility: see
 //!   [`module_overrides`]. Like any override, those are no longer functions of the module.
 //! - A function with a `#[device_override]` of its own follows that one alone, resolved inside the
-//!   module. One under `cfg_attr` is refused.
+//!   module. If that is under `cfg_attr`, the module's applies in the other builds.
+//! - One override may not name another as a function of the module, since a glob import could
+//!   silently supply that name.
 //! - Nested modules and all other items stay as they are, so helpers go in a nested module.
 //! - A macro call in item position is refused, since the attribute cannot see its functions.
 //! - Without `of`, the interface may be in scope either inside the module or in its parent module.
 //!   The type arguments of `of` are resolved at each function, like its signature.
+//!
+//! # An `impl`
+//!
+//! - Under `#[overlay_stack]`, it is one more entry of `implements(..)` for the stack that
+//!   [`device_path`] names, and gives that interface's types and constants.
+//! - Under `#[device_override]`, each of its functions is an override. The device is no part of an
+//!   override's key: see [`impl_instance`] and [`open_arguments`] for what is.
+//! - Under both, the functions are overrides and the other members are the stack's.
 //!
 //! # `Self` and `Next`
 //!
@@ -39,17 +49,23 @@ mod args;
 mod check;
 mod instance;
 pub mod messages;
+mod placement;
 mod route;
+mod siblings;
 mod signature;
 mod tokens;
 
-pub use args::{OverrideArgs, StackArgs, TableArgs};
-pub use check::{
-    check_interface, check_override, check_stack, check_table, is_module_override, module_overrides,
+pub use args::{Entry, OverrideArgs, StackArgs, TableArgs};
+pub use check::{check_interface, check_override, check_stack, check_table};
+pub use instance::{
+    Instance, device_path, generic_names, impl_instance, instance, open_arguments, type_arguments,
 };
-pub use instance::{Instance, instance, type_arguments};
+pub use placement::{
+    is_module_override, is_override_attribute, is_stack_attribute, module_overrides,
+    own_override_condition, split_cfg_attr,
+};
 pub use route::{Route, route, supertraits, track_caller};
-pub use tokens::{find_ident, mentions_next, path_text};
+pub use tokens::{code_text, find_ident, mentions_next, path_text};
 
 /// The types that `lacks(..)` accepts.
 pub const LACKABLE_TYPES: &[&str] = &["f64"];

@@ -16,6 +16,11 @@ pub fn not_a_table(path: &str) -> String {
     format!("`{path}` is not a table: name a struct that has `#[overlay_table(..)]`")
 }
 
+/// The type that an `impl` with `#[overlay_stack]` is for is not a stack.
+pub fn not_a_stack(path: &str) -> String {
+    format!("`{path}` is not a stack: put `#[overlay_stack(tables(..))]` on its declaration")
+}
+
 /// A path in `table` or `hides` names a stack.
 pub fn stack_is_not_a_table(path: &str) -> String {
     format!("`{path}` is a stack, not a table: name one of its tables")
@@ -91,6 +96,14 @@ pub fn unsafe_override(function: &str, interface: &str) -> String {
     )
 }
 
+/// An override has too many parameters, or too few. A receiver counts as one.
+pub fn wrong_parameter_count(function: &str, interface: &str, expected: u32, given: u32) -> String {
+    let plural = if expected == 1 { "" } else { "s" };
+    format!(
+        "`{interface}::{function}` has {expected} parameter{plural}, but this override has {given}"
+    )
+}
+
 /// An override has `#[track_caller]`, and its interface goes by [`Route::Pointer`](crate::Route).
 pub fn untracked_function(function: &str, interface: &str) -> String {
     format!(
@@ -110,6 +123,41 @@ pub fn hand_written_impl(interface: &str) -> String {
     format!(
         "`{interface}` cannot be implemented by hand, which would skip every table: list it in \
          `#[overlay_stack(implements(..))]`"
+    )
+}
+
+/// A stack does not give one of the interface's types, or a constant that has no default.
+pub fn missing_item(item: &str, interface: &str) -> String {
+    format!(
+        "the stack does not give `{item}` of the interface `{interface}`: write it in \
+         `#[overlay_stack] impl {interface} for ..`"
+    )
+}
+
+/// An override that would run is in an `impl` for `device`, which the stack does not match.
+pub fn only_for_device(table: &str, device: &str, stack: &str) -> String {
+    format!(
+        "an override in the table `{table}` is only for `{device}`, so the stack `{stack}` cannot run it"
+    )
+}
+
+/// An override that would run has bounds that the stack does not meet.
+pub fn unmet_bounds(table: &str, stack: &str) -> String {
+    format!("the stack `{stack}` does not meet the bounds of an override in the table `{table}`")
+}
+
+/// A stack's instance has generic parameters, and an override is for just one of their values.
+pub fn blanket_over_one(function: &str, table: &str, stack: &str) -> String {
+    format!(
+        "the table `{table}` overrides `{function}` for one instance, so the stack `{stack}` cannot \
+         implement that instance together with others"
+    )
+}
+
+/// A stack with `for_tests` is in a build without `cfg(test)`.
+pub fn only_for_tests(stack: &str) -> String {
+    format!(
+        "the stack `{stack}` has `for_tests`, so it may lack bodies: put it under `#[cfg(test)]`"
     )
 }
 

@@ -8,27 +8,24 @@ use syn::{
 
 use crate::find_ident;
 
-/// An override can name only the interface's own trait, and only the device has the supertraits.
-/// What can be done about that depends on the interface.
+/// An override is a type that implements a trait, and it can name no trait of the interface's
+/// crate but the interface. It does not have that interface's supertraits: only the device does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Route {
-    /// There are no supertraits, so an override can implement the trait.
+    /// The override implements the interface, whose supertraits become bounds on a hidden parameter
+    /// for the device. They are still implied, but their types lose the short form `D::Type`.
     #[default]
     Trait,
-    /// An override is a constant function pointer, which cannot be generic or `#[track_caller]`.
+    /// The supertraits stay as they are, and the override is a constant function pointer, which
+    /// cannot be generic, `async` or `#[track_caller]`.
     Pointer,
-    /// The trait gets a hidden parameter for the device, and the supertraits bound that instead.
-    /// They are still implied, but their associated types lose the short form `D::Type`.
-    TraitForDevice,
 }
 
 /// The route of `interface`.
 pub fn route(interface: &ItemTrait) -> Route {
     let needs_trait = |member: &TraitItem| matches!(member, TraitItem::Fn(it) if !fits_pointer(it));
-    if supertraits(interface).0.is_empty() {
+    if supertraits(interface).0.is_empty() || interface.items.iter().any(needs_trait) {
         Route::Trait
-    } else if interface.items.iter().any(needs_trait) {
-        Route::TraitForDevice
     } else {
         Route::Pointer
     }
@@ -73,6 +70,7 @@ fn fits_pointer(function: &TraitItemFn) -> bool {
     let sig = &function.sig;
     sig.generics.params.is_empty()
         && sig.generics.where_clause.is_none()
-        && find_ident(sig.inputs.to_token_stream(), |ident| ident == "impl").is_none()
+        && sig.asyncness.is_none()
+        && find_ident(sig.to_token_stream(), |ident| ident == "impl").is_none()
         && track_caller(&function.attrs).is_none()
 }

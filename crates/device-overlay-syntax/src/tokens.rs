@@ -59,8 +59,13 @@ pub(crate) fn members_of_next(body: TokenStream) -> Vec<Ident> {
 
 /// A path as messages show it, such as `kernels::Pow<f32>`.
 pub fn path_text(path: &Path) -> String {
-    let spaced = path.to_token_stream().to_string();
-    ["::", "<", ">", ",", ";"]
+    code_text(path)
+}
+
+/// A type or a bound as messages show it, such as `Cube<R>`.
+pub fn code_text(code: impl ToTokens) -> String {
+    let spaced = code.to_token_stream().to_string();
+    [":", "<", ">", ",", ";"]
         .iter()
         .fold(spaced, |text, mark| text.replace(&format!(" {mark}"), mark))
         .replace(":: ", "::")

@@ -205,6 +205,12 @@ pub mod overridable {
     pub use crate::__private;
 }
 
+/// The same, for a stack that names no declaration in some builds.
+#[doc(hidden)]
+pub mod overlay_stack {
+    pub use crate::__private;
+}
+
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/guide.md")]
 struct Guide;

@@ -1,49 +1,37 @@
 //! What generated code refers to. None of it is public API, and none of it exists at run time.
 //!
-//! An override is a *layer*: a type that supplies one function of the interface, generic over the
-//! device and the layer below. A stack finds each function's top layer by starting from the base
-//! and probing its tables' [`Slot`]s from the lowest up.
+//! An override is a *layer*: a type that supplies one function for a device, and is generic over
+//! the layer below. A stack finds each function's top layer by type inference. It starts from
+//! [`Base`] and probes its tables' [`Slot`]s, from the lowest up.
+//!
+//! A probe is a method call. Method resolution takes a trait's method, whose receiver is `self`, if
+//! an override could fill the slot, and otherwise goes on to an inherent one that takes `&self`. An
+//! override's bounds take no part in that, so an unmet one is an error afterwards, never a miss.
+//! Probes stand in unreachable code, so they are type-checked and never compiled.
 
+pub use core::future::Future;
 pub use core::marker::{PhantomData as Type, Sized};
 pub use core::option::Option::{None, Some};
 
 pub use device_overlay_macros::{__Export as Export, __resume as resume};
 
-pub use crate::__export as export;
+pub use self::{Blanket::It as blanket, Found::It as found, Slot::It as slot};
+pub use crate::{__ask_nothing as ask_nothing, __export as export};
 
-/// The lowest layer, which runs base bodies on device `D`.
-pub struct Base<D>(Type<D>);
+/// The lowest layer, which runs base bodies. With the `Tail` `[()]` it is unsized, as each layer
+/// of an interface with associated types is, so that it need not give them.
+pub struct Base<Tail: ?Sized>(Tail);
 
-/// Wraps the layer below an override, so that only the overridden function can be called on it.
-pub struct Below<Layer, D>(Type<(Layer, D)>);
-
-/// Where a table holds its override of one instance of a function.
-pub struct Slot<const TABLE: u64, const FUNCTION: u64, Instance>(Type<Instance>);
-
-/// The instance of an override for all instances.
-pub struct AllInstances;
-
-/// Some layer so far can run without one below it.
-pub struct Complete;
-
-/// No layer so far can run without one below it.
-pub struct Incomplete;
-
-/// "This slot holds an override, which is `Layer` when laid over `Lower` on device `D`, and turns
-/// the completeness `Before` into `After`."
-///
-/// `Layer` is local to the overriding crate, so the orphan rule lets any crate fill a slot.
-pub trait Registers<Layer, D, Lower, Before, After> {}
-
-/// Implemented for a sealed table by each of its overrides, so that two of them conflict.
-pub trait OverriddenOnce<const FUNCTION: u64, Instance> {}
-
-/// Implemented by stacks and layers, and required by each interface.
-pub trait Generated<const INTERFACE: u64, Instance> {}
-
-impl<D, const INTERFACE: u64, Instance> Generated<INTERFACE, Instance> for Base<D> {}
+/// Implemented by each stack, for the instances that it lists.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a stack that implements this interface",
+    note = "list the interface in `#[overlay_stack(implements(..))]`"
+)]
+pub trait Stack<const INTERFACE: u64, Instance> {}
 
 /// Maps any type to `D`. See [`Implies`].
+#[doc(hidden)]
 pub trait Project<D> {
     type Device;
 }
@@ -54,123 +42,172 @@ impl<Any: ?Sized, D> Project<D> for Any {
 
 /// As a supertrait, `Implies<D, Device: Bound>` requires and implies `D: Bound`. It lets a layer
 /// implement an interface whose supertraits only the device has.
+#[doc(hidden)]
 pub trait Implies<D>: Project<D, Device = D> {}
 
 impl<Any: ?Sized, D> Implies<D> for Any {}
 
 /// A layer that gives its function as a constant pointer, and so need not implement the interface.
-pub trait Points<const FUNCTION: u64, Instance, D> {
+pub trait Points<const FUNCTION: u64, Instance, D, Pointer> {
+    const TO: Pointer;
+}
+
+/// The base body of such a function, and its type, which a stack could not otherwise name.
+pub trait Declares<const FUNCTION: u64, Instance, D> {
     type Pointer;
-    const TO: Self::Pointer;
+    const BASE: Self::Pointer;
 }
 
-/// A sealed table's slots for one instance, in a list.
-pub struct Sealed<const TABLE: u64, Instance, Rest>(Type<(Instance, Rest)>);
+impl<const F: u64, I, D, Bases: Declares<F, I, D>> Points<F, I, D, Bases::Pointer> for Base<Bases> {
+    const TO: Bases::Pointer = Bases::BASE;
+}
 
-/// A shared table's slots for one instance, in a list. `Name` is for errors.
-pub struct Shared<const TABLE: u64, Name, Instance, Rest>(Type<(Name, Instance, Rest)>);
+#[inline(always)]
+pub fn pointer<const F: u64, I, D, Layer: Points<F, I, D, P>, P>(_: Type<Layer>) -> P {
+    Layer::TO
+}
 
-/// The search for function `F` on device `D`: the slots left to probe, and the top layer so far.
-/// `Name` is a type of the function's name, for errors.
+/// Stands for the body of a function that has none. Only a stack with `for_tests` can call it.
+#[inline]
+pub fn no_body(function: &str) -> ! {
+    panic!("this stack has no body for `{function}`")
+}
+
+/// Where a table holds its override of one instance of a function.
+pub enum Slot<const TABLE: u64, const FUNCTION: u64, Instance> {
+    It,
+    Unused(Type<Instance>),
+}
+
+/// The instance of an override for all instances.
+pub struct AllInstances;
+
+/// The top layer so far, and what it needs in order to run.
+pub enum Found<Layer: ?Sized, State> {
+    It,
+    Unused(Type<Layer>, Type<State>),
+}
+
+/// "This slot holds an override, which is `Layer` when laid over `Lower`, and turns the state
+/// `Before` into `After`."
 ///
-/// A probe is a method call. Method resolution takes [`FilledSealed`] or [`FilledShared`] if the
-/// slot is filled, and otherwise goes on to the inherent method, which takes a reference.
-pub struct Lookup<D, const F: u64, Name, Slots, Layer, Completeness>(
-    Type<(D, Name, Slots, Layer, Completeness)>,
-);
-
-impl<D, const F: u64, Name, Slots, Layer, C> Lookup<D, F, Name, Slots, Layer, C> {
-    pub const START: Self = Lookup(Type);
-}
-
-pub trait FilledSealed<After> {
-    fn probe_sealed(self) -> After;
-}
-
-impl<D, const F: u64, Name, const T: u64, I, Rest, Lower, Before, Layer, After>
-    FilledSealed<Lookup<D, F, Name, Rest, Layer, After>>
-    for Lookup<D, F, Name, Sealed<T, I, Rest>, Lower, Before>
-where
-    Slot<T, F, I>: Registers<Layer, D, Lower, Before, After>,
-{
-    #[inline(always)]
-    fn probe_sealed(self) -> Lookup<D, F, Name, Rest, Layer, After> {
-        Lookup(Type)
+/// `Layer` is local to the overriding crate, so the orphan rule lets any crate fill a slot.
+pub trait Registers<Layer: ?Sized, Lower: ?Sized, Before, After>: Sized {
+    fn over(self, _: Found<Lower, Before>) -> Found<Layer, After> {
+        found
     }
 }
 
-impl<D, const F: u64, Name, const T: u64, I, Rest, Layer, C>
-    Lookup<D, F, Name, Sealed<T, I, Rest>, Layer, C>
-{
-    #[inline(always)]
-    pub fn probe_sealed(&self) -> Lookup<D, F, Name, Rest, Layer, C> {
-        Lookup(Type)
+impl<const T: u64, const F: u64, I> Slot<T, F, I> {
+    pub fn over<Lower>(&self, lower: Lower) -> Lower {
+        lower
     }
+
+    pub fn claimed_once<Names>(&self, _: Type<Names>, _: Option<()>) {}
 }
 
-/// With two overrides in the slot, `Witness` is ambiguous. The caller ties it to a diverging
-/// expression, so it falls back to a type that nothing registers, and rustc prints this message.
-#[diagnostic::on_unimplemented(
-    message = "`{Name}` is overridden more than once in the table `{Table}`",
-    label = "this stack loads both overrides",
-    note = "give each back-end its own table, and stack it on the shared one",
-    note = "`cargo overlay-lint` shows where the overrides are"
-)]
-pub trait FilledShared<Name, Table, Witness, After> {
-    fn probe_shared(self, fallback: Option<Witness>) -> After;
-}
-
-#[diagnostic::do_not_recommend]
-impl<D, const F: u64, Name, const T: u64, Table, I, Rest, Lower, Before, Layer, After, Witness>
-    FilledShared<Name, Table, Witness, Lookup<D, F, Name, Rest, Layer, After>>
-    for Lookup<D, F, Name, Shared<T, Table, I, Rest>, Lower, Before>
-where
-    Slot<T, F, I>: Registers<Layer, D, Lower, Before, After>,
-    Slot<T, F, I>: Registers<Witness, D, Lower, Before, After>,
-{
-    #[inline(always)]
-    fn probe_shared(self, _: Option<Witness>) -> Lookup<D, F, Name, Rest, Layer, After> {
-        Lookup(Type)
-    }
-}
-
-impl<D, const F: u64, Name, const T: u64, Table, I, Rest, Layer, C>
-    Lookup<D, F, Name, Shared<T, Table, I, Rest>, Layer, C>
-{
-    #[inline(always)]
-    pub fn probe_shared(&self, _: Option<()>) -> Lookup<D, F, Name, Rest, Layer, C> {
-        Lookup(Type)
-    }
-}
-
-impl<D, const F: u64, Name, Layer, C> Lookup<D, F, Name, (), Layer, C> {
-    #[inline(always)]
-    pub fn layer(self) -> Type<Layer>
+impl<Layer: ?Sized, State> Found<Layer, State> {
+    /// Ends a lookup. `Name` is a type of the function's name, for errors.
+    pub fn is<Name, D, Instance>(self, _: Type<Layer>)
     where
-        C: Supplies<Name, D>,
+        State: Runs<Name, D, Instance>,
     {
-        Type
-    }
-
-    #[inline(always)]
-    pub fn pointer<Instance>(self) -> Layer::Pointer
-    where
-        C: Supplies<Name, D>,
-        Layer: Points<F, Instance, D>,
-    {
-        Layer::TO
     }
 }
+
+/// The state in which some layer so far can run without one below it.
+pub struct Complete;
+
+/// The state in which none can.
+pub struct Incomplete;
+
+/// The state `Rest`, with a layer on top that does not serve every device.
+pub struct Demands<Layer: ?Sized, Rest>(Type<Layer>, Type<Rest>);
+
+/// A layer's bounds. They fail in its own words, where the interface's `impl` would fail in rustc's.
+pub trait Serves<D, Instance> {}
 
 #[diagnostic::on_unimplemented(
     message = "the stack `{D}` has no body for `{Name}`",
     label = "that function has no base definition",
     note = "one of the stack's tables must override it without calling `Next`"
 )]
-pub trait Supplies<Name, D> {}
+pub trait Runs<Name, D, Instance> {}
 
 #[diagnostic::do_not_recommend]
-impl<Name, D> Supplies<Name, D> for Complete {}
+impl<Name, D, I> Runs<Name, D, I> for Complete {}
+
+impl<Name, D, I, Layer: Serves<D, I> + ?Sized, Rest: Runs<Name, D, I>> Runs<Name, D, I>
+    for Demands<Layer, Rest>
+{
+}
+
+/// Implemented for a sealed table by each of its overrides, so that two of them conflict.
+#[doc(hidden)]
+pub trait OverriddenOnce<const FUNCTION: u64, Instance> {}
+
+/// Implemented for a shared table's slot by each of its overrides, with a type of its own.
+pub trait ClaimedBy<Override> {}
+
+/// With two overrides in the slot, `Witness` is ambiguous. The caller ties it to a diverging
+/// expression, so it falls back to a type that claims nothing, and rustc prints this message.
+#[diagnostic::on_unimplemented(
+    message = "`{Name}` is overridden more than once in the table `{Table}`",
+    label = "this stack loads both overrides",
+    note = "give each back-end its own table, and stack it on the shared one",
+    note = "`cargo overlay-lint` shows where the overrides are"
+)]
+pub trait ClaimedOnce<Name, Table, Witness>: Sized {
+    fn claimed_once(self, _: Type<(Name, Table)>, _: Option<Witness>) {}
+}
+
+#[diagnostic::do_not_recommend]
+impl<const T: u64, const F: u64, I, Name, Table, Witness> ClaimedOnce<Name, Table, Witness>
+    for Slot<T, F, I>
+where
+    Self: ClaimedBy<Witness>,
+{
+}
+
+/// The slots of a blanket instance, whose parameters are left to inference. Probing with the
+/// parameters themselves would pass over an override for just one of their values.
+pub enum Blanket<const TABLE: u64, const FUNCTION: u64, D, Instance> {
+    It,
+    Unused(Type<(D, Instance)>),
+}
+
+/// Holds if the override that was found has left the parameters free to be those in `Whole`.
+#[diagnostic::on_unimplemented(
+    message = "the table `{Table}` overrides `{Name}` for one instance, so the stack `{D}` cannot \
+               implement that instance together with others",
+    label = "generic code could not tell when to run that override",
+    note = "list the instances one by one, or override the function for all of them"
+)]
+pub trait FitsAll<Name, Table, D, Whole, Inferred>: Sized {
+    fn fits_all(self, _: Type<(Name, Table, D, Whole)>) {}
+}
+
+#[diagnostic::do_not_recommend]
+impl<const T: u64, const F: u64, AnyD, I, Name, Table, D, Whole, Layer: ?Sized, After>
+    FitsAll<Name, Table, D, Whole, Found<Layer, After>> for Blanket<T, F, AnyD, I>
+where
+    Slot<T, F, I>: Registers<Layer, (), Complete, After>,
+    Type<(AnyD, I)>: Same<Whole>,
+{
+}
+
+impl<const T: u64, const F: u64, D, I> Blanket<T, F, D, I> {
+    #[allow(clippy::type_complexity)]
+    pub fn fits_all<Name, Table>(&self, _: Type<(Name, Table, D, Type<(D, I)>)>) {}
+}
+
+#[doc(hidden)]
+pub trait Same<T> {}
+
+impl<T> Same<Self> for Type<T> {}
+
+/// With a second `impl`, rustc does not infer the parameter, and report a mismatch in its own words.
+impl<T> Same<()> for Type<T> {}
 
 /// Turns a constant argument into a type, so that it can be part of an instance.
 #[allow(non_camel_case_types)]
@@ -201,4 +238,11 @@ macro_rules! __export {
             };
         }
     };
+}
+
+/// Goes to an attribute's second step with no description.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __ask_nothing {
+    ($($state:tt)*) => { $crate::__private::resume! { $crate $($state)* } };
 }

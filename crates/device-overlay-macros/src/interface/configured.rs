@@ -1,7 +1,7 @@
-//! Exports the functions that the interface's own crate is configured to have.
+//! Exports the members that the interface's own crate is configured to have.
 //!
-//! A derive, unlike an attribute, sees its item with `#[cfg]` applied. So the functions are written
-//! down as the variants of an enum, and a derive exports those that remain.
+//! A derive, unlike an attribute, sees its item with `#[cfg]` applied. So the members that have one
+//! are written down as the variants of an enum, and a derive exports those that remain.
 
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
@@ -10,8 +10,8 @@ use syn::{Data, DeriveInput, Error, Result, Visibility};
 
 use super::Expansion;
 use crate::chain::generated_at;
-use crate::description::{Description, Function};
-use crate::{attrs, export};
+use crate::description::Description;
+use crate::export;
 
 impl Expansion<'_> {
     pub(super) fn export(&self) -> TokenStream {
@@ -22,26 +22,27 @@ impl Expansion<'_> {
             ..
         } = self;
         let (vis, name) = (&item.vis, &item.ident);
-        let variants = self.functions.iter().enumerate().map(|(index, it)| {
-            let (name, has_base, is_unsafe) = (&it.name, it.item.default.is_some(), it.is_unsafe);
-            let variant = format_ident!(
-                "F{index}_{}",
-                Function {
-                    name,
-                    has_base,
-                    is_unsafe
-                }
-                .word()
-            );
-            let conditions = attrs::conditions(&it.item.attrs);
-            quote!(#(#conditions)* #variant)
-        });
-        let functions = format_ident!("__Functions{:x}", description.id);
+        let members = self.members();
+        let (always, conditional): (Vec<_>, Vec<_>) = members
+            .iter()
+            .partition(|(conditions, _)| conditions.is_empty());
+        let description = description.with_members(always.iter().map(|(_, word)| word.as_str()));
+        if conditional.is_empty() {
+            return export::described(runtime, vis, name, description.id, &description);
+        }
+        let variants = conditional
+            .iter()
+            .enumerate()
+            .map(|(index, (conditions, word))| {
+                let variant = format_ident!("M{index}_{word}");
+                quote!(#(#conditions)* #variant)
+            });
+        let members = format_ident!("__Members{:x}", description.id);
         quote_spanned! {generated_at(name.span())=>
             #[derive(#runtime::Export)]
             #[overlay_export(#description #vis #name #runtime)]
             #[doc(hidden)]
-            enum #functions { #(#variants),* }
+            enum #members { #(#variants),* }
         }
     }
 }
@@ -73,10 +74,8 @@ pub fn export_configured(input: TokenStream) -> Result<TokenStream> {
         .iter()
         .map(|it| it.ident.to_string())
         .collect();
-    let functions = variants
-        .iter()
-        .map(|it| Function::from_word(it.split_once('_')?.1));
-    let interface = interface.with_functions(functions.collect::<Option<_>>().ok_or_else(misuse)?);
+    let words = variants.iter().filter_map(|it| Some(it.split_once('_')?.1));
+    let interface = interface.with_members(words);
     Ok(export::described(
         &runtime,
         &vis,

@@ -1,17 +1,13 @@
 //! Runs the dispatch, and asserts which body ran.
 #![deny(warnings)]
 
+mod conditions;
+mod devices;
 mod functions;
 mod generic;
+mod instances;
 mod lookup;
+mod misuse;
 mod placement;
+mod results;
 mod supertraits;
-
-#[test]
-#[rustversion::attr(
-    not(stable(1.95)),
-    ignore = "the snapshots have the words of rustc 1.95"
-)]
-fn each_misuse_is_refused() {
-    trybuild::TestCases::new().compile_fail("tests/ui/*.rs");
-}

@@ -26,18 +26,12 @@ macro_rules! function {
 
 #[overridable]
 trait Members {
-    const WARP: u32;
-    type Word;
     function!();
 }
 
 #[overridable]
 trait Functions {
-    fn receiver(&self);
-    async fn later();
-    fn makes_self() -> Self;
-    fn bounds_self() where Self: Copy;
-    fn opaque() -> impl Copy;
+    fn opaque<T>() -> impl Copy + use<Self, T>;
     extern "C" fn foreign();
 }
 

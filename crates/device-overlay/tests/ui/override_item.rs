@@ -19,16 +19,7 @@ struct Table;
 struct NotAFunction;
 
 #[device_override(table = Table)]
-fn a(self) {}
-
-#[device_override(table = Table)]
-async fn b() {}
-
-#[device_override(table = Table)]
 const fn c() {}
-
-#[device_override(table = Table)]
-fn d(device: Self) {}
 
 #[device_override(table = Table)]
 #[target_feature(enable = "sse2")]
@@ -47,9 +38,10 @@ mod quirks {
     }
 
     function!();
-
-    #[cfg_attr(false, device_override(table = Table))]
-    fn h() {}
 }
+
+#[device_override(table = Table)]
+#[device_override(table = Table)]
+fn d() {}
 
 fn main() {}

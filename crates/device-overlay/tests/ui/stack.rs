@@ -17,14 +17,14 @@ struct Table;
 #[overlay_stack(tables(Table), implements(Math))]
 struct Device;
 
-#[overlay_stack]
-struct Empty;
+#[overlay_stack(tables(#[doc(hidden)] Table))]
+struct NotACondition;
 
 #[overlay_stack(table = Table)]
 struct UnknownArgument;
 
 #[overlay_stack(tables(Table))]
-struct Generic<T>(T);
+fn not_a_type() {}
 
 #[overlay_stack(tables(Table, Table))]
 struct Twice;

@@ -156,6 +156,7 @@ impl Reader {
         item: &syn::Item,
     ) -> syn::Result<(Option<Arguments>, syn::Result<()>)> {
         let paths = |paths: &[syn::Path]| paths.iter().map(|path| self.path(path)).collect();
+        let entries = |list: &[grammar::Entry]| list.iter().map(|it| self.path(&it.path)).collect();
         let listed = |names: &[syn::Ident]| {
             names
                 .iter()
@@ -189,8 +190,8 @@ impl Reader {
             Role::Stack => {
                 let arguments: grammar::StackArgs = syn::parse2(arguments)?;
                 let read = StackArguments {
-                    tables: paths(&arguments.tables),
-                    implements: paths(&arguments.implements),
+                    tables: entries(&arguments.tables),
+                    implements: entries(&arguments.implements),
                     lacks: listed(&arguments.lacks),
                     allow: listed(&arguments.allow),
                 };

@@ -1,19 +1,19 @@
 //! `#[device_override]` on an inline module.
 
-use device_overlay_syntax::{OverrideArgs, is_module_override, messages};
+use device_overlay_syntax::{OverrideArgs, is_module_override, messages, own_override_condition};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
-use syn::{Item, ItemMod, Path, parse_quote};
+use syn::{Item, ItemFn, ItemMod, Path, parse_quote};
 
 use crate::attrs;
-use crate::chain::{self, without_arguments};
+use crate::chain::{self, Asker, without_arguments};
 use crate::overrides::{self, Inside};
 
 pub fn expand(args: &OverrideArgs, mut module: ItemMod) -> TokenStream {
     let table_check = chain::expect_declaration(&args.table, messages::not_a_table);
     let checks = overrides::path_checks(args);
     // Wrong arguments are refused even in a build that has none of the functions.
-    let question = overrides::ask(args, None, TokenStream::new());
+    let question = overrides::ask(Asker::Override, args, None, TokenStream::new());
 
     let mut scope = Scope::new();
     let inner_args = OverrideArgs {
@@ -28,20 +28,29 @@ pub fn expand(args: &OverrideArgs, mut module: ItemMod) -> TokenStream {
     };
     if let Some((_, items)) = &mut module.content {
         for item in items.iter_mut() {
-            if let Item::Fn(function) = item
-                && is_module_override(function)
-            {
-                let conditions = attrs::conditions(&function.attrs);
-                let lint_levels = attrs::for_generated(&function.attrs);
-                let question = overrides::ask(args, Some(&inside), function);
-                *item = Item::Verbatim(
-                    quote!(#(#conditions)* #(#lint_levels)* const _: () = { #question };),
-                );
+            match item {
+                Item::Fn(function) if is_module_override(function) => {
+                    *item = Item::Verbatim(register(args, &inside, function));
+                }
+                _ => {}
             }
         }
         items.push(Item::Verbatim(scope.define()));
     }
     quote!(#table_check #(#checks)* const _: () = { #question }; #module)
+}
+
+fn register(args: &OverrideArgs, inside: &Inside, function: &ItemFn) -> TokenStream {
+    let (mut conditions, mut on_its_own) = (attrs::conditions(&function.attrs), None);
+    if let Some(condition) = own_override_condition(&function.attrs) {
+        conditions.push(parse_quote!(#[cfg(not(#condition))]));
+        on_its_own = Some(quote!(#[cfg(#condition)] #function));
+    }
+    let ask = |asker| overrides::ask(asker, args, Some(inside), function);
+    let is_documented = !attrs::docs(&function.attrs).is_empty();
+    let docs = is_documented.then(|| ask(Asker::OverrideDocs));
+    let blocks = overrides::blocks(&conditions, &function.attrs, ask(Asker::Override), docs);
+    quote!(#on_its_own #blocks)
 }
 
 /// A hidden module inside the user's, which sees the names both inside and around it.

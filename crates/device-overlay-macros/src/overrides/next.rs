@@ -1,0 +1,103 @@
+//! Rewrites each `Next::f` in a body as a call of the layer below.
+
+use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+
+use crate::device::{is_punct, member_after};
+use crate::forward::Forwarder;
+use crate::parse::with_content;
+
+pub struct Next<'a> {
+    pub forwarder: &'a Forwarder<'a>,
+    /// The path of the lower layer's function, given the user's tokens `Next` and `f`.
+    pub callee: &'a dyn Fn(&Ident, &Ident) -> TokenStream,
+    /// What the callee takes before the user's arguments, and a comma.
+    pub marker: Option<TokenStream>,
+}
+
+impl Next<'_> {
+    pub fn rewrite(&self, tokens: TokenStream) -> TokenStream {
+        let tokens = Vec::from_iter(tokens);
+        let (mut rest, mut output) = (&tokens[..], Vec::new());
+        while let [token, after @ ..] = rest {
+            let is_member =
+                matches!(&output[..], [.., a, b] if is_punct(a, ':') && is_punct(b, ':'));
+            if let Some((next, name, after)) = split_path(rest).filter(|_| !is_member) {
+                let (turbofish, after) = after.split_at(turbofish_length(after));
+                let callee = (self.callee)(next, name);
+                let (call, after) = self.call(quote!(#callee #(#turbofish)*), after);
+                output.extend(call);
+                rest = after;
+                continue;
+            }
+            output.push(match token {
+                TokenTree::Group(group) => with_content(group, self.rewrite(group.stream())).into(),
+                other => other.clone(),
+            });
+            rest = after;
+        }
+        output.into_iter().collect()
+    }
+
+    /// The call that `after` starts with, or else a closure for the function as a value.
+    fn call<'t>(
+        &self,
+        callee: TokenStream,
+        after: &'t [TokenTree],
+    ) -> (TokenStream, &'t [TokenTree]) {
+        let Some(marker) = &self.marker else {
+            return (callee, after);
+        };
+        match after {
+            [TokenTree::Group(group), after @ ..]
+                if group.delimiter() == Delimiter::Parenthesis =>
+            {
+                let arguments = self.rewrite(group.stream());
+                let arguments = with_content(group, quote!(#marker #arguments)).into_token_stream();
+                (quote!(#callee #arguments), after)
+            }
+            _ => {
+                let (this, arguments) = (self.forwarder.this(), &self.forwarder.arguments);
+                (
+                    quote!((|#this #arguments| #callee(#marker #this #arguments))),
+                    after,
+                )
+            }
+        }
+    }
+}
+
+/// The two names of a `Next::f` or `<Next>::f` that `tokens` start with, and what follows it.
+fn split_path(tokens: &[TokenTree]) -> Option<(&Ident, &Ident, &[TokenTree])> {
+    let (next, after) = match tokens {
+        [TokenTree::Ident(next), after @ ..] => (next, after),
+        [open, TokenTree::Ident(next), close, after @ ..]
+            if is_punct(open, '<') && is_punct(close, '>') =>
+        {
+            (next, after)
+        }
+        _ => return None,
+    };
+    let name = member_after(after).filter(|_| next == "Next")?;
+    Some((next, name, &after[3..]))
+}
+
+/// How many tokens the `::<..>` at the start of `tokens` has, if there is one.
+fn turbofish_length(tokens: &[TokenTree]) -> usize {
+    if !matches!(tokens, [a, b, c, ..] if is_punct(a, ':') && is_punct(b, ':') && is_punct(c, '<'))
+    {
+        return 0;
+    }
+    let mut depth = 0;
+    for (index, pair) in tokens.windows(2).enumerate() {
+        if is_punct(&pair[1], '<') {
+            depth += 1;
+        } else if is_punct(&pair[1], '>') && !is_punct(&pair[0], '-') {
+            depth -= 1;
+            if depth == 0 {
+                return index + 2;
+            }
+        }
+    }
+    0
+}
