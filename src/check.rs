@@ -1,13 +1,14 @@
 //! Loads workspaces with the front end that each needs.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use miette::miette;
 
+use crate::julia;
 use crate::project::{self, Projects};
-use crate::settings::{IN_CARGO_TOML, IN_PROJECT_TOML, Settings};
+use crate::settings::{IN_CARGO_TOML, Settings};
 use crate::workspace::{Member, Target, Workspace};
 use overlay_cargo::{CrateKind, Project};
 use overlay_model::tree::Tree;
@@ -56,45 +57,10 @@ pub fn load(request: &Request) -> miette::Result<Vec<Workspace>> {
         }
     }
     if !packages.is_empty() {
-        workspaces.push(load_julia(&packages, &tree)?);
+        workspaces.push(julia::load(&packages, &tree)?);
     }
     select(&mut workspaces, request)?;
     Ok(workspaces)
-}
-
-fn load_julia(folders: &[PathBuf], tree: &Tree) -> miette::Result<Workspace> {
-    let (model, members) = overlay_julia::load(
-        folders,
-        tree,
-        &overlay_julia::Installation::from_environment(),
-    )?;
-    // An environment has settings too, though it is no member.
-    let named = folders
-        .iter()
-        .filter_map(|it| overlay_julia::project_file(tree, it));
-    let projects =
-        BTreeSet::from_iter(named.chain(members.iter().map(|it| it.project_file.clone())));
-    let settings = projects
-        .iter()
-        .map(|it| Settings::read(it, IN_PROJECT_TOML, tree));
-    let settings = settings.collect::<miette::Result<_>>()?;
-    let members = members.into_iter().map(|it| Member {
-        name: it.name,
-        version: it.version,
-        manifest: it.project_file,
-        cargo_id: None,
-        targets: Vec::new(),
-        selected: true,
-    });
-    let root = folders[0]
-        .ancestors()
-        .find(|root| folders.iter().all(|it| it.starts_with(root)));
-    Ok(Workspace::new(
-        root.unwrap_or(&folders[0]).to_owned(),
-        model,
-        members.collect(),
-        settings,
-    ))
 }
 
 fn load_cargo(start: &Path, request: &Request, tree: &Tree) -> miette::Result<Workspace> {

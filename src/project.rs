@@ -27,7 +27,7 @@ pub fn around(path: &Path, tree: &Tree) -> miette::Result<Projects> {
         bail!("`{shown}` does not exist{place}");
     }
     for folder in start.ancestors() {
-        let julia = overlay_julia::project_file(tree, folder);
+        let julia = crate::julia::project_file(tree, folder);
         let cargo = Some(folder.join("Cargo.toml")).filter(|it| tree.is_file(it));
         let [names_julia, names_cargo] = [&julia, &cargo].map(|it| it.as_ref() == Some(&start));
         if julia.is_some() || cargo.is_some() {

@@ -10,16 +10,17 @@ use overlay_model::tree::git;
 const FILES_LISTED: usize = 10;
 
 /// What the user accepts the risk of, under the names that `cargo fix` has for it.
-#[derive(Clone, Copy, Debug, clap::Args)]
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "command", derive(clap::Args))]
 pub struct Tolerance {
     /// Fix even if there are uncommitted changes
-    #[arg(long, requires = "fix")]
+    #[cfg_attr(feature = "command", arg(long, requires = "fix"))]
     allow_dirty: bool,
     /// Fix even if there are staged changes
-    #[arg(long, requires = "fix")]
+    #[cfg_attr(feature = "command", arg(long, requires = "fix"))]
     allow_staged: bool,
     /// Fix even outside a git repository
-    #[arg(long, requires = "fix")]
+    #[cfg_attr(feature = "command", arg(long, requires = "fix"))]
     allow_no_vcs: bool,
 }
 

@@ -22,7 +22,8 @@ pub(crate) use lines::Sources;
 use overlay_lints::{Finding, Level};
 pub use summary::{declined, summary};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "command", derive(clap::ValueEnum))]
 pub enum Format {
     /// With the source, as rustc does
     #[default]
@@ -30,7 +31,7 @@ pub enum Format {
     /// One line for each finding
     Short,
     /// Cargo's `compiler-message` lines
-    #[value(alias = "json-diagnostic-rendered-ansi")]
+    #[cfg_attr(feature = "command", value(alias = "json-diagnostic-rendered-ansi"))]
     Json,
     /// SARIF 2.1.0, for code scanning
     Sarif,
