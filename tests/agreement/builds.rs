@@ -18,6 +18,8 @@ pub type Results = BTreeMap<String, u128>;
 /// The errors are those of the first crate that has any.
 pub type Outcome = Result<Ran, BTreeSet<Message>>;
 
+type Compiled = Result<BTreeSet<Message>, BTreeSet<Message>>;
+
 pub struct Ran {
     pub results: Results,
     pub warnings: BTreeSet<Message>,
@@ -35,8 +37,8 @@ pub struct Builds<'a> {
     /// Where each crate's source is.
     folders: &'a [PathBuf],
     outputs: Scratch,
-    /// The warnings or the errors, by the name of the output.
-    built: BTreeMap<String, Result<BTreeSet<Message>, BTreeSet<Message>>>,
+    /// For each crate: its warnings or its errors, by the name of the output.
+    built: Vec<BTreeMap<String, Compiled>>,
 }
 
 impl<'a> Builds<'a> {
@@ -45,19 +47,17 @@ impl<'a> Builds<'a> {
             workspace,
             folders,
             outputs: Scratch::empty(),
-            built: BTreeMap::new(),
+            built: vec![BTreeMap::new(); folders.len()],
         }
     }
 
-    /// Builds and runs the program with each set of its features, the empty one first.
-    pub fn run_all(mut self) -> Vec<(Vec<bool>, Outcome)> {
-        let features = self.workspace.plan.features;
-        let sets = (0..1 << features)
-            .map(|set| Vec::from_iter((0..features).map(|it| set >> it & 1 == 1)));
-        sets.map(|on| (on.clone(), self.run(&on))).collect()
+    /// Has a crate that was edited built again, with all those after it.
+    pub fn forget_from(&mut self, index: usize) {
+        self.built[index..].iter_mut().for_each(BTreeMap::clear);
     }
 
-    fn run(&mut self, on: &[bool]) -> Outcome {
+    /// Builds and runs the program with the features that are `on`.
+    pub fn run(&mut self, on: &[bool]) -> Outcome {
         let plan = self.workspace.plan;
         let mut outputs = BTreeMap::new();
         let mut warnings = BTreeSet::new();
@@ -79,11 +79,11 @@ impl<'a> Builds<'a> {
                 ".rlib"
             };
             if plan.is_linked(index, on) {
-                if !self.built.contains_key(&output) {
+                if !self.built[index].contains_key(&output) {
                     let messages = self.compile(index, on, &outputs, &output);
-                    self.built.insert(output.clone(), messages);
+                    self.built[index].insert(output.clone(), messages);
                 }
-                warnings.extend(self.built[&output].clone()?);
+                warnings.extend(self.built[index][&output].clone()?);
                 outputs.insert(index, output);
             }
         }
@@ -106,7 +106,7 @@ impl<'a> Builds<'a> {
         on: &[bool],
         earlier: &BTreeMap<usize, String>,
         output: &str,
-    ) -> Result<BTreeSet<Message>, BTreeSet<Message>> {
+    ) -> Compiled {
         let (krate, role) = (
             &self.workspace.crates[index],
             self.workspace.plan.roles[index],

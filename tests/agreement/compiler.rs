@@ -1,4 +1,4 @@
-//! What rustc makes of a workspace. It is called directly, since Cargo would take most of the time.
+//! Calls rustc on crates that use the attributes.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -40,6 +40,8 @@ impl Compiler {
     /// Lets a child process use the library without building it.
     pub fn lend(&self, child: &mut Command) {
         child.env(BUILT, &self.overlay);
+        // Cargo would go through rustup each time.
+        child.env("RUSTC", &self.rustc);
     }
 
     /// Compiles the crate `name` in `folder`, against `device-overlay`.

@@ -17,6 +17,7 @@ pub fn check(
     workspace: &Workspace,
     before: &Analysis,
     folders: &[PathBuf],
+    builds: &mut Builds,
     outcomes: &[(Vec<bool>, Outcome)],
     tally: &mut Tally,
 ) -> Result<(), String> {
@@ -56,14 +57,12 @@ pub fn check(
     {
         return Err(format!("--fix causes `{}`", lint.name()));
     }
-    for ((on, old), (_, new)) in outcomes
-        .iter()
-        .zip(Builds::new(workspace, folders).run_all())
-    {
-        let result = match (old, new) {
-            (Err(_), _) => Ok(()),
-            (Ok(_), Err(errors)) => Err(format!("it does not build: {errors:#?}")),
-            (Ok(old), Ok(new)) => compare(on, (before, old), (&after, &new), tally),
+    builds.forget_from(changed[0]);
+    for (on, old) in outcomes {
+        let Ok(old) = old else { continue };
+        let result = match builds.run(on) {
+            Err(errors) => Err(format!("it does not build: {errors:#?}")),
+            Ok(new) => compare(on, (before, old), (&after, &new), tally),
         };
         result.map_err(|it| format!("after --fix, with {on:?}, {it}"))?;
     }

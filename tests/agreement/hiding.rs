@@ -76,10 +76,9 @@ pub fn check(
     if let Some(index) = rng.choice(Vec::from_iter(dependencies)) {
         tally.add("hidden dependencies", 1);
         let mut origins = workspace.origins(index);
-        let clones = Path::new(&std::env::var_os("CARGO_HOME").unwrap()).join("git");
         let clones = ["db", "checkouts"]
             .into_iter()
-            .flat_map(|it| fs::read_dir(clones.join(it)))
+            .flat_map(|it| fs::read_dir(clones().join(it)))
             .flatten();
         let prefix = format!("{}-", workspace.crates[index].name);
         let is_its = |it: &fs::DirEntry| it.file_name().to_str().unwrap().starts_with(&prefix);
@@ -93,6 +92,11 @@ pub fn check(
             .map_err(|it| format!("without c{index}, {it}"))?;
     }
     Ok(())
+}
+
+/// Where Cargo keeps what it has from git.
+pub fn clones() -> PathBuf {
+    Path::new(&std::env::var_os("CARGO_HOME").unwrap()).join("git")
 }
 
 pub fn files_under(folder: &Path) -> Vec<PathBuf> {

@@ -1,5 +1,7 @@
-//! Holds the analyzer to Cargo and rustc on random workspaces. `AGREEMENT_SEEDS=0..500` chooses
-//! the seeds.
+//! Holds the analyzer to Cargo and rustc on random workspaces.
+//!
+//! `AGREEMENT_SEEDS=0..500` chooses the seeds. Each workspace is built with every set of its
+//! features, or with `AGREEMENT_BUILDS=1` with one random set, which halves the time.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -52,6 +54,8 @@ fn the_analyzer_agrees_with_rustc() {
     let mut tally = Tally::default();
     let mut disagreements = 0;
     for seed in seeds {
+        // Earlier workspaces have repositories of the same names.
+        _ = std::fs::remove_dir_all(hiding::clones());
         let scratch = Scratch::empty();
         let result = panic::catch_unwind(AssertUnwindSafe(|| compare(&scratch, seed, &mut tally)));
         if let Err(disagreement) = result.unwrap_or_else(|_| Err("it panicked".into())) {
@@ -103,7 +107,12 @@ fn compare(scratch: &Scratch, seed: u64, tally: &mut Tally) -> Result<(), String
             analysis.folders()
         ));
     }
-    let outcomes = Builds::new(workspace, &folders).run_all();
+    let mut builds = Builds::new(workspace, &folders);
+    let sets = feature_sets(plan, seed).into_iter();
+    let outcomes = Vec::from_iter(sets.map(|on| (on.clone(), builds.run(&on))));
+    let builds_without_features = outcomes
+        .iter()
+        .any(|it| !it.0.contains(&true) && it.1.is_ok());
     for (on, outcome) in &outcomes {
         compare_build(&analysis, on, outcome, tally).map_err(|it| format!("with {on:?}, {it}"))?;
         let build = analysis.build(on);
@@ -113,7 +122,7 @@ fn compare(scratch: &Scratch, seed: u64, tally: &mut Tally) -> Result<(), String
                 .iter()
                 .any(|it| PREDICTING.contains(&it.lint))
         };
-        if outcome.is_err() && is_the_workspaces_fault(plan, outcomes[0].1.is_ok()) {
+        if outcome.is_err() && is_the_workspaces_fault(plan, builds_without_features) {
             tally.add("failed builds that the workspace chose", 1);
             if !is_reported() {
                 return Err(format!(
@@ -123,7 +132,25 @@ fn compare(scratch: &Scratch, seed: u64, tally: &mut Tally) -> Result<(), String
         }
     }
     hiding::check(workspace, &analysis, &folders, rng, tally)?;
-    fixing::check(workspace, &analysis, &folders, &outcomes, tally)
+    fixing::check(
+        workspace,
+        &analysis,
+        &folders,
+        &mut builds,
+        &outcomes,
+        tally,
+    )
+}
+
+/// For each build to try, which of the program's features are on.
+fn feature_sets(plan: &Plan, seed: u64) -> Vec<Vec<bool>> {
+    let set = |bits: usize| Vec::from_iter((0..plan.features).map(|it| bits >> it & 1 == 1));
+    let mut sets = Vec::from_iter((0..1 << plan.features).map(set));
+    if let Ok(number) = std::env::var("AGREEMENT_BUILDS") {
+        Rng::with_seed(!seed).shuffle(&mut sets);
+        sets.truncate(number.parse().expect("a number of builds"));
+    }
+    sets
 }
 
 /// Whether no dependency has the fault by itself, with its default features.
