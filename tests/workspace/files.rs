@@ -167,7 +167,7 @@ fn manifests_come_from_the_index() {
         .package("untracked", "0.1.0", "")
         .write("a/Cargo.toml", "half-typed [");
     let tree = Tree::staged(&scratch.root).unwrap();
-    let project = Project::load(&scratch.request("a/src"), &tree).unwrap();
+    let project = Project::load(&scratch.request("a"), &tree).unwrap();
     assert_eq!(project.searched_names(), ["a 0.1.0"]);
 }
 

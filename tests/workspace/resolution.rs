@@ -27,7 +27,7 @@ fn assert_same_packages(scratch: &Scratch, dir: &str) {
     let used = Vec::from_iter(closure(project.members(), |id| {
         project.dependencies(id).to_vec()
     }));
-    project.fetch(&used, &tree);
+    project.open_all(&used, &tree);
     let ours = BTreeSet::from_iter(
         used.iter()
             .map(|&id| project.source_dir(id, &tree).unwrap()),
@@ -209,6 +209,23 @@ fn configuration_is_found_as_cargo_finds_it() {
     );
     scratch.append(".cargo/config.toml", &patch("."));
     assert_same_packages_with_any_lock(&scratch, "");
+}
+
+#[test]
+fn configuration_starts_in_the_current_folder_if_that_is_in_the_workspace() {
+    let scratch = Scratch::workspace(&[("a", "")]);
+    scratch.write("a/.cargo/config.toml", "paths = 1");
+    let is_read = |script: &str| scratch.try_sh(script).stderr.contains("config.toml");
+    for (folder, manifest) in [("a", "../Cargo.toml"), (".", "a/Cargo.toml")] {
+        assert_eq!(
+            is_read(&format!(
+                "cd {folder}; cargo-overlay-lint --manifest-path {manifest}"
+            )),
+            is_read(&format!(
+                "cd {folder}; cargo metadata --manifest-path {manifest}"
+            )),
+        );
+    }
 }
 
 #[test]

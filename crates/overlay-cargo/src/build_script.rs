@@ -1,7 +1,7 @@
 //! Which `cfg` options a build script may set for its package, as far as its text shows.
 
+use crate::declared::Declared;
 use crate::dependency::DependencyKind;
-use crate::manifest::Declared;
 
 /// What follows `cargo:` or `cargo::` in a line that sets an option.
 const INSTRUCTION: &str = "rustc-cfg=";

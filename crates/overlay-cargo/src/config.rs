@@ -1,14 +1,16 @@
 //! The parts of Cargo's configuration that decide which packages are built, and how.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
 
 use miette::miette;
-use toml::de::{DeTable, DeValue};
+use serde::Deserialize;
 
-use crate::dependency::{self, Patch, Remote, same_address};
-use crate::document::{self, Fields, Parsed, as_str, as_table, expect, invalid};
-use crate::profiles::Profiles;
+use crate::dependency::{Patch, Remote, same_address};
+use crate::document::{self, TextOr};
+use crate::manifest::DependencyTable;
+use crate::profiles::{ProfileTables, Profiles};
 use overlay_model::tree::{Tree, normalize};
 
 /// Environment variables with these prefixes bear on what Cargo resolves.
@@ -35,12 +37,32 @@ pub(crate) struct Config {
     pub inputs: Vec<(PathBuf, String)>,
     /// Names and addresses.
     registries: Vec<(String, String)>,
-    sources: Vec<SourceTable>,
+    sources: Vec<NamedSource>,
+}
+
+/// One file, as it is written.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ConfigFile {
+    include: Vec<TextOr<String, Include>>,
+    patch: BTreeMap<String, DependencyTable>,
+    paths: Vec<String>,
+    profile: ProfileTables,
+    source: BTreeMap<String, BTreeMap<String, String>>,
+    registries: BTreeMap<String, toml::Table>,
+    resolver: toml::Table,
+    net: toml::Table,
+}
+
+#[derive(Deserialize)]
+struct Include {
+    path: String,
+    #[serde(default)]
+    optional: bool,
 }
 
 /// One `[source.NAME]`.
-#[derive(Default)]
-struct SourceTable {
+struct NamedSource {
     name: String,
     remote: Option<Remote>,
     directory: Option<PathBuf>,
@@ -107,47 +129,54 @@ impl Config {
             let text = Tree::disk().read(&path);
             let text = text.map_err(|error| document::unreadable(&path, &error))?;
             let folder = path.parent().unwrap_or(&path);
-            pending.extend(document::parse(&path, &text, |file| {
-                self.add(file, folder.parent().unwrap_or(folder))?;
-                includes(file, folder)
-            })?);
+            let file: ConfigFile = document::parse(&path, &text)?;
+            for include in &file.include {
+                let (path, is_optional) = match include {
+                    TextOr::Text(path) => (path, false),
+                    TextOr::Table(it) => (&it.path, it.optional),
+                };
+                let path = normalize(&folder.join(path));
+                pending.extend((!is_optional || path.exists()).then_some(path));
+            }
+            self.add(file, folder.parent().unwrap_or(folder));
             self.inputs.push((path, text));
         }
         Ok(())
     }
 
     /// Takes in what no earlier file has set. Relative paths start at `base`.
-    fn add(&mut self, file: &DeTable, base: &Path) -> Parsed<()> {
+    fn add(&mut self, file: ConfigFile, base: &Path) {
         let path = |relative: &str| normalize(&base.join(relative));
-        let patches = self.unless_shadowed(dependency::patches(file, base)?);
+        let patches = self.unless_shadowed(Patch::all(&file.patch, &BTreeMap::new(), base));
         self.patches.extend(patches);
-        let override_dirs = file.strings("paths")?;
         self.override_dirs
-            .extend(override_dirs.iter().map(|it| path(it)));
-        self.profiles.add_below(Profiles::parse(file)?);
-        for (name, table) in file.table("source")?.into_iter().flatten() {
-            let table = as_table(table)?;
-            let registry = table.string("registry")?.map(Remote::index);
-            self.sources.push(SourceTable {
-                name: name.get_ref().to_string(),
-                remote: Remote::git(table)?.or(registry),
-                directory: table.string("directory")?.map(path),
-                replace_with: table.string("replace-with")?.map(str::to_owned),
+            .extend(file.paths.iter().map(|it| path(it)));
+        self.profiles.0.push(file.profile);
+        for (name, mut keys) in file.source {
+            let [branch, tag, rev] = ["branch", "tag", "rev"].map(|it| keys.remove(it));
+            let git = keys
+                .get("git")
+                .map(|url| Remote::git(url, [&branch, &tag, &rev]));
+            self.sources.push(NamedSource {
+                name,
+                remote: git.or(keys.get("registry").map(|url| Remote::index(url))),
+                directory: keys.get("directory").map(|it| path(it)),
+                replace_with: keys.remove("replace-with"),
             });
         }
-        for (name, registry) in file.table("registries")?.into_iter().flatten() {
-            if let Some(url) = as_table(registry)?.string("index")? {
-                let name = name.get_ref().to_string();
-                self.registries.push((name, url.to_owned()));
-            }
+        for (name, keys) in file.registries {
+            let url = keys.get("index").and_then(|it| it.as_str());
+            self.registries
+                .extend(url.map(|url| (name, url.to_owned())));
         }
-        if let (None, Some(resolver)) = (&self.lock_file, file.table("resolver")?) {
-            self.lock_file = resolver.string("lockfile-path")?.map(path);
-        }
-        if let (None, Some(net)) = (self.offline, file.table("net")?) {
-            self.offline = net.flag("offline")?;
-        }
-        Ok(())
+        let lock_file = file
+            .resolver
+            .get("lockfile-path")
+            .and_then(|it| it.as_str());
+        self.lock_file = self.lock_file.take().or(lock_file.map(path));
+        self.offline = self
+            .offline
+            .or(file.net.get("offline").and_then(|it| it.as_bool()));
     }
 
     /// `patches`, less those for which the configuration has an entry with the same key.
@@ -213,27 +242,4 @@ impl Config {
             _ => Supplier::Remote(remote.clone()),
         }
     }
-}
-
-/// The files that `include` names, less the optional ones that do not exist.
-fn includes(file: &DeTable, folder: &Path) -> Parsed<Vec<PathBuf>> {
-    let Some(list) = file.field("include") else {
-        return Ok(Vec::new());
-    };
-    let mut paths = Vec::new();
-    for item in expect(list, "an array", DeValue::as_array)?.iter() {
-        let (path, is_optional) = match item.get_ref().as_table() {
-            Some(table) => {
-                let missing = || invalid(item.span(), "this include has no `path`");
-                let path = table.string("path")?.ok_or_else(missing)?;
-                (path, table.flag("optional")? == Some(true))
-            }
-            None => (as_str(item)?, false),
-        };
-        let path = normalize(&folder.join(path));
-        if !is_optional || path.exists() {
-            paths.push(path);
-        }
-    }
-    Ok(paths)
 }

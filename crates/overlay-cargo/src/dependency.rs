@@ -1,5 +1,6 @@
 //! A dependency as a manifest declares it, and the places that it can come from.
 
+use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -7,16 +8,15 @@ use std::sync::Arc;
 
 use cargo_platform::Platform;
 use semver::{Version, VersionReq};
-use toml::de::{DeTable, DeValue};
+use toml::Spanned;
 
 use super::PackageId;
-use super::document::{Fields, Parsed, Value, as_str, as_table, expect, invalid};
+use super::document::TextOr;
+use super::manifest::{DependencyKeys, DependencyTable, DependencyValue};
 use overlay_model::tree::normalize;
 
 /// How lock files name the default registry, whatever it is fetched from.
 const CRATES_IO: &str = "https://github.com/rust-lang/crates.io-index";
-/// Cargo's parser of `cfg(..)` recurses.
-const MAX_PLATFORM_PARENTHESES: usize = 256;
 
 #[derive(Clone, Debug)]
 pub(super) struct Dependency {
@@ -28,7 +28,7 @@ pub(super) struct Dependency {
     pub source: Source,
     pub requirement: Option<VersionReq>,
     pub optional: bool,
-    pub default_features: Option<bool>,
+    pub default_features: bool,
     pub features: Vec<String>,
     /// Of `name`, in the manifest.
     pub range: Range<usize>,
@@ -44,12 +44,14 @@ pub(super) enum DependencyKind {
     Build,
 }
 
+impl DependencyKind {
+    pub const ALL: [DependencyKind; 3] = [Self::Normal, Self::Dev, Self::Build];
+}
+
 #[derive(Clone, Debug, Hash)]
 pub(super) enum Source {
     Path(PathBuf),
     Remote(Remote),
-    /// `workspace = true`, until the workspace has been read.
-    Inherited,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -113,6 +115,28 @@ impl Specification {
 }
 
 impl Patch {
+    /// From the `[patch]` and `[replace]` of a file whose relative paths start at `dir`.
+    pub fn all(
+        patch: &BTreeMap<String, DependencyTable>,
+        replace: &DependencyTable,
+        dir: &Path,
+    ) -> Vec<Patch> {
+        let patches = patch.iter().flat_map(|(of, entries)| {
+            entries.iter().map(|(name, value)| Patch {
+                table: PatchTable::Patch(of.clone()),
+                with: Dependency::new(name, value, dir),
+            })
+        });
+        let replacements = replace.iter().map(|(key, value)| Patch {
+            table: PatchTable::Replace(key.get_ref().clone()),
+            with: Dependency {
+                name: Specification::parse(key.get_ref()).name,
+                ..Dependency::new(key, value, dir)
+            },
+        });
+        patches.chain(replacements).collect()
+    }
+
     pub fn replaces(&self, name: &str, version: &Version) -> bool {
         matches!(&self.table, PatchTable::Replace(it) if Specification::parse(it).matches(name, version))
     }
@@ -147,7 +171,7 @@ impl Dependency {
             source: Source::Remote(Remote::CratesIo),
             requirement: None,
             optional: false,
-            default_features: None,
+            default_features: true,
             features: Vec::new(),
             range,
             resolved: None,
@@ -165,112 +189,46 @@ impl Dependency {
             .is_none_or(|it| it.matches(version))
     }
 
-    pub fn inherit(&mut self, shared: &Dependency) {
-        self.renames.clone_from(&shared.renames);
-        self.source = shared.source.clone();
-        self.requirement.clone_from(&shared.requirement);
-        self.features.extend_from_slice(&shared.features);
+    /// An entry of a file whose relative paths start at `dir`.
+    pub fn new(name: &Spanned<String>, value: &DependencyValue, dir: &Path) -> Dependency {
+        let named = Dependency::named(name.get_ref().clone(), name.span());
+        match value {
+            TextOr::Text(requirement) => Dependency {
+                requirement: Some(requirement.clone()),
+                ..named
+            },
+            TextOr::Table(keys) => Dependency {
+                renames: keys.package.clone(),
+                source: source(keys, dir),
+                requirement: keys.version.clone(),
+                optional: keys.optional,
+                default_features: keys.default_features().unwrap_or(true),
+                features: keys.features.clone(),
+                ..named
+            },
+        }
+    }
+
+    /// Adds what a member says beside `workspace = true` to the workspace's entry.
+    pub fn inherited_with(mut self, own: &DependencyKeys) -> Dependency {
+        self.optional = own.optional;
+        self.features.extend_from_slice(&own.features);
         // A member can turn the default features on, but not off.
-        if self.default_features != Some(true) {
-            self.default_features = shared.default_features;
-        }
-    }
-
-    fn parse(name: &str, range: Range<usize>, value: &Value, dir: &Path) -> Parsed<Dependency> {
-        let mut dependency = Dependency::named(name.to_owned(), range);
-        let version = if value.get_ref().is_str() {
-            Some(value)
-        } else {
-            let table = expect(value, "a version or a table", DeValue::as_table)?;
-            dependency.renames = table.string("package")?.map(str::to_owned);
-            dependency.source = source(table, dir)?;
-            dependency.optional = table.flag("optional")?.unwrap_or(false);
-            dependency.default_features = table.flag("default-features")?;
-            dependency.features = table.strings("features")?;
-            table.field("version")
-        };
-        if let Some(version) = version {
-            let requirement = as_str(version)?.parse().map_err(|error| {
-                invalid(version.span(), format!("bad version of `{name}`: {error}"))
-            })?;
-            dependency.requirement = Some(requirement);
-        }
-        Ok(dependency)
+        self.default_features |= own.default_features() == Some(true);
+        self
     }
 }
 
-fn source(table: &DeTable, dir: &Path) -> Parsed<Source> {
-    if table.flag("workspace")? == Some(true) {
-        return Ok(Source::Inherited);
-    }
-    let remote = if let Some(git) = Remote::git(table)? {
-        git
-    } else if let Some(path) = table.string("path")? {
-        return Ok(Source::Path(normalize(&dir.join(path))));
-    } else if let Some(url) = table.string("registry-index")? {
-        Remote::index(url)
-    } else {
-        match table.string("registry")? {
-            None | Some("crates-io") => Remote::CratesIo,
-            Some(name) => Remote::Named(name.to_owned()),
-        }
-    };
-    Ok(Source::Remote(remote))
-}
-
-/// The entries of one table such as `[dependencies]`.
-pub(super) fn list(table: Option<&DeTable>, dir: &Path) -> Parsed<Vec<Dependency>> {
-    let entries = table.into_iter().flatten();
-    entries
-        .map(|(name, value)| Dependency::parse(name.get_ref(), name.span(), value, dir))
-        .collect()
-}
-
-/// A package's dependencies of every kind and for every target, sorted by name.
-pub(super) fn all(manifest: &DeTable, dir: &Path) -> Parsed<Vec<Dependency>> {
-    let mut sections = vec![(manifest, None)];
-    for (key, section) in manifest.table("target")?.into_iter().flatten() {
-        if key.get_ref().matches('(').count() > MAX_PLATFORM_PARENTHESES {
-            let cause = format!("more than the limit of {MAX_PLATFORM_PARENTHESES} parentheses");
-            return Err(invalid(key.span(), cause));
-        }
-        let platform = key.get_ref().parse::<Platform>();
-        let platform = platform.map_err(|error| invalid(key.span(), error.to_string()))?;
-        sections.push((as_table(section)?, Some(Arc::new(platform))));
-    }
-    let mut dependencies = Vec::new();
-    for (section, platform) in sections {
-        for (key, kind) in [
-            ("dependencies", DependencyKind::Normal),
-            ("dev-dependencies", DependencyKind::Dev),
-            ("build-dependencies", DependencyKind::Build),
-        ] {
-            for mut dependency in list(section.table(key)?, dir)? {
-                dependency.kind = kind;
-                dependency.platform.clone_from(&platform);
-                dependencies.push(dependency);
-            }
-        }
-    }
-    dependencies.sort_by(|left, right| left.name.cmp(&right.name));
-    Ok(dependencies)
-}
-
-/// From a root manifest or a configuration file.
-pub(super) fn patches(document: &DeTable, dir: &Path) -> Parsed<Vec<Patch>> {
-    let mut patches = Vec::new();
-    for (of, entries) in document.table("patch")?.into_iter().flatten() {
-        for with in list(Some(as_table(entries)?), dir)? {
-            let table = PatchTable::Patch(of.get_ref().to_string());
-            patches.push(Patch { table, with });
-        }
-    }
-    for mut with in list(document.table("replace")?, dir)? {
-        let name = Specification::parse(&with.name).name;
-        let table = PatchTable::Replace(std::mem::replace(&mut with.name, name));
-        patches.push(Patch { table, with });
-    }
-    Ok(patches)
+fn source(keys: &DependencyKeys, dir: &Path) -> Source {
+    Source::Remote(
+        match (&keys.git, &keys.path, &keys.registry_index, &keys.registry) {
+            (Some(url), ..) => Remote::git(url, [&keys.branch, &keys.tag, &keys.rev]),
+            (_, Some(path), ..) => return Source::Path(normalize(&dir.join(path))),
+            (.., Some(url), _) => Remote::index(url),
+            (.., Some(name)) if name != "crates-io" => Remote::Named(name.clone()),
+            _ => Remote::CratesIo,
+        },
+    )
 }
 
 impl Remote {
@@ -282,18 +240,13 @@ impl Remote {
         }
     }
 
-    /// The source that the key `git` of `table` names, if it has one.
-    pub fn git(table: &DeTable) -> Parsed<Option<Remote>> {
-        let Some(url) = table.string("git")?.map(str::to_owned) else {
-            return Ok(None);
-        };
-        let mut reference = None;
-        for key in ["branch", "tag", "rev"] {
-            if let Some(value) = table.string(key)? {
-                reference = Some((key.to_owned(), value.to_owned()));
-            }
+    /// `references` are the values of `branch`, `tag` and `rev`.
+    pub fn git(url: &str, references: [&Option<String>; 3]) -> Remote {
+        let mut keys = ["branch", "tag", "rev"].into_iter().zip(references);
+        Remote::Git {
+            url: url.to_owned(),
+            reference: keys.find_map(|(key, value)| Some((key.to_owned(), value.clone()?))),
         }
-        Ok(Some(Remote::Git { url, reference }))
     }
 
     /// From the `source` of a lock file's entry.

@@ -7,9 +7,10 @@ use overlay_model::closure;
 use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
 use semver::Version;
 
+use super::declared::Declared;
 use super::dependency::Dependency;
 use super::external::Origin;
-use super::manifest::{self, Declared};
+use super::manifest::{self, CrateTable};
 
 /// What the `url` crate, and so Cargo, escapes in one part of a file's address.
 #[rustfmt::skip]
@@ -154,18 +155,17 @@ impl Package {
     }
 
     pub(super) fn is_linkable(&self) -> bool {
-        self.declared
-            .as_ref()
-            .is_none_or(|it| it.crates.is_linkable)
+        self.library_table().is_none_or(CrateTable::is_linkable)
     }
 
     /// The name of its library in code.
     pub(super) fn library_name(&self) -> String {
-        let listed = self
-            .declared
-            .as_ref()
-            .and_then(|it| it.crates.library_name());
+        let listed = self.library_table().and_then(|it| it.name.as_ref());
         listed.unwrap_or(&self.name).replace('-', "_")
+    }
+
+    fn library_table(&self) -> Option<&CrateTable> {
+        self.declared.as_ref()?.manifest.lib.as_ref()
     }
 }
 

@@ -7,6 +7,7 @@ mod build_script;
 mod conditions;
 mod config;
 mod crates;
+mod declared;
 mod dependency;
 mod document;
 mod external;
@@ -15,6 +16,7 @@ mod load;
 mod manifest;
 mod packages;
 mod profiles;
+mod roots;
 mod workspace;
 
 use std::path::{Path, PathBuf};
@@ -24,12 +26,11 @@ use rustc_hash::FxHashMap;
 
 pub use graph::{Crate, CrateId, CrateKind, Package, PackageId};
 pub use load::find_root;
-pub use manifest::Setting;
 pub use packages::Unavailable;
 
 use build_script::BuildScript;
 use conditions::{Conditions, Namer, World};
-use crates::Finder;
+use crates::CrateFinder;
 use dependency::DependencyKind;
 use overlay_model::tree::Tree;
 use overlay_model::{BuildNamer, Builds, Cond};
@@ -37,7 +38,7 @@ use packages::Packages;
 
 #[derive(Clone, Debug)]
 pub struct Request {
-    /// A manifest, or a folder to search upward from.
+    /// A folder with a `Cargo.toml`. Its whole workspace is loaded.
     pub start: PathBuf,
     pub offline: bool,
     pub locked: bool,
@@ -60,7 +61,6 @@ pub struct Extern {
 
 pub struct Project {
     pub root: PathBuf,
-    pub settings: Vec<Setting>,
     /// What the user should know, though it changes no verdict.
     pub remarks: Vec<String>,
     packages: Packages,
@@ -84,7 +84,6 @@ impl Project {
         searched.retain(|&id| packages.graph[id].declared.is_some());
         Ok(Project {
             root: loaded.root,
-            settings: loaded.settings,
             remarks: loaded.remarks,
             packages,
             builds: Builds::default(),
@@ -144,12 +143,6 @@ impl Project {
         self.packages.find(id, tree).map(Path::to_owned)
     }
 
-    /// Downloads the packages that are not on this machine. Afterwards each has a
-    /// [`source_dir`](Project::source_dir) or a [`Package::absence`].
-    pub fn fetch(&mut self, ids: &[PackageId], tree: &Tree) {
-        self.packages.fetch(ids, tree);
-    }
-
     /// Fetches a package and reads its manifest. The error is the cause in plain words.
     pub fn open(&mut self, id: PackageId, tree: &Tree) -> Result<(), String> {
         self.open_all(&[id], tree);
@@ -182,7 +175,8 @@ impl Project {
         if self.packages.graph[id].is_member {
             let graph = &mut self.packages.graph;
             crates.extend_from_slice(self.programs.entry(id).or_insert_with(|| {
-                let found = Finder::new(graph, id, tree).map_or(Vec::new(), |it| it.programs());
+                let found =
+                    CrateFinder::new(graph, id, tree).map_or(Vec::new(), |it| it.programs());
                 found.into_iter().map(|it| graph.add_crate(it)).collect()
             }));
             crates.extend(self.build_scripts.get(&id).map(|it| it.0));
@@ -195,7 +189,7 @@ impl Project {
         if let Some(&known) = self.libraries.get(&id) {
             return known;
         }
-        let finder = Finder::new(&self.packages.graph, id, tree)?;
+        let finder = CrateFinder::new(&self.packages.graph, id, tree)?;
         let library = finder.library();
         if let Some(krate) = finder.build_script() {
             let script = BuildScript::new(tree.read(&krate.root).ok().as_deref(), finder.declared);

@@ -3,116 +3,94 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use miette::IntoDiagnostic;
+
 use crate::config::Config;
+use crate::dependency::Patch;
 use crate::external::{self, Context, LOCK_FILE_NAME, Lock, Sources};
 use crate::graph::Graph;
 use crate::packages::Packages;
 use crate::profiles::Profiles;
-use crate::workspace::{self, Root, Roots};
-use crate::{Request, Setting};
-use overlay_model::tree::Tree;
+use crate::roots::{Manifests, Root};
+use crate::{Request, workspace};
+use overlay_model::tree::{Tree, normalize};
 
 pub(crate) struct Loaded {
     pub root: PathBuf,
-    pub settings: Vec<Setting>,
     pub remarks: Vec<String>,
     pub profiles: Profiles,
     pub packages: Packages,
 }
 
-/// All that is known without the lock file.
-struct Local {
-    root: Root,
-    settings: Vec<Setting>,
-    profiles: Profiles,
-    cx: Context,
-    roots: Roots,
-    graph: Graph,
-}
-
-/// The root folder of the workspace that `start` is in.
-pub fn find_root(start: &Path, tree: &Tree) -> miette::Result<PathBuf> {
-    let start = workspace::nearest_manifest(start, tree)?;
-    Ok(Roots::default().find(&start, tree)?.dir)
+/// The root folder of the workspace that the manifest in `dir` belongs to.
+pub fn find_root(dir: &Path, tree: &Tree) -> miette::Result<PathBuf> {
+    Ok(Manifests::default().root(dir, tree)?.dir)
 }
 
 pub(crate) fn load(request: &Request, tree: &Tree) -> miette::Result<Loaded> {
-    let start = workspace::nearest_manifest(&request.start, tree)?;
+    let start = normalize(&std::path::absolute(&request.start).into_diagnostic()?);
+    let manifests = Manifests::default();
     // The lock file is as long as all manifests together, so it is read beside them. It is nearly
     // always the nearest one.
     let nearest = (start.ancestors().map(|dir| dir.join(LOCK_FILE_NAME))).find(|it| it.is_file());
     let (local, lock) = rayon::join(
-        || read_local(&start, request, tree),
+        || read_local(&start, request.offline, &manifests, tree),
         || nearest.as_ref().map(|path| Lock::read(path, tree)),
     );
-    let mut local = local?;
-    let path = external::lock_path(&local.root.dir, &local.cx.config);
+    let (root, mut cx, mut graph) = local?;
+    let path = external::lock_path(&root.dir, &cx.config);
     let lock = lock.filter(|_| nearest.as_ref() == Some(&path));
     let lock = lock.unwrap_or_else(|| Lock::read(&path, tree));
     let locked = request.locked.then_some(&*path);
-    external::add_external_packages(&local.cx, &mut local.graph, lock, locked, tree)?;
+    external::add_external_packages(&cx, &mut graph, lock, locked, tree)?;
+    let mut profiles = std::mem::take(&mut cx.config.profiles);
+    profiles.0.push(root.manifest.profile.clone());
     Ok(Loaded {
-        remarks: Vec::from_iter(workspace::misplaced_settings(&local.graph, &local.root)),
-        root: local.root.dir,
-        settings: local.settings,
-        profiles: local.profiles,
-        packages: Packages::new(local.graph, local.roots, Sources::new(local.cx)),
+        remarks: Vec::from_iter(workspace::misplaced_settings(&graph, &root)),
+        root: root.dir,
+        profiles,
+        packages: Packages::new(graph, manifests, Sources::new(cx)),
     })
 }
 
-fn read_local(start: &Path, request: &Request, tree: &Tree) -> miette::Result<Local> {
-    let mut roots = Roots::default();
-    let root = roots.find(start, tree)?;
-    let mut config = Config::read(&working_dir(&request.start, start, &root.dir))?;
-    let manifest = roots.manifest(&root)?;
-    let settings = std::mem::take(&mut manifest.settings);
-    let mut patches = config.unless_shadowed(std::mem::take(&mut manifest.patches));
-    let resolver = manifest.resolver.take();
-    let mut profiles = std::mem::take(&mut config.profiles);
-    profiles.add_below(std::mem::take(&mut manifest.profiles));
-
+/// All that is known without the lock file.
+fn read_local(
+    start: &Path,
+    offline: bool,
+    manifests: &Manifests,
+    tree: &Tree,
+) -> miette::Result<(Root, Context, Graph)> {
+    let root = manifests.root(start, tree)?;
+    let mut config = Config::read(&working_dir(start, &root.dir))?;
+    let patches = Patch::all(&root.manifest.patch, &root.manifest.replace, &root.dir);
+    let mut patches = config.unless_shadowed(patches);
     let overrides = config
         .override_dirs
         .iter()
         .flat_map(|it| external::packages_under(it));
     let overrides = Vec::from_iter(overrides.map(|it| it.1));
     let all_patches = config.patches.iter_mut().chain(&mut patches).collect();
-    let graph = workspace::load(&root, start, all_patches, &overrides, &mut roots, tree)?;
-    let heeds_rust_version = match resolver {
-        Some(version) => !matches!(&*version, "1" | "2"),
-        // The root package's edition chooses the resolver.
-        None => {
-            let package = graph
-                .ids()
-                .map(|id| &graph[id])
-                .find(|it| it.dir == root.dir);
-            package.and_then(|it| it.declared.as_ref()?.edition) >= Some(2024)
-        }
-    };
-    Ok(Local {
-        root,
-        settings,
-        profiles,
-        cx: Context::new(config, patches, heeds_rust_version, request.offline),
-        roots,
-        graph,
-    })
+    let graph = workspace::load(&root, start, all_patches, &overrides, manifests, tree)?;
+    let cx = Context::new(config, patches, heeds_rust_version(&root, &graph), offline);
+    Ok((root, cx, graph))
 }
 
-/// Where the user's own Cargo would run, which decides the configuration that applies. A folder
-/// is checked as from within. A manifest is checked as from here, if this is in its workspace.
-fn working_dir(asked: &Path, package_dir: &Path, root: &Path) -> PathBuf {
-    let dir = match std::path::absolute(asked) {
-        Ok(asked) if asked.is_dir() => Some(overlay_model::tree::normalize(&asked)),
-        _ => env::current_dir().ok().filter(|it| it.starts_with(root)),
-    };
+/// Whether the resolver is 3 or later. If none is named, the root package's edition chooses it.
+fn heeds_rust_version(root: &Root, graph: &Graph) -> bool {
+    let package = graph.members().find(|&id| graph[id].dir == root.dir);
+    let package = package.and_then(|id| graph[id].declared.as_ref());
+    let named = root.workspace().and_then(|it| it.resolver.as_deref());
+    match named.or(package.and_then(|it| it.package().resolver.as_deref())) {
+        Some(version) => !matches!(version, "1" | "2"),
+        None => package.is_some_and(|it| it.edition >= 2024),
+    }
+}
+
+/// Where the user's own Cargo would run, which decides the configuration that applies: here, if
+/// this is in the workspace, and otherwise in the folder that is checked.
+fn working_dir(start: &Path, root: &Path) -> PathBuf {
+    let here = env::current_dir().ok().filter(|it| it.starts_with(root));
     // In a staged check, a folder need not be on disk.
-    let on_disk = || {
-        package_dir
-            .ancestors()
-            .find(|it| it.is_dir())
-            .unwrap_or(root)
-            .to_owned()
-    };
-    dir.unwrap_or_else(on_disk)
+    let on_disk = || start.ancestors().find(|it| it.is_dir()).unwrap_or(root);
+    here.unwrap_or_else(|| on_disk().to_owned())
 }

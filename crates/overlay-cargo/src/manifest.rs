@@ -1,315 +1,222 @@
-//! What one `Cargo.toml` says.
+//! A `Cargo.toml` as it is written, less the keys that cannot change a verdict.
+//!
+//! The crate `cargo_toml` has such types too, but keeps no positions, and misreads manifests that
+//! Cargo accepts: it ignores `default_features` and `[dev_dependencies]`, and a member's
+//! `default-features = true`. The fields named `old_..` are those spellings with an underscore,
+//! which editions before 2024 allow beside the usual ones.
 
-use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
 
-use miette::miette;
-use rustc_hash::FxHashSet;
-use semver::Version;
-use toml::de::DeTable;
+use cargo_platform::Platform;
+use miette::bail;
+use semver::VersionReq;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use toml::Spanned;
 
-use super::crates::CrateSettings;
-use super::dependency::{self, Dependency, Patch, Source};
-use super::document::{self, Fields, Parsed, Value, as_str, as_strings, as_table, invalid};
-use super::profiles::Profiles;
-use overlay_model::tree::{Tree, normalize};
+use crate::dependency::DependencyKind;
+use crate::document::{self, TextOr};
+use crate::profiles::ProfileTables;
+use overlay_model::tree::Tree;
 
 pub(super) const FILE_NAME: &str = "Cargo.toml";
+/// Cargo's parser of `cfg(..)` recurses.
+const MAX_PLATFORM_PARENTHESES: usize = 256;
 
+pub(super) type DependencyTable = BTreeMap<Spanned<String>, DependencyValue>;
+pub(super) type DependencyValue = TextOr<VersionReq, DependencyKeys>;
+/// A value, or `{ workspace = true }`.
+pub(super) type Inheritable = Option<TextOr<String, IgnoredAny>>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case", expecting = "a table")]
 pub(super) struct Manifest {
-    pub package: Option<Declared>,
+    #[serde(alias = "project")]
+    pub package: Option<PackageTable>,
     pub workspace: Option<WorkspaceTable>,
-    pub patches: Vec<Patch>,
-    pub profiles: Profiles,
-    /// The `resolver` of the workspace or the package.
+    dependencies: Option<DependencyTable>,
+    dev_dependencies: Option<DependencyTable>,
+    build_dependencies: Option<DependencyTable>,
+    #[serde(rename = "dev_dependencies")]
+    old_dev_dependencies: Option<DependencyTable>,
+    #[serde(rename = "build_dependencies")]
+    old_build_dependencies: Option<DependencyTable>,
+    /// Each has only the tables of dependencies.
+    target: BTreeMap<PlatformKey, Manifest>,
+    pub features: BTreeMap<String, Vec<String>>,
+    pub lib: Option<CrateTable>,
+    pub bin: Vec<CrateTable>,
+    pub test: Vec<CrateTable>,
+    pub example: Vec<CrateTable>,
+    pub bench: Vec<CrateTable>,
+    pub patch: BTreeMap<String, DependencyTable>,
+    pub replace: DependencyTable,
+    pub profile: ProfileTables,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", expecting = "a table")]
+pub(super) struct PackageTable {
+    pub name: String,
+    pub version: Inheritable,
+    pub edition: Inheritable,
+    pub rust_version: Inheritable,
+    /// The folder of its workspace, if that is not above it.
+    pub workspace: Option<String>,
     pub resolver: Option<String>,
-    pub settings: Vec<Setting>,
+    /// A path, `true` or `false`.
+    pub build: Option<toml::Value>,
+    pub autolib: Option<bool>,
+    pub autobins: Option<bool>,
+    pub autotests: Option<bool>,
+    pub autoexamples: Option<bool>,
+    pub autobenches: Option<bool>,
+    pub metadata: Option<toml::Value>,
 }
 
-/// An entry of `[workspace.metadata.overlay-lint]`, or of the root package's own such table.
-#[derive(Clone, Debug)]
-pub struct Setting {
-    pub key: String,
-    /// A string's contents, or any other value as written.
-    pub value: String,
-    pub manifest: PathBuf,
-    /// Of the key.
-    pub range: Range<usize>,
-}
-
-/// A package, as its manifest declares it.
-#[derive(Debug)]
-pub(super) struct Declared {
-    pub name: String,
-    /// `None` until it is inherited, and likewise the edition.
-    pub version: Option<Version>,
-    pub edition: Option<u16>,
-    rust_version: RustVersion,
-    /// The folder that `package.workspace` names.
-    pub root: Option<PathBuf>,
-    /// Sorted by name.
-    pub dependencies: Vec<Dependency>,
-    /// Sorted by name, with those that optional dependencies imply.
-    pub features: Vec<Feature>,
-    pub crates: CrateSettings,
-    pub has_settings: bool,
-}
-
-#[derive(Debug)]
-enum RustVersion {
-    Unstated,
-    Inherited,
-    Stated(String),
-}
-
-#[derive(Debug, Hash)]
-pub(super) struct Feature {
-    pub name: String,
-    pub enables: Vec<String>,
-}
-
-/// One entry of a feature's list.
-pub(super) enum Enabled<'a> {
-    Feature(&'a str),
-    Dependency(&'a str),
-    Forwarded {
-        dependency: &'a str,
-        feature: &'a str,
-        weak: bool,
-    },
-}
-
-/// The `[workspace]` table.
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "a table")]
 pub(super) struct WorkspaceTable {
     pub members: Vec<String>,
-    pub exclude: Vec<String>,
-    version: Option<Version>,
-    edition: Option<u16>,
-    rust_version: Option<String>,
-    /// Sorted by name.
-    dependencies: Vec<Dependency>,
+    exclude: Vec<String>,
+    pub resolver: Option<String>,
+    /// What members can inherit.
+    pub package: toml::Table,
+    pub dependencies: DependencyTable,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub(super) struct DependencyKeys {
+    pub workspace: bool,
+    pub version: Option<VersionReq>,
+    pub package: Option<String>,
+    pub path: Option<String>,
+    pub git: Option<String>,
+    pub branch: Option<String>,
+    pub tag: Option<String>,
+    pub rev: Option<String>,
+    pub registry: Option<String>,
+    pub registry_index: Option<String>,
+    pub optional: bool,
+    pub features: Vec<String>,
+    default_features: Option<bool>,
+    #[serde(rename = "default_features")]
+    old_default_features: Option<bool>,
+}
+
+/// `[lib]`, or one `[[bin]]`, `[[test]]`, `[[example]]` or `[[bench]]`.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case", expecting = "a table")]
+pub(super) struct CrateTable {
+    pub name: Option<String>,
+    pub path: Option<String>,
+    pub edition: Option<String>,
+    pub required_features: Vec<String>,
+    proc_macro: Option<bool>,
+    crate_type: Option<Vec<String>>,
+    #[serde(rename = "proc_macro")]
+    old_proc_macro: Option<bool>,
+    #[serde(rename = "crate_type")]
+    old_crate_type: Option<Vec<String>>,
+}
+
+/// The key of a `[target.KEY]`. With its text, since two texts can mean one platform.
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(try_from = "String")]
+struct PlatformKey(String, Arc<Platform>);
+
+impl TryFrom<String> for PlatformKey {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        if text.matches('(').count() > MAX_PLATFORM_PARENTHESES {
+            return Err(format!(
+                "more than the limit of {MAX_PLATFORM_PARENTHESES} parentheses"
+            ));
+        }
+        let platform = text.parse::<Platform>().map_err(|it| it.to_string())?;
+        Ok(PlatformKey(text, Arc::new(platform)))
+    }
 }
 
 impl Manifest {
-    pub fn read(path: &Path, tree: &Tree) -> miette::Result<Manifest> {
-        let text = tree.read(path);
-        let text = text.map_err(|error| document::unreadable(path, &error))?;
-        let dir = path.parent().unwrap_or(path);
-        document::parse(path, &text, |document| {
-            let package = document.field("package").or(document.field("project"));
-            let workspace = document.table("workspace")?;
-            if package.is_none() && workspace.is_none() {
-                return Err(invalid(
-                    0..0,
-                    "it has neither `[package]` nor `[workspace]`",
-                ));
-            }
-            let (mut settings, mut resolver) = (Vec::new(), None);
-            for section in [workspace, package.map(as_table).transpose()?]
-                .into_iter()
-                .flatten()
-            {
-                resolver = resolver.or(section.string("resolver")?);
-                let ours = settings_in(section);
-                for (key, value) in ours.map(as_table).transpose()?.into_iter().flatten() {
-                    let written = text.get(value.span()).unwrap_or_default();
-                    settings.push(Setting {
-                        key: key.get_ref().to_string(),
-                        value: value.get_ref().as_str().unwrap_or(written).to_owned(),
-                        manifest: path.to_owned(),
-                        range: key.span(),
-                    });
-                }
-            }
-            let package = package.map(|package| Declared::parse(document, package, dir));
-            Ok(Manifest {
-                package: package.transpose()?,
-                workspace: workspace
-                    .map(|it| WorkspaceTable::parse(it, dir))
-                    .transpose()?,
-                patches: dependency::patches(document, dir)?,
-                profiles: Profiles::parse(document)?,
-                resolver: resolver.map(str::to_owned),
-                settings,
+    pub fn read(dir: &Path, tree: &Tree) -> miette::Result<Manifest> {
+        let path = dir.join(FILE_NAME);
+        let text = tree.read(&path);
+        let text = text.map_err(|error| document::unreadable(&path, &error))?;
+        let manifest: Manifest = document::parse(&path, &text)?;
+        if manifest.package.is_none() && manifest.workspace.is_none() {
+            bail!(
+                "`{}` has neither `[package]` nor `[workspace]`",
+                path.display()
+            );
+        }
+        let programs = [
+            &manifest.bin,
+            &manifest.test,
+            &manifest.example,
+            &manifest.bench,
+        ];
+        if programs.into_iter().flatten().any(|it| it.name.is_none()) {
+            bail!("`{}` lists a target that has no `name`", path.display());
+        }
+        Ok(manifest)
+    }
+
+    /// The package's tables of dependencies, of every kind and for every target.
+    pub fn dependency_tables(
+        &self,
+    ) -> impl Iterator<Item = (&DependencyTable, DependencyKind, Option<&Arc<Platform>>)> {
+        let for_targets = self.target.iter().map(|(key, it)| (it, Some(&key.1)));
+        [(self, None)]
+            .into_iter()
+            .chain(for_targets)
+            .flat_map(|(it, platform)| {
+                let dev = it
+                    .dev_dependencies
+                    .as_ref()
+                    .or(it.old_dev_dependencies.as_ref());
+                let build = it
+                    .build_dependencies
+                    .as_ref()
+                    .or(it.old_build_dependencies.as_ref());
+                let tables = [it.dependencies.as_ref(), dev, build];
+                let tables = tables.into_iter().zip(DependencyKind::ALL);
+                tables.filter_map(move |(table, kind)| Some((table?, kind, platform)))
             })
-        })
-    }
-}
-
-impl Declared {
-    fn parse(document: &DeTable, value: &Value, dir: &Path) -> Parsed<Declared> {
-        let package = as_table(value)?;
-        let name = package.string("name")?;
-        let name = name.ok_or_else(|| invalid(value.span(), "the package has no `name`"))?;
-        let dependencies = dependency::all(document, dir)?;
-        let root = package.string("workspace")?;
-        let stated = |value: &Value| as_str(value).map(|it| RustVersion::Stated(it.to_owned()));
-        Ok(Declared {
-            name: name.to_owned(),
-            version: inheritable(package.field("version"), version, Version::new(0, 0, 0))?,
-            edition: inheritable(package.field("edition"), edition, 2015)?,
-            rust_version: inheritable(
-                package.field("rust-version"),
-                stated,
-                RustVersion::Unstated,
-            )?
-            .unwrap_or(RustVersion::Inherited),
-            root: root.map(|root| normalize(&dir.join(root))),
-            features: features(document.table("features")?, &dependencies)?,
-            dependencies,
-            crates: CrateSettings::parse(document, package)?,
-            has_settings: settings_in(package).is_some(),
-        })
-    }
-
-    pub fn inherits(&self) -> bool {
-        let is_inherited = |it: &Dependency| matches!(it.source, Source::Inherited);
-        self.version.is_none()
-            || self.edition.is_none()
-            || matches!(self.rust_version, RustVersion::Inherited)
-            || self.dependencies.iter().any(is_inherited)
-    }
-
-    pub fn inherit(
-        &mut self,
-        shared: Option<&WorkspaceTable>,
-        manifest: &Path,
-    ) -> miette::Result<()> {
-        let missing = |what: &str| {
-            let cause = match shared {
-                Some(_) => "its workspace does not define it",
-                None => "it is in no workspace",
-            };
-            miette!("`{}` inherits `{what}`, but {cause}", manifest.display())
-        };
-        if self.version.is_none() {
-            let version = shared.and_then(|it| it.version.clone());
-            self.version = Some(version.ok_or_else(|| missing("version"))?);
-        }
-        if self.edition.is_none() {
-            let edition = shared.and_then(|it| it.edition);
-            self.edition = Some(edition.ok_or_else(|| missing("edition"))?);
-        }
-        if let RustVersion::Inherited = self.rust_version {
-            let version = shared.and_then(|it| it.rust_version.clone());
-            self.rust_version =
-                RustVersion::Stated(version.ok_or_else(|| missing("rust-version"))?);
-        }
-        let offered = shared.map_or(&[][..], |it| &it.dependencies);
-        for dependency in &mut self.dependencies {
-            if let Source::Inherited = dependency.source {
-                let found = offered.binary_search_by(|it| it.name.cmp(&dependency.name));
-                let found = found.map_err(|_| missing(&dependency.name))?;
-                dependency.inherit(&offered[found]);
-            }
-        }
-        Ok(())
-    }
-
-    pub fn rust_version(&self) -> Option<&str> {
-        match &self.rust_version {
-            RustVersion::Stated(version) => Some(version),
-            RustVersion::Unstated | RustVersion::Inherited => None,
-        }
-    }
-
-    pub fn feature(&self, name: &str) -> Option<usize> {
-        let found = self.features.binary_search_by(|it| (*it.name).cmp(name));
-        found.ok()
-    }
-
-    /// The positions of the dependencies of this name: one for each kind and target.
-    pub fn named(&self, name: &str) -> Range<usize> {
-        let start = self.dependencies.partition_point(|it| *it.name < *name);
-        start..start + self.dependencies[start..].partition_point(|it| it.name == name)
-    }
-}
-
-impl Enabled<'_> {
-    pub fn parse(entry: &str) -> Enabled<'_> {
-        match (entry.split_once('/'), entry.strip_prefix("dep:")) {
-            (Some((dependency, feature)), _) => Enabled::Forwarded {
-                dependency: dependency.trim_end_matches('?'),
-                feature,
-                weak: dependency.ends_with('?'),
-            },
-            (None, Some(dependency)) => Enabled::Dependency(dependency),
-            (None, None) => Enabled::Feature(entry),
-        }
     }
 }
 
 impl WorkspaceTable {
-    fn parse(workspace: &DeTable, dir: &Path) -> Parsed<WorkspaceTable> {
-        let package = workspace.table("package")?;
-        let field = |key| package.and_then(|it| it.field(key));
-        let mut dependencies = dependency::list(workspace.table("dependencies")?, dir)?;
-        dependencies.sort_by(|left, right| left.name.cmp(&right.name));
-        Ok(WorkspaceTable {
-            members: workspace.strings("members")?,
-            exclude: workspace.strings("exclude")?,
-            version: field("version").map(version).transpose()?,
-            edition: field("edition").map(edition).transpose()?,
-            rust_version: field("rust-version")
-                .map(as_str)
-                .transpose()?
-                .map(str::to_owned),
-            dependencies,
-        })
-    }
-
     pub fn excludes(&self, root: &Path, dir: &Path) -> bool {
         let covers = |entry: &String| dir.starts_with(root.join(entry));
         self.exclude.iter().any(covers) && !self.members.iter().any(covers)
     }
 }
 
-fn settings_in<'v, 'a>(section: &'v DeTable<'a>) -> Option<&'v Value<'a>> {
-    section.field("metadata")?.get_ref().get("overlay-lint")
-}
-
-fn inheritable<T>(
-    value: Option<&Value>,
-    parse: fn(&Value) -> Parsed<T>,
-    default: T,
-) -> Parsed<Option<T>> {
-    match value {
-        None => Ok(Some(default)),
-        Some(value) if value.get_ref().get("workspace").is_some() => Ok(None),
-        Some(value) => parse(value).map(Some),
+impl DependencyKeys {
+    pub fn default_features(&self) -> Option<bool> {
+        self.default_features.or(self.old_default_features)
     }
 }
 
-fn version(value: &Value) -> Parsed<Version> {
-    let version = as_str(value)?.trim().parse();
-    version.map_err(|error| invalid(value.span(), format!("bad version: {error}")))
-}
-
-pub(super) fn edition(value: &Value) -> Parsed<u16> {
-    let year = as_str(value)?.parse();
-    year.map_err(|_| invalid(value.span(), "expected an edition such as \"2024\""))
-}
-
-fn features(table: Option<&DeTable>, dependencies: &[Dependency]) -> Parsed<Vec<Feature>> {
-    let mut features = Vec::new();
-    for (name, enables) in table.into_iter().flatten() {
-        features.push(Feature {
-            name: name.get_ref().to_string(),
-            enables: as_strings(enables)?,
-        });
+impl CrateTable {
+    pub fn is_proc_macro(&self) -> bool {
+        self.proc_macro.or(self.old_proc_macro) == Some(true)
+            || self.types().iter().any(|it| it == "proc-macro")
     }
-    let entries = features.iter().flat_map(|feature| &feature.enables);
-    let explicit: FxHashSet<&str> = entries.filter_map(|it| it.strip_prefix("dep:")).collect();
-    let implied: Vec<Feature> = dependencies
-        .iter()
-        .filter(|it| it.optional && !explicit.contains(&*it.name))
-        .map(|it| Feature {
-            name: it.name.clone(),
-            enables: vec![format!("dep:{}", it.name)],
-        })
-        .collect();
-    features.extend(implied);
-    features.sort_by(|left, right| left.name.cmp(&right.name));
-    features.dedup_by(|later, earlier| later.name == earlier.name);
-    Ok(features)
+
+    /// Whether other crates can link the library. A `cdylib` or a procedural macro stands alone.
+    pub fn is_linkable(&self) -> bool {
+        let links = |it: &String| matches!(&**it, "lib" | "rlib" | "dylib");
+        !self.is_proc_macro() && (self.types().is_empty() || self.types().iter().any(links))
+    }
+
+    fn types(&self) -> &[String] {
+        let types = self.crate_type.as_ref().or(self.old_crate_type.as_ref());
+        types.map_or(&[], |it| it)
+    }
 }

@@ -10,8 +10,7 @@ use rustc_hash::FxHashSet;
 use crate::dependency::{Dependency, DependencyKind, Source};
 use crate::external::{Sources, UNPACKED};
 use crate::graph::{Graph, PackageId, is_ours};
-use crate::manifest::{FILE_NAME, Manifest};
-use crate::workspace::Roots;
+use crate::roots::Manifests;
 use overlay_model::closure;
 use overlay_model::tree::{Tree, normalize};
 
@@ -28,12 +27,12 @@ pub struct Unavailable {
 
 pub(crate) struct Packages {
     pub graph: Graph,
-    roots: Roots,
+    manifests: Manifests,
     sources: Sources,
 }
 
 impl Packages {
-    pub fn new(mut graph: Graph, roots: Roots, sources: Sources) -> Packages {
+    pub fn new(mut graph: Graph, manifests: Manifests, sources: Sources) -> Packages {
         for id in graph.ids() {
             let package = &mut graph[id];
             if package.is_local {
@@ -46,7 +45,7 @@ impl Packages {
         graph.spread_reach();
         Packages {
             graph,
-            roots,
+            manifests,
             sources,
         }
     }
@@ -90,7 +89,11 @@ impl Packages {
                 let mut below =
                     Vec::from_iter(closure(dependency.resolved.filter(is_outsider), next));
                 below.sort_unstable();
-                let mut absent = Vec::from_iter(of_dependency(dependency));
+                // Why the package itself is absent says more than a doubt about its features.
+                let is_absent = dependency
+                    .resolved
+                    .is_some_and(|it| below.contains(&it) && graph[it].absence.is_some());
+                let mut absent = Vec::from_iter(of_dependency(dependency).filter(|_| !is_absent));
                 for package in below.into_iter().map(|id| &graph[id]) {
                     absent.extend(package.absence.clone().map(|it| (package.name.clone(), it)));
                     absent.extend(package.dependencies().iter().filter_map(of_dependency));
@@ -119,7 +122,7 @@ impl Packages {
     }
 
     /// Afterwards each of `ids` has a folder or an absence.
-    pub fn fetch(&mut self, ids: &[PackageId], tree: &Tree) {
+    fn fetch(&mut self, ids: &[PackageId], tree: &Tree) {
         let mut missing = ids.to_vec();
         missing.sort_unstable();
         missing.dedup();
@@ -158,9 +161,8 @@ impl Packages {
     fn read_manifest(&mut self, id: PackageId, tree: &Tree) -> miette::Result<()> {
         let (graph, package) = (&self.graph, &self.graph[id]);
         let dir: PathBuf = package.dir.clone();
-        let manifest = Manifest::read(&dir.join(FILE_NAME), tree)?;
-        let mut declared = self.roots.complete(&dir, manifest, tree)?;
-        if declared.name != package.name || declared.version.as_ref() != Some(&package.version) {
+        let mut declared = self.manifests.package(&dir, tree)?;
+        if declared.package().name != package.name || declared.version != package.version {
             miette::bail!("`{}` holds another package", dir.display());
         }
         declared

@@ -1,90 +1,48 @@
 //! The settings of `[profile]` that reach `cfg`. A profile can set them package by package.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use toml::de::DeTable;
+use serde::Deserialize;
 
 use crate::Package;
 use crate::dependency::Specification;
-use crate::document::{Fields, Parsed, as_table};
 
-/// Each key of a profile, with the `cfg` flag that it sets.
-const KEYS: [(&str, &str); 2] = [
-    ("debug-assertions", "debug_assertions"),
-    ("overflow-checks", "overflow_checks"),
-];
+/// One file's `[profile.NAME]` tables.
+pub(crate) type ProfileTables = BTreeMap<String, Profile>;
 
-#[derive(Default)]
-pub(crate) struct Profiles {
-    /// By the name of the profile.
-    tables: BTreeMap<String, Profile>,
-}
-
-#[derive(Default)]
-struct Profile {
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case", expecting = "a table")]
+pub(crate) struct Profile {
     inherits: Option<String>,
-    /// What takes precedence comes first.
-    values: Vec<Assignment>,
+    debug_assertions: Option<bool>,
+    overflow_checks: Option<bool>,
+    /// Exceptions, by a package's specification or `*` for every package that is not a member.
+    package: BTreeMap<String, Profile>,
 }
 
-struct Assignment {
-    flag: &'static str,
-    scope: Scope,
-    is_on: bool,
+impl Profile {
+    fn value(&self, flag: &str) -> Option<bool> {
+        match flag {
+            "debug_assertions" => self.debug_assertions,
+            "overflow_checks" => self.overflow_checks,
+            _ => None,
+        }
+    }
 }
 
-enum Scope {
-    Package(Specification),
-    /// `package."*"`: every package that is not a member.
-    Dependencies,
-    All,
-}
+/// Those of Cargo's configuration files and then the root manifest's, in order of precedence.
+#[derive(Default)]
+pub(crate) struct Profiles(pub Vec<ProfileTables>);
 
 impl Profiles {
-    /// From a root manifest or a configuration file.
-    pub fn parse(document: &DeTable) -> Parsed<Profiles> {
-        let mut tables = BTreeMap::new();
-        for (name, table) in document.table("profile")?.into_iter().flatten() {
-            let table = as_table(table)?;
-            let mut values = Vec::new();
-            for (key, flag) in KEYS {
-                let mut add = |scope, is_on| values.push(Assignment { flag, scope, is_on });
-                table
-                    .flag(key)?
-                    .into_iter()
-                    .for_each(|it| add(Scope::All, it));
-                for (package, own) in table.table("package")?.into_iter().flatten() {
-                    let scope = match &**package.get_ref() {
-                        "*" => Scope::Dependencies,
-                        text => Scope::Package(Specification::parse(text)),
-                    };
-                    if let Some(is_on) = as_table(own)?.flag(key)? {
-                        add(scope, is_on);
-                    }
-                }
-            }
-            let inherits = table.string("inherits")?.map(str::to_owned);
-            tables.insert(name.get_ref().to_string(), Profile { inherits, values });
-        }
-        Ok(Profiles { tables })
-    }
-
-    /// Takes in settings of lower precedence.
-    pub fn add_below(&mut self, lower: Profiles) {
-        for (name, profile) in lower.tables {
-            let own = self.tables.entry(name).or_default();
-            own.inherits = own.inherits.take().or(profile.inherits);
-            own.values.extend(profile.values);
-        }
-    }
-
     /// The profiles in which packages differ in `flag`, each with the value for the packages that
     /// it does not single out.
     pub fn mixed(&self, flag: &str) -> Vec<(&str, bool)> {
-        let mixed = self.tables.keys().filter_map(|name| {
-            let usual = self.usual(name, flag);
-            let mut values = self.values(name, flag);
-            let differs = values.any(|it| !matches!(it.scope, Scope::All) && it.is_on != usual);
+        let names = BTreeSet::from_iter(self.0.iter().flat_map(BTreeMap::keys));
+        let mixed = names.into_iter().filter_map(|name| {
+            let usual = self.tables(name).find_map(|it| it.value(flag));
+            let usual = usual.unwrap_or_else(|| self.ancestry(name).last() == Some("dev"));
+            let differs = self.exceptions(name, flag).any(|it| it.1 != usual);
             differs.then_some((&**name, usual))
         });
         mixed.collect()
@@ -92,36 +50,35 @@ impl Profiles {
 
     /// The value of `flag` for `package`, if the profile singles the package out.
     pub fn exception(&self, profile: &str, flag: &str, package: &Package) -> Option<bool> {
-        let by_name = self.values(profile, flag).find(
-            |it| matches!(&it.scope, Scope::Package(it) if it.matches(&package.name, &package.version)),
-        );
-        let as_dependency = (self.values(profile, flag))
-            .find(|it| matches!(it.scope, Scope::Dependencies) && !package.is_member);
-        by_name.or(as_dependency).map(|it| it.is_on)
+        let is_it = |text| Specification::parse(text).matches(&package.name, &package.version);
+        let by_name = self.exceptions(profile, flag).find(|it| is_it(it.0));
+        let as_dependency = self
+            .exceptions(profile, flag)
+            .find(|it| it.0 == "*" && !package.is_member);
+        by_name.or(as_dependency).map(|it| it.1)
     }
 
-    fn usual(&self, profile: &str, flag: &str) -> bool {
-        let mut values = self.values(profile, flag);
-        let written = values.find(|it| matches!(it.scope, Scope::All));
-        written.map_or_else(
-            || self.ancestry(profile).last() == Some("dev"),
-            |it| it.is_on,
-        )
-    }
-
-    /// Those of the profile, and then those that it inherits.
-    fn values<'a>(
+    fn exceptions<'a>(
         &'a self,
         profile: &'a str,
         flag: &'a str,
-    ) -> impl Iterator<Item = &'a Assignment> {
-        let tables = self.ancestry(profile).filter_map(|it| self.tables.get(it));
-        (tables.flat_map(|it| &it.values)).filter(move |it| it.flag == flag)
+    ) -> impl Iterator<Item = (&'a str, bool)> {
+        let packages = self.tables(profile).flat_map(|it| &it.package);
+        packages.filter_map(move |(key, it)| Some((&**key, it.value(flag)?)))
+    }
+
+    /// Those of the profile, and then those that it inherits.
+    fn tables<'a>(&'a self, profile: &'a str) -> impl Iterator<Item = &'a Profile> {
+        self.ancestry(profile)
+            .flat_map(|name| self.0.iter().filter_map(move |file| file.get(name)))
     }
 
     fn ancestry<'a>(&'a self, profile: &'a str) -> impl Iterator<Item = &'a str> {
         let parent = |&name: &&str| {
-            let written = self.tables.get(name).and_then(|it| it.inherits.as_deref());
+            let written = self
+                .0
+                .iter()
+                .find_map(|file| file.get(name)?.inherits.as_deref());
             written.or(match name {
                 "test" => Some("dev"),
                 "bench" => Some("release"),
@@ -129,6 +86,7 @@ impl Profiles {
             })
         };
         // A longer chain is a cycle.
-        std::iter::successors(Some(profile), parent).take(self.tables.len() + 2)
+        let longest = self.0.iter().map(BTreeMap::len).sum::<usize>() + 2;
+        std::iter::successors(Some(profile), parent).take(longest)
     }
 }

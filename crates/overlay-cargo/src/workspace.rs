@@ -1,143 +1,16 @@
-//! Finds the workspace, its members, and every package that they reach by a path.
+//! Finds a workspace's members, and every package that they reach by a path.
 
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
 
 use miette::miette;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::dependency::{DependencyKind, Patch, Source};
-use super::graph::{Graph, Package, PackageId, is_ours};
-use super::manifest::{Declared, FILE_NAME, Manifest, WorkspaceTable};
+use crate::dependency::{DependencyKind, Patch, Source};
+use crate::graph::{Graph, Package, PackageId, is_ours};
+use crate::manifest::FILE_NAME;
+use crate::roots::{Manifests, Root};
 use overlay_model::tree::{Kind, Tree, normalize};
-
-/// Manifests that were read while looking for workspaces.
-#[derive(Default)]
-pub(super) struct Roots {
-    /// By folder.
-    known: FxHashMap<PathBuf, Above>,
-    /// The same manifests, less their `[workspace]`, so that none is parsed twice.
-    unused: FxHashMap<PathBuf, Manifest>,
-}
-
-#[derive(Clone)]
-enum Above {
-    Nothing,
-    Workspace(Arc<WorkspaceTable>),
-    Pointer(PathBuf),
-}
-
-pub(super) struct Root {
-    pub dir: PathBuf,
-    /// `None` for a package that stands alone.
-    shared: Option<Arc<WorkspaceTable>>,
-}
-
-/// The folder of the manifest that `start` names or lies under.
-pub(super) fn nearest_manifest(start: &Path, tree: &Tree) -> miette::Result<PathBuf> {
-    let start = std::path::absolute(start)
-        .map_err(|error| miette!("could not use the path `{}`: {error}", start.display()))?;
-    let start = normalize(&start);
-    let shown = start.display();
-    let place = if tree.is_staged() {
-        " in git's index"
-    } else {
-        ""
-    };
-    if start.is_dir() || tree.is_dir(&start) {
-        let found = start
-            .ancestors()
-            .find(|it| tree.is_file(&it.join(FILE_NAME)));
-        let missing = || miette!("there is no `{FILE_NAME}`{place} in `{shown}` or above it");
-        return found.map(Path::to_owned).ok_or_else(missing);
-    }
-    match start.parent() {
-        _ if !tree.is_file(&start) => Err(miette!("`{shown}` does not exist{place}")),
-        Some(dir) if start.ends_with(FILE_NAME) => Ok(dir.to_owned()),
-        _ => Err(miette!("`{shown}` is neither a folder nor a `{FILE_NAME}`")),
-    }
-}
-
-impl Roots {
-    /// The workspace that the manifest in `dir` belongs to.
-    pub fn find(&mut self, dir: &Path, tree: &Tree) -> miette::Result<Root> {
-        for ancestor in dir.ancestors() {
-            let (root, above) = match self.at(ancestor, tree)? {
-                Above::Pointer(root) => (root.clone(), self.at(&root, tree)?),
-                other => (ancestor.to_owned(), other),
-            };
-            match above {
-                Above::Workspace(shared) if ancestor == dir || !shared.excludes(&root, dir) => {
-                    let shared = Some(shared);
-                    return Ok(Root { dir: root, shared });
-                }
-                Above::Nothing | Above::Pointer(_) if root != ancestor => {
-                    return Err(miette!(
-                        "`{}` names `{}` as its workspace, but there is none",
-                        ancestor.join(FILE_NAME).display(),
-                        root.display()
-                    ));
-                }
-                _ => {}
-            }
-        }
-        let dir = dir.to_owned();
-        Ok(Root { dir, shared: None })
-    }
-
-    fn at(&mut self, dir: &Path, tree: &Tree) -> miette::Result<Above> {
-        if let Some(above) = self.known.get(dir) {
-            return Ok(above.clone());
-        }
-        let path = dir.join(FILE_NAME);
-        if !tree.is_file(&path) {
-            self.known.insert(dir.to_owned(), Above::Nothing);
-            return Ok(Above::Nothing);
-        }
-        let mut manifest = Manifest::read(&path, tree)?;
-        let above = self.note(dir, &mut manifest);
-        self.unused.insert(dir.to_owned(), manifest);
-        Ok(above)
-    }
-
-    fn note(&mut self, dir: &Path, manifest: &mut Manifest) -> Above {
-        let pointer = manifest.package.as_ref().and_then(|it| it.root.clone());
-        let above = match (manifest.workspace.take(), pointer) {
-            (Some(shared), _) => Above::Workspace(Arc::new(shared)),
-            (None, Some(root)) => Above::Pointer(root),
-            (None, None) => Above::Nothing,
-        };
-        self.known.entry(dir.to_owned()).or_insert(above).clone()
-    }
-
-    /// The manifest of a folder that [`Roots::find`] returned.
-    pub fn manifest(&mut self, root: &Root) -> miette::Result<&mut Manifest> {
-        let vanished = || miette!("`{}` vanished", root.dir.join(FILE_NAME).display());
-        self.unused.get_mut(&root.dir).ok_or_else(vanished)
-    }
-
-    /// The package in `manifest`, with all that it inherits.
-    pub fn complete(
-        &mut self,
-        dir: &Path,
-        mut manifest: Manifest,
-        tree: &Tree,
-    ) -> miette::Result<Declared> {
-        self.note(dir, &mut manifest);
-        let path = dir.join(FILE_NAME);
-        let mut declared = manifest.package.ok_or_else(|| {
-            miette!(
-                "`{}` is used as a package, but has no `[package]`",
-                path.display()
-            )
-        })?;
-        if declared.inherits() {
-            declared.inherit(self.find(dir, tree)?.shared.as_deref(), &path)?;
-        }
-        Ok(declared)
-    }
-}
 
 /// Reads the local packages, and resolves the path dependencies among them and in `patches`.
 /// The packages in `overrides` take the place of those with their names.
@@ -146,18 +19,18 @@ pub(super) fn load(
     start: &Path,
     patches: Vec<&mut Patch>,
     overrides: &[PathBuf],
-    roots: &mut Roots,
+    manifests: &Manifests,
     tree: &Tree,
 ) -> miette::Result<Graph> {
     let mut loader = Loader {
         root,
-        roots,
+        manifests,
         tree,
         graph: Graph::default(),
         by_dir: FxHashMap::default(),
     };
     let mut members = listed_members(root, tree)?;
-    if loader.roots.manifest(root)?.package.is_some() {
+    if root.manifest.package.is_some() {
         members.insert(0, root.dir.clone());
     }
     let members = loader.read(members, true)?;
@@ -197,13 +70,13 @@ pub(super) fn load(
             root.dir.join(FILE_NAME).display()
         ));
     }
-    refuse_twins(&graph)?;
+    refuse_namesakes(&graph)?;
     Ok(graph)
 }
 
 struct Loader<'a> {
     root: &'a Root,
-    roots: &'a mut Roots,
+    manifests: &'a Manifests,
     tree: &'a Tree,
     graph: Graph,
     by_dir: FxHashMap<PathBuf, PackageId>,
@@ -214,22 +87,16 @@ impl Loader<'_> {
     fn read(&mut self, mut dirs: Vec<PathBuf>, required: bool) -> miette::Result<Vec<PackageId>> {
         let mut seen = FxHashSet::default();
         dirs.retain(|dir| !self.by_dir.contains_key(dir) && seen.insert(dir.clone()));
-        let tree = self.tree;
-        let at_hand: Vec<_> = dirs.iter().map(|it| self.roots.unused.remove(it)).collect();
-        let manifests: Vec<_> = (dirs.par_iter().zip(at_hand))
-            .map(|(dir, at_hand)| {
-                let path = dir.join(FILE_NAME);
-                at_hand.map(Ok).or_else(|| {
-                    (required || tree.is_file(&path)).then(|| Manifest::read(&path, tree))
-                })
-            })
-            .collect();
+        dirs.retain(|dir| required || self.tree.is_file(&dir.join(FILE_NAME)));
+        let read = dirs
+            .par_iter()
+            .map(|dir| self.manifests.package(dir, self.tree));
+        let read: Vec<_> = read.collect();
         let mut added = Vec::new();
-        for (dir, manifest) in dirs.into_iter().zip(manifests) {
-            let Some(manifest) = manifest else { continue };
-            let declared = self.roots.complete(&dir, manifest?, tree)?;
-            let version = declared.version.clone().expect("it is complete");
-            let mut package = Package::closed(declared.name.clone(), version);
+        for (dir, declared) in dirs.into_iter().zip(read) {
+            let declared = declared?;
+            let name = declared.package().name.clone();
+            let mut package = Package::closed(name, declared.version.clone());
             package.is_local = true;
             package.is_member = required;
             package.open(dir.clone(), declared);
@@ -276,12 +143,12 @@ impl Loader<'_> {
     }
 
     /// Whether a member's path dependency is a member too.
-    fn joins(&mut self, id: PackageId) -> miette::Result<bool> {
+    fn joins(&self, id: PackageId) -> miette::Result<bool> {
         let (dir, root) = (&self.graph[id].dir, &self.root.dir);
-        let Some(shared) = &self.root.shared else {
+        let Some(shared) = self.root.workspace() else {
             return Ok(false);
         };
-        let inside = dir.starts_with(root) || self.roots.find(dir, self.tree)?.dir == *root;
+        let inside = dir.starts_with(root) || self.manifests.root(dir, self.tree)?.dir == *root;
         Ok(inside && !shared.excludes(root, dir))
     }
 }
@@ -294,7 +161,7 @@ fn path_of(source: &Source) -> Option<&PathBuf> {
 }
 
 fn listed_members(root: &Root, tree: &Tree) -> miette::Result<Vec<PathBuf>> {
-    let Some(shared) = &root.shared else {
+    let Some(shared) = root.workspace() else {
         return Ok(Vec::new());
     };
     let mut members = Vec::new();
@@ -353,7 +220,7 @@ fn expand(root: &Path, entry: &str, tree: &Tree) -> Result<Vec<PathBuf>, glob::P
     Ok(dirs)
 }
 
-fn refuse_twins(graph: &Graph) -> miette::Result<()> {
+fn refuse_namesakes(graph: &Graph) -> miette::Result<()> {
     let mut by_name = FxHashMap::default();
     for package in graph.members().map(|id| &graph[id]) {
         if let Some(earlier) = by_name.insert(&package.name, &package.manifest) {
@@ -371,8 +238,11 @@ fn refuse_twins(graph: &Graph) -> miette::Result<()> {
 /// A remark if a member sets lint levels, which only the root manifest can.
 pub(super) fn misplaced_settings(graph: &Graph, root: &Root) -> Option<String> {
     let member = graph.members().map(|id| &graph[id]).find(|it| {
-        let has_settings = it.declared.as_ref().is_some_and(|it| it.has_settings);
-        has_settings && it.dir != root.dir
+        let metadata = it
+            .declared
+            .as_ref()
+            .and_then(|it| it.package().metadata.as_ref());
+        metadata.is_some_and(|it| it.get("overlay-lint").is_some()) && it.dir != root.dir
     })?;
     Some(format!(
         "`[package.metadata.overlay-lint]` of `{}` has no effect; \

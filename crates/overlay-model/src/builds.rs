@@ -7,7 +7,7 @@ use std::cell::RefCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::work;
+use crate::{closure, work};
 use solver::Solver;
 
 /// A set of builds. Equal formulas have equal values; the lowest bit negates.
@@ -42,6 +42,11 @@ pub struct Switch(u32);
 impl Switch {
     pub fn on(self) -> Cond {
         Cond(self.0 << 1)
+    }
+
+    /// The builds in which it has this state.
+    pub fn is(self, is_on: bool) -> Cond {
+        if is_on { self.on() } else { !self.on() }
     }
 }
 
@@ -213,25 +218,18 @@ impl Builds {
     /// The switches that `cond` is written in, in the order in which they were made.
     pub fn switches(&self, cond: Cond) -> Vec<Switch> {
         let nodes = &self.formulas.borrow().nodes;
-        let switches = parts(nodes, cond)
+        let members = |node: usize| match &nodes[node] {
+            Node::All(members) => &members[..],
+            Node::Switch => &[],
+        };
+        let parts = closure([cond.node()], |node| {
+            members(node).iter().map(|it| it.node())
+        });
+        let switches = parts
             .into_iter()
             .filter(|&node| nodes[node] == Node::Switch);
-        switches.map(|node| Switch(node as u32)).collect()
+        let mut switches = Vec::from_iter(switches.map(|node| Switch(node as u32)));
+        switches.sort_unstable();
+        switches
     }
-}
-
-/// The nodes that `cond` is made of, in the order in which they were made.
-fn parts(nodes: &[Node], cond: Cond) -> Vec<usize> {
-    let mut seen = FxHashSet::default();
-    let mut pending = vec![cond.node()];
-    while let Some(node) = pending.pop() {
-        if seen.insert(node)
-            && let Node::All(members) = &nodes[node]
-        {
-            pending.extend(members.iter().map(|member| member.node()));
-        }
-    }
-    let mut parts = Vec::from_iter(seen);
-    parts.sort_unstable();
-    parts
 }

@@ -244,31 +244,10 @@ impl<'m> Lookup<'m> {
 
     /// Looks up the calls in `instance`. Only overrides that certainly cover them all take part.
     pub fn chain(&self, stack: StackId, function: FunctionId, instance: &Domain) -> Chain {
-        self.chain_with(stack, function, instance, |cond| cond)
-    }
-
-    /// The same, with each override's condition put through [`Lookup::simplify`]. That takes a
-    /// question for each, and spares most later ones.
-    pub fn simplified_chain(
-        &self,
-        stack: StackId,
-        function: FunctionId,
-        instance: &Domain,
-    ) -> Chain {
-        self.chain_with(stack, function, instance, |cond| self.simplify(stack, cond))
-    }
-
-    fn chain_with(
-        &self,
-        stack: StackId,
-        function: FunctionId,
-        instance: &Domain,
-        simplify: impl Fn(Cond) -> Cond,
-    ) -> Chain {
         let mut chain = Chain::empty();
         for layer in &self.model.stacks[stack].layers {
             self.add_table(&mut chain, layer.table, function, instance, |id| {
-                simplify(self.model.builds.and(layer.cond, self.seen(stack, id)))
+                self.model.builds.and(layer.cond, self.seen(stack, id))
             });
         }
         self.finish(chain)

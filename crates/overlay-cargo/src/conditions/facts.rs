@@ -17,8 +17,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::World;
 use super::options::Options;
+use crate::declared::Enabled;
 use crate::dependency::{Dependency, DependencyKind};
-use crate::manifest::Enabled;
 use crate::{CrateId, CrateKind, PackageId};
 use overlay_model::{Builds, Cond, Switch};
 
@@ -296,10 +296,7 @@ impl RuleFinder<'_> {
         let Some(other) = self.target_of(dependency) else {
             return;
         };
-        let default = dependency
-            .default_features
-            .unwrap_or(true)
-            .then_some("default");
+        let default = dependency.default_features.then_some("default");
         let names = dependency.features.iter().map(|it| &**it).chain(default);
         let world = self.world;
         for effect in names

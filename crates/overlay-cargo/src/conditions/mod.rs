@@ -21,9 +21,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(super) use namer::Namer;
 
 use super::build_script::BuildScript;
+use super::declared::{Declared, Enabled};
 use super::dependency::{Dependency, DependencyKind};
 use super::graph::Graph;
-use super::manifest::{Declared, Enabled};
 use super::profiles::Profiles;
 use super::{CrateId, CrateKind, PackageId};
 use dependents::Dependents;

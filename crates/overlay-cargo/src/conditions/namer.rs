@@ -135,7 +135,7 @@ impl SmallestBuild<'_> {
                 Some(fact) => holding.contains(&fact),
                 None => self.facts.options.flags.get(&switch)?.is_on_by_default(),
             };
-            Some(if is_on { switch.on() } else { !switch.on() })
+            Some(switch.is(is_on))
         });
         let plain = builds.all(states);
         if !builds.implies(plain, self.cond) {
@@ -198,10 +198,7 @@ impl SmallestBuild<'_> {
         flags.sort_by_key(|(_, flag)| flag.script.is_none());
         let flags = flags
             .into_iter()
-            .map(|(switch, flag)| match flag.is_on_by_default() {
-                true => switch.on(),
-                false => !switch.on(),
-            });
+            .map(|(switch, flag)| switch.is(flag.is_on_by_default()));
         let facts = self
             .switches
             .iter()
@@ -222,7 +219,7 @@ impl SmallestBuild<'_> {
             .chain(self.facts.options.flags.keys().copied())
         {
             let is_on = first.has(switch);
-            settled.push(if is_on { switch.on() } else { !switch.on() });
+            settled.push(switch.is(is_on));
             if let (true, Some(fact)) = (is_on, self.facts.fact(switch)) {
                 self.facts
                     .derive(&mut bound, fact, &|platform| builds.implies(cond, platform));

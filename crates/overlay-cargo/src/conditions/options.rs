@@ -91,7 +91,7 @@ impl Options {
         }
         if !self.profiles.contains(&(chosen, flag)) {
             self.profiles.push((chosen, flag));
-            builds.require_implication(chosen.on(), if usual { flag.on() } else { !flag.on() });
+            builds.require_implication(chosen.on(), flag.is(usual));
         }
         chosen.on()
     }

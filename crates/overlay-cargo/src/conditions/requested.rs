@@ -14,12 +14,7 @@ pub(super) fn requested(world: World, facts: &mut Facts, members: &[&str]) -> Re
     let is_selected = |id: PackageId| graph[id].is_member && members.contains(&&*graph[id].name);
     let mut of_members = Vec::new();
     for id in graph.ids().filter(|&id| is_selected(id)) {
-        let kinds = [
-            DependencyKind::Normal,
-            DependencyKind::Dev,
-            DependencyKind::Build,
-        ];
-        of_members.extend(kinds.map(|kind| Fact::Uses(id, kind)));
+        of_members.extend(DependencyKind::ALL.map(|kind| Fact::Uses(id, kind)));
         of_members.extend((0..world.declared(id).features.len()).map(|it| Fact::Feature(id, it)));
     }
     let dependencies = graph.ids().filter(|&id| {

@@ -10,6 +10,7 @@ use toml::Value;
 use super::lock::{self, LockFile};
 use super::stand_in::StandIn;
 use crate::config::Config;
+use crate::document;
 use overlay_model::waiting;
 
 /// Cargo's own default is 30 seconds, several times over.
@@ -49,7 +50,7 @@ impl Cargo<'_> {
     pub fn resolve(self, stand_in: &StandIn, lock: &LockFile) -> Result<LockFile, String> {
         let read = |path: &Path, _: &[u8]| {
             let text = fs::read_to_string(path)?;
-            LockFile::parse(path, &text).map_err(|error| io::Error::other(error.to_string()))
+            document::parse(path, &text).map_err(|error| io::Error::other(error.to_string()))
         };
         waiting("Cargo to resolve dependencies", || {
             self.run((stand_in, lock), &["update", "--workspace"], read)

@@ -82,7 +82,7 @@ pub(crate) fn packages_under(dir: &Path) -> Vec<(String, PathBuf)> {
     };
     let dirs = WalkDir::new(dir).sort_by_file_name().into_iter();
     let packages = dirs.filter_entry(is_searched).flatten().filter_map(|dir| {
-        let manifest = Manifest::read(&dir.path().join(FILE_NAME), &Tree::disk()).ok()?;
+        let manifest = Manifest::read(dir.path(), &Tree::disk()).ok()?;
         Some((manifest.package?.name, dir.into_path()))
     });
     packages.collect()

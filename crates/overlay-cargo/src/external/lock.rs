@@ -57,10 +57,6 @@ pub(crate) struct Lock {
 }
 
 impl LockFile {
-    pub fn parse(path: &Path, text: &str) -> miette::Result<LockFile> {
-        toml::from_str(text).map_err(|error| document::Invalid::from(error).report(path, text))
-    }
-
     pub fn is_empty(&self) -> bool {
         self.package.is_empty()
     }
@@ -75,7 +71,7 @@ impl Lock {
         match tree.read(path) {
             Ok(text) => Ok(Lock {
                 digest: digest(&text),
-                ..Lock::new(LockFile::parse(path, &text)?)
+                ..Lock::new(document::parse(path, &text)?)
             }),
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Lock::default()),
             Err(error) => Err(document::unreadable(path, &error)),

@@ -23,9 +23,10 @@ use super::lock::{Lock, LockFile};
 use super::stand_in::{Sketch, StandIn};
 use super::{Context, Lifetime};
 use crate::config::Supplier;
+use crate::declared::Enabled;
 use crate::dependency::{Dependency, Patch, Remote, Source};
 use crate::graph::{Graph, PackageId, is_ours};
-use crate::manifest::{self, Enabled};
+use crate::manifest;
 use overlay_model::closure;
 use overlay_model::store::digest;
 use overlay_model::tree::Tree;
@@ -312,7 +313,7 @@ impl<'a> Resolver<'a> {
                 id: Some(id),
                 name: &package.name,
                 version: &package.version,
-                rust_version: declared.rust_version(),
+                rust_version: declared.rust_version.as_deref(),
                 is_member: package.is_member,
                 dependencies: kept.map(|it| it.1).collect(),
                 features: &declared.features,

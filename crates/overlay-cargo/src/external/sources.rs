@@ -198,7 +198,7 @@ fn exactly(package: &Package, origin: &Origin, position: usize) -> Dependency {
         renames: Some(package.name.clone()),
         source: Source::Remote(Remote::clone(&origin.remote)),
         requirement: Some([requirement].into_iter().collect()),
-        default_features: Some(false),
+        default_features: false,
         ..Dependency::named(format!("d{position}"), 0..0)
     }
 }

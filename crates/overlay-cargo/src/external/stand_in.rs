@@ -11,8 +11,9 @@ use toml::{Table, Value};
 
 use super::lock::{self, LockFile};
 use crate::PackageId;
+use crate::declared::{Enabled, Feature};
 use crate::dependency::{Dependency, DependencyKind, Patch, PatchTable, Remote, Source};
-use crate::manifest::{self, Enabled, Feature};
+use crate::manifest;
 
 /// Its hash covers all that Cargo is shown of the manifests.
 #[derive(Hash)]
@@ -141,8 +142,10 @@ impl<'a> Writer<'a> {
         }
         for dependency in &package.dependencies {
             let mut entry = self.source(dependency);
-            let default_features = dependency.default_features.unwrap_or(true);
-            entry.insert("default-features".into(), default_features.into());
+            entry.insert(
+                "default-features".into(),
+                dependency.default_features.into(),
+            );
             entry.insert("features".into(), dependency.features.clone().into());
             entry.insert("optional".into(), dependency.optional.into());
             let section = match &dependency.platform {
@@ -188,7 +191,7 @@ impl<'a> Writer<'a> {
             Source::Remote(Remote::CratesIo) if dependency.requirement.is_none() => {
                 set("version", "*")
             }
-            Source::Remote(Remote::CratesIo) | Source::Inherited => {}
+            Source::Remote(Remote::CratesIo) => {}
         }
         entry
     }

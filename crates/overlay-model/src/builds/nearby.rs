@@ -36,11 +36,11 @@ struct Attempt {
     fixed: FxHashMap<usize, bool>,
     /// The fixed nodes, in order.
     trail: Vec<usize>,
-    /// Those whose change has not been propagated yet.
+    /// The nodes whose change has not been propagated yet.
     changed: Vec<usize>,
     /// Clauses that are broken and can be mended in several ways.
     open: Vec<u32>,
-    /// How many of those have been.
+    /// How many of `open` have been mended.
     mended: usize,
 }
 
@@ -113,6 +113,9 @@ impl Nearby {
 
     /// Whether some build has all of `literals`; `None` if that takes a real search.
     pub fn possible(&mut self, literals: &[Cond]) -> Option<bool> {
+        if self.is_stale {
+            return None;
+        }
         let mut attempt = Attempt::default();
         for &literal in literals {
             match attempt.fixed.get(&literal.node()) {

@@ -87,12 +87,7 @@ impl Solver {
             self.nearby
                 .rebase(|node| literals[node].is_some_and(|it| sat.value_lit(it) == lbool::TRUE));
         }
-        let easy = if self.nearby.is_stale {
-            None
-        } else {
-            self.nearby.possible(&assumptions)
-        };
-        let answer = easy.unwrap_or_else(|| {
+        let answer = self.nearby.possible(&assumptions).unwrap_or_else(|| {
             let answer = self.solve(&assumptions);
             if answer != lbool::TRUE && answer != lbool::FALSE {
                 self.undecided.insert(cond, self.conflicts_allowed());
@@ -132,11 +127,7 @@ impl Solver {
     fn grant(&mut self, assumptions: &mut Vec<Cond>, wishes: &[Cond]) {
         let granted = assumptions.len();
         assumptions.extend(wishes);
-        let easy = if self.nearby.is_stale {
-            None
-        } else {
-            self.nearby.possible(assumptions)
-        };
+        let easy = self.nearby.possible(assumptions);
         if !easy.unwrap_or_else(|| self.solve(assumptions) == lbool::TRUE) {
             assumptions.truncate(granted);
             if wishes.len() > 1 {
