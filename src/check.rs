@@ -75,6 +75,7 @@ fn load_cargo(start: &Path, request: &Request, tree: &Tree) -> miette::Result<Wo
         IN_CARGO_TOML,
         tree,
     )?];
+    project.trusted.clone_from(&settings[0].trusted);
     let mut members = Vec::new();
     for id in project.members() {
         let crates = if request.targets {

@@ -27,7 +27,7 @@ pub struct Settings {
     /// In the order in which they apply.
     pub levels: Vec<(Selector, Level)>,
     /// Packages and macros that are declared to hold no overrides.
-    trusted: Vec<String>,
+    pub trusted: Vec<String>,
 }
 
 /// A message, and the text that it is about.

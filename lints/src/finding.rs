@@ -1,5 +1,7 @@
 //! What a lint reports.
 
+use rustc_hash::FxHashSet;
+
 use crate::Lint;
 use overlay_model::{Cond, Override, Place, Stack, UnitId, WaiverId};
 
@@ -25,6 +27,8 @@ pub struct Finding {
     pub(super) waivers: Vec<WaiverId>,
     /// Those of the stacks that it is true in, and leaves out because they allow it.
     pub(super) narrowed_by: Vec<WaiverId>,
+    /// The tokens that named its generated overrides. They become its last labels.
+    pub(super) names: Vec<Place>,
     /// A search was cut short, so it may or may not be true.
     pub(super) undecided: bool,
 }
@@ -73,6 +77,7 @@ impl Finding {
             units: Vec::new(),
             waivers: Vec::new(),
             narrowed_by: Vec::new(),
+            names: Vec::new(),
             undecided: false,
         }
     }
@@ -115,8 +120,20 @@ impl Finding {
     }
 
     /// Labels an override, whose `allow` then counts.
-    pub(super) fn at_override(self, it: &Override, text: impl Into<String>) -> Self {
+    pub(super) fn at_override(mut self, it: &Override, text: impl Into<String>) -> Self {
+        self.names.extend(it.named_at);
         self.label(it.place, text).involving(it.unit, &it.waivers)
+    }
+
+    /// A macro call may generate many overrides, and only the name tells which one is meant.
+    pub(super) fn label_names(&mut self) {
+        let mut labelled = FxHashSet::from_iter(self.labels.iter().map(|it| it.place));
+        for place in std::mem::take(&mut self.names) {
+            if labelled.insert(place) {
+                let text = "the function is named here".into();
+                self.labels.push(Label { place, text });
+            }
+        }
     }
 
     /// Labels a stack, whose `allow` then counts.

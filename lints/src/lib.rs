@@ -49,6 +49,7 @@ pub fn run(model: &Model, selected: impl Fn(&Unit) -> bool) -> Vec<Finding> {
         findings.extend(settle(&cx, lint.check(&cx), &mut used));
         cx.used_waivers.extend(used);
     }
+    findings.iter_mut().for_each(Finding::label_names);
     findings.sort_by_cached_key(|finding| {
         let place = finding.labels.first().map(|label| label.place);
         (place.map(|place| cx.order(place)), finding.lint)

@@ -76,7 +76,8 @@ pub fn lint_after(workspace: &str, prepare: impl FnOnce(&Path)) -> miette::Resul
     let found = overlay_lints::run(&model, |_| true)
         .into_iter()
         .map(|finding| {
-            let lines = finding.labels.iter().map(|label| {
+            let marked = (finding.labels.iter()).filter(|it| !it.text.ends_with("is named here"));
+            let lines = marked.map(|label| {
                 let file = &model.files[label.place.file];
                 let path = file
                     .path

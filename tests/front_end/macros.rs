@@ -186,9 +186,11 @@ use kernels::*;
 macro_rules! table { () => { #[inline] #[device_override(table = Family)] #[some::profile] fn sqrt(x: f32) -> f32 { x } } }
 table!();
 #[derive(Clone, some::Serialize)] #[serde(transparent)] #[overlay_table(Math)] struct Own;
-some::bitflags! { struct Flags: u8 { const A = 1; } }
+flags::bitflags! { struct Flags: u8 { const A = 1; } }
 thread_local!(static COUNT: u8 = 0);
 #[some::main] fn main() { let table = 1; println!("{}", table != 2); }
+//- flags/src/lib.rs
+#[macro_export] macro_rules! bitflags { (struct $name:ident: $($rest:tt)*) => { struct $name; } }
 "##,
     );
 }

@@ -8,7 +8,7 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
 use semver::Version;
 
 use super::declared::Declared;
-use super::dependency::Dependency;
+use super::dependency::{Dependency, DependencyKind};
 use super::external::Origin;
 use super::manifest::{self, CrateTable};
 
@@ -98,6 +98,25 @@ impl Package {
             overrides_namesakes: false,
             edges: Vec::new(),
             declared: None,
+        }
+    }
+
+    /// Whether it is one of the packages that provide the attributes.
+    pub fn is_ours(&self) -> bool {
+        is_ours(&self.name)
+    }
+
+    /// Whether it is open, and depends on one of those directly.
+    pub fn depends_on_overlay(&self) -> bool {
+        (self.dependencies().iter()).any(|it| is_ours(it.package_name()))
+    }
+
+    /// What it depends on directly, without what only its tests, examples and benchmarks do.
+    pub fn built_from(&self) -> Vec<PackageId> {
+        let needed = (self.dependencies().iter()).filter(|it| it.kind != DependencyKind::Dev);
+        match self.is_local {
+            true => needed.filter_map(|it| it.resolved).collect(),
+            false => self.edges.clone(),
         }
     }
 

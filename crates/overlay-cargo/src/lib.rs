@@ -63,6 +63,8 @@ pub struct Project {
     pub root: PathBuf,
     /// What the user should know, though it changes no verdict.
     pub remarks: Vec<String>,
+    /// The names, with `_` for `-`, that the manifest vouches for as holding no overrides.
+    pub trusted: Vec<String>,
     packages: Packages,
     builds: Builds,
     conditions: Conditions,
@@ -85,6 +87,7 @@ impl Project {
         Ok(Project {
             root: loaded.root,
             remarks: loaded.remarks,
+            trusted: Vec::new(),
             packages,
             builds: Builds::default(),
             conditions: Conditions::new(loaded.profiles),
@@ -105,6 +108,10 @@ impl Project {
     pub fn may_use_overlays(&self) -> bool {
         let mut searched = self.searched.iter().map(|&id| self.package(id));
         !self.unavailable.is_empty() || searched.any(|it| it.reaches_overlay)
+    }
+
+    pub fn trusts(&self, package: &str) -> bool {
+        !self.trusted.is_empty() && self.trusted.contains(&package.replace('-', "_"))
     }
 
     pub fn members(&self) -> Vec<PackageId> {
@@ -141,6 +148,11 @@ impl Project {
     /// The package's folder, if it is on this machine. Cargo does not run.
     pub fn source_dir(&mut self, id: PackageId, tree: &Tree) -> Option<PathBuf> {
         self.packages.find(id, tree).map(Path::to_owned)
+    }
+
+    /// Downloads the packages that are not on this machine, without reading their manifests.
+    pub fn fetch(&mut self, ids: &[PackageId], tree: &Tree) {
+        self.packages.fetch(ids, tree);
     }
 
     /// Fetches a package and reads its manifest. The error is the cause in plain words.

@@ -122,7 +122,7 @@ impl Packages {
     }
 
     /// Afterwards each of `ids` has a folder or an absence.
-    fn fetch(&mut self, ids: &[PackageId], tree: &Tree) {
+    pub fn fetch(&mut self, ids: &[PackageId], tree: &Tree) {
         let mut missing = ids.to_vec();
         missing.sort_unstable();
         missing.dedup();

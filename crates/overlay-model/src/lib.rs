@@ -188,6 +188,8 @@ pub struct Override {
     pub table: TableId,
     pub unit: UnitId,
     pub place: Place,
+    /// For a generated override, the token that gave it its function's name.
+    pub named_at: Option<Place>,
     /// Tells apart overrides that share a place because one macro call or loop generates them.
     /// Overrides with the same number are meanings of one declaration.
     pub declaration: u32,

@@ -82,6 +82,13 @@ pub enum Cause {
     Generated,
     /// Only a build can run the macro.
     ProceduralMacro,
+    /// Only a build can run the macro, and the source that `package` is built from has `word`, which
+    /// can lead to an override, as text in `file`.
+    WritesWord {
+        package: String,
+        word: String,
+        file: String,
+    },
     MacroNotFound,
     /// Why the macro's definition could not be applied.
     MacroFailed(String),
@@ -115,6 +122,7 @@ impl Unread {
             _ => false,
         };
         by_name
+            || matches!(&self.cause, Cause::WritesWord { package, .. } if is_trusted(package))
             || matches!(&self.cause, Cause::Absent { packages, .. }
                 if !packages.is_empty() && packages.iter().all(|it| is_trusted(it)))
     }

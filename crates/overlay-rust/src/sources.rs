@@ -9,6 +9,7 @@ use la_arena::{Arena, Idx};
 use rustc_hash::FxHashMap;
 
 use super::expand::{Expansion, Side};
+use super::limits;
 use super::survey::Survey;
 use super::text::outline::{Context, Outline, outline};
 use super::text::{self, Span};
@@ -124,6 +125,37 @@ impl Sources {
             },
             Origin::Expansion { outermost, .. } => outermost,
         }
+    }
+
+    /// Where the name at `span` was typed, if a macro has put it there. Of a name that was put
+    /// together, this is the first part that the outermost call was given, or else the first part.
+    pub fn naming_place(&self, source: SourceId, span: Span) -> Option<Place> {
+        let (mut pending, mut first) = (vec![(source, span, true)], None);
+        // Each level of macros may double the parts, and an early one is nearly always the best.
+        for _ in 0..4 * limits::RECURSION {
+            let Some((from, span, is_given)) = pending.pop() else {
+                break;
+            };
+            match &self[from].origin {
+                Origin::File { .. } if from == source => return None,
+                Origin::File { .. } if is_given => return Some(self.place(from, span)),
+                Origin::File { .. } => first = first.or(Some(self.place(from, span))),
+                Origin::Expansion {
+                    expansion,
+                    definition,
+                    call,
+                    ..
+                } => match expansion.origin(span) {
+                    Some((Side::Call, span)) => pending.push((*call, span, is_given)),
+                    Some((Side::Definition, span)) => pending.push((*definition, span, false)),
+                    None => {
+                        let parts = Vec::from_iter(expansion.parts(span));
+                        pending.extend(parts.into_iter().rev().map(|it| (*call, it, is_given)));
+                    }
+                },
+            }
+        }
+        first
     }
 
     /// Where `span` was typed, be it in a macro's definition or in its call.

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::text::outline::{Context, Outline, outline};
-use super::text::scan::{is_word_byte, skip_trivia};
+use super::text::scan::{is_whole_word, skip_trivia};
 use super::text::{self, Span};
 use overlay_cargo::PackageId;
 use overlay_model::tree::{Found, Tree};
@@ -95,16 +95,6 @@ impl WordFinder {
     }
 }
 
-/// Beyond ASCII a byte may be part of a space, so only ASCII rules a word out.
-fn is_whole_word(text: &str, word: Range<usize>) -> bool {
-    let joins = |at: usize| {
-        text.as_bytes()
-            .get(at)
-            .is_some_and(|&it| it.is_ascii() && is_word_byte(it))
-    };
-    !joins(word.start.wrapping_sub(1)) && !joins(word.end)
-}
-
 /// Tells `#[path = ..]` and `include!` from the many other uses of these words.
 fn shapes(text: &str, word: Range<usize>) -> bool {
     let next = &text[skip_trivia(
@@ -114,7 +104,8 @@ fn shapes(text: &str, word: Range<usize>) -> bool {
     )..];
     match &text[word.clone()] {
         "path" => next.starts_with('=') && !text[..word.start].trim_end().ends_with(['t', '.']),
-        _ => next.starts_with('!'),
+        // A macro is called, renamed, or handed to another macro.
+        _ => next.starts_with(['!', ',', ')', ']', '}']) || next.starts_with("as "),
     }
 }
 

@@ -17,7 +17,8 @@ enum Remedy<'m> {
     /// One command of the package manager brings every absent package.
     Install,
     InstallCompiler,
-    Macro(&'m str, &'m Cause),
+    /// One macro or declaration has to become readable.
+    Named(&'m str, &'m Cause),
     Edit(Place, &'m Subject),
 }
 
@@ -25,7 +26,8 @@ fn remedy(it: &Unread) -> Remedy<'_> {
     match (&it.subject, &it.cause) {
         (_, Cause::Absent { .. }) => Remedy::Install,
         (_, Cause::Unasked(_)) => Remedy::InstallCompiler,
-        (Subject::MacroCall(name) | Subject::Wrapped(name), cause) => Remedy::Macro(name, cause),
+        (Subject::MacroCall(name) | Subject::Wrapped(name), cause) => Remedy::Named(name, cause),
+        (Subject::Path(name), cause @ Cause::OtherUnread) => Remedy::Named(name, cause),
         (subject, _) => Remedy::Edit(it.place, subject),
     }
 }

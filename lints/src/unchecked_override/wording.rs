@@ -64,6 +64,9 @@ pub(super) fn label(it: &Unread) -> String {
             "it may hold overrides".into()
         }
         (Cause::ProceduralMacro, _) => "only a build can expand this macro".into(),
+        (Cause::WritesWord { word, file, .. }, _) => {
+            format!("only a build can expand this macro, and `{file}` has `{word}` as text")
+        }
         (Cause::MacroNotFound, _) => "the macro's definition was not found".into(),
         (Cause::Absent { packages, detail }, _) => {
             let which = if packages.len() > 1 { "one of " } else { "" };
@@ -96,7 +99,10 @@ pub(super) fn help(cx: &Context, it: &Unread) -> Option<&'static str> {
              none, add `allow(unchecked_override)` to a stack of this crate"
         }
         (_, Subject::Wrapped(_)) => "put it after the attribute of device-overlay",
-        (Cause::ProceduralMacro | Cause::MacroFailed(_), Subject::MacroCall(_)) => cx.say(
+        (
+            Cause::ProceduralMacro | Cause::WritesWord { .. } | Cause::MacroFailed(_),
+            Subject::MacroCall(_),
+        ) => cx.say(
             "if it declares none, list it under `trusted` in `[workspace.metadata.overlay-lint]`",
             "if it declares none, list it under `trusted` in `[overlay-lint]` of Project.toml",
         ),

@@ -123,6 +123,7 @@ impl Builder {
     ) -> OverrideId {
         let (place, body) = (self.place(), self.body());
         self.model.overrides.alloc(Override {
+            named_at: None,
             function,
             domain,
             table,

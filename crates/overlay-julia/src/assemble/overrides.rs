@@ -79,6 +79,7 @@ pub(super) fn lower<'a>(
                 table: tables[overlay.table],
                 unit: program.units.of(origin),
                 place: origin.place,
+                named_at: None,
                 declaration: at as u32,
                 cond,
                 binding: Binding::ByArguments,

@@ -1,18 +1,25 @@
 //! Discovery: finds every use of the four attributes, opening and expanding only what can lead to one.
 //!
 //! This is a fixed-point iteration over a growing [`Vocabulary`], which starts as the attributes'
-//! names. Each round has three phases:
+//! names. Each round has four phases:
 //!
 //! 1. The survey searches the packages' files, as plain text, for the round's new words.
 //! 2. The modules on the way to the files with hits are opened.
 //! 3. Each item with a hit is visited. A renaming import or a `macro_rules!` that mentions a word
 //!    teaches a new one. A call that mentions one is expanded, and a block that does is entered.
 //!    Both add items, so phases 2 and 3 repeat until there are no more.
+//! 4. The [`dependencies`] that the survey leaves out teach the macros that lead to a word.
 //!
 //! It ends with the round that learns nothing. If a file with declarations has not been reached by
 //! then, its package is read in full and the rounds go on; what is still left are [`orphans`].
-//! Last, the attributes that were met are resolved into [`sites`].
+//!
+//! Last, the attributes that were met are resolved into [`sites`], and the macros that may declare
+//! more are reported: those that are [`opaque`], and those from [`absent`] packages.
 
+mod absent;
+mod dependencies;
+mod exposure;
+mod opaque;
 mod orphans;
 mod sites;
 mod vocabulary;
@@ -20,32 +27,24 @@ mod vocabulary;
 use std::collections::BTreeSet;
 
 use la_arena::ArenaMap;
-use overlay_cargo::{CrateId, CrateKind, PackageId};
+use overlay_cargo::PackageId;
 use overlay_model::{Cause, Cond, Subject};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use exposure::Exposure;
 pub use orphans::Orphan;
 pub use sites::Site;
 
-use crate::items::{ItemId, modules, unread};
+use crate::items::{ItemId, Items, modules, unread};
 use crate::limits;
+use crate::resolve::Resolver;
 use crate::resolve::search::{enter_blocks, open_everything};
-use crate::resolve::{Def, Namespace, Outside, Resolver};
-use crate::syntax::Role;
-use crate::text::attributes;
 use crate::text::imports::imports;
-use crate::text::lexer::{Kind, flat, words};
-use crate::text::outline::Shape;
-use vocabulary::{Vocabulary, WordKind};
-
-/// These take their arguments as text.
-const QUOTING: [&str; 5] = [
-    "stringify",
-    "quote",
-    "quote_spanned",
-    "parse_quote",
-    "parse_quote_spanned",
-];
+use crate::text::lexer::words;
+use crate::text::outline::{Context, Shape};
+use dependencies::Dependencies;
+use opaque::Opaque;
+use vocabulary::Vocabulary;
 
 #[derive(Default)]
 pub struct Discovered {
@@ -64,39 +63,52 @@ pub fn discover(resolver: Resolver) -> Discovered {
 
 struct Discovery<'r, 't> {
     resolver: Resolver<'r, 't>,
+    /// The packages that the survey searches.
     packages: Vec<PackageId>,
+    /// Those of them that can name the attributes.
+    exposed: Vec<PackageId>,
+    dependencies: Dependencies,
     words: Vocabulary,
     /// The last round in which each item was visited.
     visited: ArenaMap<ItemId, u16>,
     /// The items with a word among their attributes.
     marked: BTreeSet<ItemId>,
-    /// The calls that mention a word and have not been expanded.
+    /// The calls that are or mention a word.
+    calls: BTreeSet<ItemId>,
+    /// Those of them whose macros have not been found yet.
     stuck: BTreeSet<ItemId>,
-    /// The procedural crates whose macros are words.
-    procedural: FxHashSet<CrateId>,
 }
 
 impl<'r, 't> Discovery<'r, 't> {
-    fn new(resolver: Resolver<'r, 't>) -> Self {
+    fn new(mut resolver: Resolver<'r, 't>) -> Self {
         let (items, (words, finder)) = (&mut *resolver.items, Vocabulary::new());
         let packages = items.project.searched();
         let dir = |&id| (id, items.project.package(id).dir.clone());
         let dirs: Vec<_> = packages.iter().map(dir).collect();
         items.survey.add(&dirs, items.tree, Some(&finder));
+        items.survey.outline_wanted();
+        let (mut exposed, mut exposure) = (packages.clone(), Exposure::default());
+        exposed.retain(|&it| {
+            resolver.items.project.package(it).reaches_overlay && exposure.has(&mut resolver, it)
+        });
         Discovery {
+            dependencies: Dependencies::new(resolver.items, &exposed),
             resolver,
             packages,
+            exposed,
             words,
             visited: ArenaMap::default(),
             marked: BTreeSet::new(),
             stuck: BTreeSet::new(),
-            procedural: FxHashSet::default(),
+            calls: BTreeSet::new(),
         }
     }
 
     fn run_rounds(&mut self) {
         for _ in 0..limits::RECURSION {
             self.run_round();
+            self.dependencies
+                .teach(self.resolver.items, &mut self.words);
             if !self.words.next_round(&mut self.resolver.items.survey) {
                 return;
             }
@@ -172,18 +184,20 @@ impl<'r, 't> Discovery<'r, 't> {
         if (self.words).may_mention(items, id, item.attributes, last_round) {
             self.marked.insert(id);
         }
-        let krate = items.crate_of(id);
-        if items.project.krate(krate).kind == CrateKind::ProcMacro && self.writes_attributes(id) {
-            self.learn_procedural_macros(krate);
-        }
         match item.shape {
             Shape::Module | Shape::ExternCrate | Shape::ExternBlock => {}
             Shape::Use => self.learn_aliases(id),
             Shape::MacroRules => self.learn_macro(id),
-            Shape::MacroCall if self.words.mentions(self.resolver.items, id, item.proper()) => {
-                self.visit_call(id)
+            Shape::MacroCall => {
+                let is_word = self
+                    .words
+                    .any_kind(items.callee(id).last(), items.package_of(id))
+                    .is_some();
+                match is_word || self.words.mentions(items, id, item.proper()) {
+                    true => self.visit_call(id),
+                    false => self.resolver.expand(id),
+                }
             }
-            Shape::MacroCall => self.resolver.expand(id),
             _ => enter_blocks(self.resolver.items, id, |items, span| {
                 self.words.may_mention(items, id, span, last_round)
             }),
@@ -195,7 +209,7 @@ impl<'r, 't> Discovery<'r, 't> {
         let (item, text, package) = (items.item(id), items.text(id), items.package_of(id));
         let only_in = (item.visibility.of(&text) != "pub").then_some(package);
         for import in imports(&text, item.inside()) {
-            if let Some(kind) = self.words.kind(import.path.last(), package)
+            if let Some(kind) = self.words.any_kind(import.path.last(), package)
                 && let Some(name) = import.name.filter(|name| **name != *import.path.last())
             {
                 self.words.learn(&name, only_in, kind);
@@ -213,49 +227,13 @@ impl<'r, 't> Discovery<'r, 't> {
     }
 
     fn visit_call(&mut self, call: ItemId) {
-        let items = &*self.resolver.items;
-        let path = items.callee(call);
-        let is_quoting = QUOTING.contains(&path.last())
-            && (self.words.kind(path.last(), items.package_of(call))).is_none();
-        if !is_quoting && !items.is_abandoned(call) && !items.is_expanded(call) {
-            self.resolver.expand_fully(call);
-            if !self.resolver.items.is_expanded(call) {
-                self.stuck.insert(call);
-            }
-        }
-    }
-
-    /// Whether an item has a word as text to be written out: in a `quote!` or in a string.
-    fn writes_attributes(&self, id: ItemId) -> bool {
-        let items = &*self.resolver.items;
-        let (item, text) = (items.item(id), items.text(id));
-        let is_quoting =
-            item.shape == Shape::MacroCall && QUOTING.contains(&items.callee(id).last());
-        let mut literals = flat(&text, item.proper()).filter(|it| it.kind == Kind::Literal);
-        is_quoting && self.words.mentions(items, id, item.span)
-            || literals.any(|it| {
-                Role::NAMES
-                    .iter()
-                    .any(|role| it.span.of(&text).contains(role.0))
-            })
-    }
-
-    /// Any macro of a procedural crate that writes an attribute may be the one that does.
-    fn learn_procedural_macros(&mut self, krate: CrateId) {
-        if !self.procedural.insert(krate) {
+        if self.resolver.items.is_abandoned(call) || opaque::is_quoting(&mut self.resolver, call) {
             return;
         }
-        let items = &*self.resolver.items;
-        for &id in &items.crates[&krate].items {
-            let text = items.text(id);
-            for attribute in attributes::outer(&text, items.item(id).attributes) {
-                let name = match attribute.name {
-                    "proc_macro" | "proc_macro_attribute" => items.name(id),
-                    "proc_macro_derive" => words(&text, attribute.arguments).next().unwrap_or("_"),
-                    _ => continue,
-                };
-                self.words.learn(name, None, WordKind::Procedural);
-            }
+        self.resolver.expand_fully(call);
+        self.calls.insert(call);
+        if self.resolver.items.nodes[call].expansion.is_none() {
+            self.stuck.insert(call);
         }
     }
 
@@ -281,43 +259,70 @@ impl<'r, 't> Discovery<'r, 't> {
     }
 
     fn finish(mut self) -> Discovered {
-        for call in std::mem::take(&mut self.stuck) {
-            self.report_stuck(call);
-        }
-        let mut sites = Vec::new();
-        for id in self.marked {
-            if !self.resolver.items.is_abandoned(id) {
-                sites.extend(sites::on_item(&mut self.resolver, &self.words, id));
+        let mut opaque = Opaque {
+            resolver: &mut self.resolver,
+            words: &self.words,
+            dependencies: &self.dependencies,
+        };
+        for &call in &self.calls {
+            if !opaque.resolver.items.is_abandoned(call) {
+                opaque.report_call(call);
             }
         }
+        for call in calls_beside_declarations(opaque.resolver.items, &self.exposed) {
+            if !self.calls.contains(&call) {
+                opaque.report_if_undefined(call);
+            }
+        }
+        let mut sites = Vec::new();
+        for &id in &self.marked {
+            if opaque.resolver.items.is_abandoned(id) {
+                continue;
+            }
+            let is_rewritten = opaque.report_attributes(id);
+            let own = sites::on_item(opaque.resolver, &self.words, id);
+            // It may become a table or an interface without our seeing it.
+            let is_named = matches!(
+                opaque.resolver.items.item(id).shape,
+                Shape::Type | Shape::Trait
+            );
+            if is_rewritten && is_named && own.is_empty() {
+                opaque.resolver.may_be_anything(id);
+            }
+            sites.extend(own);
+        }
+        self.report_generated_expressions();
+        absent::report(&mut self.resolver, &self.dependencies, &self.exposed);
         let orphans = orphans::find(self.resolver.items, &self.words, &self.packages);
         Discovered { sites, orphans }
     }
 
-    fn report_stuck(&mut self, call: ItemId) {
-        let path = self.resolver.items.callee(call);
-        let meanings = self.resolver.resolve_fully(call, &path, Namespace::Macro);
-        let outside = meanings.0.iter().find_map(|(def, _)| match def {
-            Def::Foreign(it) if !it.is_guess => Some((def, &it.krate)),
-            _ => None,
-        });
+    /// A generated expression is nearly always data, so it is reported only on evidence.
+    fn report_generated_expressions(&mut self) {
         let items = &mut *self.resolver.items;
-        let (package, arguments) = (items.package_of(call), items.item(call).inside());
-        let failure = items.nodes[call].expansion.and_then(Result::err);
-        // Another crate's macro that only shares its name with a word is harmless.
-        let may_be_word = match self.words.kind(path.last(), package) {
-            Some(kind) => kind == WordKind::Procedural || outside.is_none(),
-            None => false,
-        };
-        let is_given_word = (self.words).holds_declarations(package, &items.text(call), arguments);
-        let cause = match (failure, outside) {
-            (Some(failure), _) => Cause::MacroFailed(failure.reason().into()),
-            _ if !may_be_word && !is_given_word => return,
-            (_, Some((_, Outside::Procedural(_) | Outside::Standard))) => Cause::ProceduralMacro,
-            (_, Some((def, _))) if let Some(absence) = def.absence() => absence,
-            _ => Cause::MacroNotFound,
-        };
-        let subject = Subject::MacroCall(format!("{}!", path.last()));
-        unread::at_name(items, call, (subject, cause)).always_matters();
+        let mut known = FxHashMap::default();
+        for call in std::mem::take(&mut items.generated_expressions) {
+            let package = items.package_of(call);
+            let may_write = || {
+                self.exposed.contains(&package)
+                    && self.dependencies.script_may_write(items, package)
+            };
+            if *known.entry(package).or_insert_with(may_write) {
+                unread::at_name(items, call, (Subject::Include, Cause::Generated));
+            }
+        }
     }
+}
+
+/// The unexpanded calls among the items of modules, in the files that have a word.
+fn calls_beside_declarations(items: &Items, packages: &[PackageId]) -> Vec<ItemId> {
+    let packages = FxHashSet::from_iter(packages.iter().copied());
+    let calls = items.nodes.iter().filter(|&(id, node)| {
+        node.item.shape == Shape::MacroCall
+            && node.expansion.is_none()
+            && items.chunk(id).context == Context::Module
+            && (items.surveyed(id))
+                .is_some_and(|it| it.may_declare() && packages.contains(&it.package))
+    });
+    calls.map(|it| it.0).collect()
 }

@@ -7,7 +7,6 @@ use crate::items::{ItemId, Items, unread};
 use crate::resolve::{Def, Meanings, Namespace, Resolver};
 use crate::syntax::Role;
 use crate::text::imports::NamePath;
-use crate::text::lexer::words;
 use crate::text::outline::Shape;
 use crate::text::{Span, attributes};
 
@@ -27,16 +26,6 @@ pub(super) fn on_item(resolver: &mut Resolver, known: &Vocabulary, item: ItemId)
     let (text, package) = (resolver.items.text(item), resolver.items.package_of(item));
     let mut sites = Vec::new();
     for attribute in attributes::outer(&text, resolver.items.item(item).attributes) {
-        let names = match attribute.name {
-            "derive" => attribute.arguments,
-            _ => attribute.path,
-        };
-        let is_procedural = |name: &&str| known.kind(name, package) == Some(WordKind::Procedural);
-        if let Some(name) = words(&text, names).find(is_procedural) {
-            let what = (Subject::MacroCall(name.into()), Cause::ProceduralMacro);
-            let place = resolver.items.place(item, attribute.path);
-            unread::at(resolver.items, item, place, what).always_matters();
-        }
         if known.kind(attribute.name, package) != Some(WordKind::Attribute) {
             continue;
         }
@@ -83,7 +72,7 @@ fn report_wrappers(items: &mut Items, known: &Vocabulary, item: ItemId, ours: Sp
         let attributes = attributes::outer(&text, around.attributes);
         let earlier = (attributes.iter())
             .take_while(|it| it.name != "derive" && (outer != item || it.path != ours));
-        for attribute in earlier.filter(|it| !attributes::is_inert(&text, it)) {
+        for attribute in earlier.filter(|it| !attributes::is_inert(&text, it.path)) {
             let applies = items.cfg(outer).applies(attribute);
             if applies != Cond::NEVER && known.kind(attribute.name, package).is_none() {
                 let subject = Subject::Wrapped(attribute.name.into());

@@ -3,6 +3,7 @@
 
 use overlay_cargo::PackageId;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::items::{ItemId, Items};
 use crate::survey::{Survey, WordFinder};
@@ -11,14 +12,15 @@ use crate::text::Span;
 use crate::text::imports::Name;
 use crate::text::lexer::{Kind, flat, unraw, words};
 
-/// Words that declare nothing, but change which files and builds a crate has.
-const SHAPING: [&str; 3] = ["compile_error", "include", "path"];
+/// Words that declare nothing, but change which files and builds a crate has, or make up the name
+/// of a macro to call.
+const SHAPING: [&str; 5] = ["compile_error", "include", "path", "paste", "seq"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub enum WordKind {
     Attribute,
     Macro,
-    /// A procedural macro whose source mentions an attribute.
+    /// A procedural macro whose source has a word as text.
     Procedural,
     /// A macro that brings in a file which the survey may not have seen, or that forbids builds.
     Shaping,
@@ -97,6 +99,25 @@ impl Vocabulary {
         scopes.get(&Some(package)).or(scopes.get(&None)).copied()
     }
 
+    /// The words that make a dependency's macro matter if it writes them, in a fixed order. Those
+    /// of the next round are among them.
+    pub fn leading_words(&self) -> Vec<(&str, WordKind)> {
+        let known = (self.known.iter())
+            .flat_map(|(name, scopes)| scopes.values().map(|it| (&**name, it.kind)));
+        let mut words = Vec::from_iter(known.chain(self.fresh.iter().map(|it| (&*it.0, it.2))));
+        words.retain(|it| it.1 != WordKind::Shaping);
+        words.push(("device_overlay", WordKind::Attribute));
+        words.extend(["include", "path"].map(|it| (it, WordKind::Shaping)));
+        words.sort_unstable_by_key(|&(name, kind)| (name, kind as u8));
+        words
+    }
+
+    /// The kind of `name`, if it is a word of any kind.
+    pub fn any_kind(&self, name: &str, package: PackageId) -> Option<WordKind> {
+        let built_in = (SHAPING.contains(&name) && name != "path").then_some(WordKind::Shaping);
+        self.get(name, package).map(|it| it.kind).or(built_in)
+    }
+
     /// The kind of `name`, if it is a word that declares.
     pub fn kind(&self, name: &str, package: PackageId) -> Option<WordKind> {
         let kind = self.get(name, package)?.kind;
@@ -142,7 +163,10 @@ impl Vocabulary {
         let is_shaping = |name| name == "include" || self.get(name, items.package_of(id)).is_some();
         let shapes = tokens
             .windows(2)
-            .any(|it| it[1] == "!" && is_shaping(it[0]))
+            .any(|it| matches!(it[1], "!" | "," | ")") && is_shaping(it[0]))
+            || tokens
+                .windows(3)
+                .any(|it| matches!(it, [">", "]", "!"] | ["~", _, "!"]))
             || tokens.contains(&"compile_error") && tokens.contains(&"cfg")
             || tokens.contains(&"mod") && tokens.windows(2).any(|it| it == ["path", "="]);
         shapes.then_some(WordKind::Shaping)

@@ -1,14 +1,20 @@
-//! Expands `macro_rules!`, from text to text.
+//! Expands `macro_rules!`, and the procedural macros `paste!` and `seq!`, from text to text.
 //!
 //! Hygiene is left out: it applies to local variables and labels, and no finding depends on those.
 
 mod matcher;
+mod paste;
 mod rules;
+mod seq;
+mod splice;
 #[cfg(test)]
 mod tests;
 mod transcribe;
 
+pub use paste::paste;
 pub use rules::Rules;
+pub use seq::seq;
+use splice::Splicer;
 
 use super::text::Span;
 use super::text::lexer::Cursor;
@@ -21,6 +27,8 @@ pub struct Expansion {
     pub text: String,
     /// Where each part of the text was copied from, in order.
     pub pieces: Vec<Piece>,
+    /// For each name that was put together: where it starts, and a token of the call in it. In order.
+    pub joined: Vec<(u32, Span)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +53,8 @@ pub enum Failure {
     /// The allowance ran out.
     TooLarge,
     BadDefinition,
+    /// `paste!` or `seq!` would refuse its arguments, or only a build could tell what they give.
+    BadArguments,
 }
 
 impl Failure {
@@ -54,6 +64,7 @@ impl Failure {
             Failure::BadRepetition => "the macro's repetitions do not fit its variables",
             Failure::TooLarge => "it expands to more than the limit",
             Failure::BadDefinition => "the macro's definition could not be read",
+            Failure::BadArguments => "its arguments could not be evaluated",
         }
     }
 }
@@ -98,6 +109,15 @@ impl Macro<'_> {
 }
 
 impl Expansion {
+    /// The tokens of the call that the name at `span` was put together from.
+    pub fn parts(&self, span: Span) -> impl Iterator<Item = Span> {
+        let first = self.joined.partition_point(|it| it.0 < span.start);
+        let own = self.joined[first..]
+            .iter()
+            .take_while(move |it| it.0 == span.start);
+        own.map(|it| it.1)
+    }
+
     /// Where `span` was copied from, if that is one piece.
     pub fn origin(&self, span: Span) -> Option<(Side, Span)> {
         let after = self.pieces.partition_point(|piece| piece.at <= span.start);

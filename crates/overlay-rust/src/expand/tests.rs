@@ -95,3 +95,47 @@ fn doc_comments_are_attributes() {
     );
     assert_eq!(squeezed(&expanded), r#"[doc=""][doc=""][c]x"#);
 }
+
+/// Each case is expanded by the real crate too, into a `stringify!`.
+macro_rules! like_the_crate {
+    ($($name:ident: $ours:path, $theirs:path, $({ $($call:tt)* })*)*) => {$(
+        #[test]
+        fn $name() {
+            use $theirs as theirs;
+            $(
+                let call = stringify!($($call)*);
+                let ours = $ours(call, Span::whole(call), &mut Allowance(1 << 20)).unwrap().text;
+                let expected: &[&str] = &theirs! { $($call)* };
+                let expected = expected.iter().map(|it| format!("stringify!({it}),"));
+                assert_eq!(tokens(&ours), tokens(&format!("[{}]", String::from_iter(expected))));
+            )*
+        }
+    )*};
+}
+
+fn tokens(text: &str) -> Vec<String> {
+    let tokens = flat(text, Span::whole(text));
+    tokens.map(|token| token.span.of(text).into()).collect()
+}
+
+like_the_crate! {
+    paste: super::paste, paste::paste,
+        { [stringify!(fn [<sin _f32>]() {} [<a 1 "b-c" _ r#fn>] [<'a b>] [a < b] x[<y>]),] }
+        { [stringify!([<ABc_dE:lower>] [<ABc_dE:upper>] [<ABc_dE:snake>] [<_aBC__de_:camel>]),] }
+        { [stringify!([<get_ FastMath:snake:upper _x>] ({ [[<deep er>]] })),] }
+        { [stringify!(#[doc = "a " b:upper "c"] #[cfg(all(feature = "x" y))] #[a = b] #[c([<d e>])]),] }
+    pastey: super::paste, pastey::paste,
+        { [stringify!(fn [<sin _f32>]() {} [<a 1 "b" _ r#fn>] [<# lo op>] [<a 'b'>]),] }
+        { [stringify!([<_aBC__de_:upper_camel>] [<_aBC__de_:lower_camel>] [<_aBC__de_:camel_edge>]),] }
+        { [stringify!([<ABc_dE:snake>] [<vec_f32:replace("f32", "f64") _x>] [<aba:replace(a, c)>]),] }
+    seq: super::seq, seq_macro::seq,
+        { N in 0..3 { [#(stringify!(fn id~N() -> u32 { N + M } a~M),)*] } }
+        { N in 1..=2 { [stringify!(N), #(stringify!(x.N),)* #(stringify!([N]),)*] } }
+        { N in 08..=11 { [#(stringify!(a~N N),)*] } }
+        { N in 0x09..0x0C { [#(stringify!(a~N N),)*] } }
+        { N in 0b01..0b11u8 { [#(stringify!(a~N N),)*] } }
+        { N in 'a'..='c' { [#(stringify!(x~N N),)*] } }
+        { N in b'x'..=b'z' { [#(stringify!(x~N N),)*] } }
+        { N in 2..2 { [#(stringify!(N),)*] } }
+        { N in 7..8 { [stringify!(whole~N),] } }
+}

@@ -17,10 +17,10 @@ use super::{
 use crate::limits;
 use crate::sources::SourceId;
 use crate::text::branches::branches;
-use crate::text::imports::{NamePath, imports, to_name};
-use crate::text::lexer::{Cursor, Kind, string_value, unraw, words};
-use crate::text::outline::{self, Context, Outline, Shape, outline};
-use crate::text::{self, Span, attributes};
+use crate::text::imports::{imports, to_name};
+use crate::text::lexer::{unraw, words};
+use crate::text::outline::{Context, Outline, Shape, outline};
+use crate::text::{self, Span, strings};
 
 impl Scope {
     pub(super) fn new(
@@ -151,7 +151,7 @@ fn enter(items: &mut Items, id: ItemId) {
             // An exported macro appears at the root, wherever it is defined.
             items.revision += u32::from(item.attributes.of(&text).contains("macro_export"));
         }
-        Shape::MacroCall => enter_call(items, id, &text),
+        Shape::MacroCall => enter_call(items, id),
         Shape::ExternBlock => {
             let mut chunk = in_place_of(items, id, Cond::ALWAYS);
             chunk.context = Context::Block;
@@ -161,27 +161,39 @@ fn enter(items: &mut Items, id: ItemId) {
     }
 }
 
-fn enter_call(items: &mut Items, call: ItemId, text: &str) {
+fn enter_call(items: &mut Items, call: ItemId) {
     let (path, scope) = (items.callee(call), items.scope_of(call));
     let macros = &items.crates[&items.crate_of(call)].macros;
-    let is_standard = match &path.segments[..] {
+    let is_built_in = match &path.segments[..] {
+        _ if matches!(path.last(), "cfg_if" | "cfg_select") => true,
         [name] => !macros.contains_key(name),
         [first, ..] => matches!(&**first, "core" | "std"),
         [] => false,
     };
-    if let Some(branches) = branches(text, path.last(), items.item(call).inside()) {
+    if !(is_built_in && carry_out(items, call, path.last())) {
+        items.scopes[scope].new_calls.push(call);
+    }
+}
+
+/// Does what the built-in macro `name` does to the tree. Tells whether it is such a macro.
+pub fn carry_out(items: &mut Items, call: ItemId, name: &str) -> bool {
+    let (text, scope) = (items.text(call), items.scope_of(call));
+    let branches = branches(&text, name, items.item(call).inside());
+    if branches.is_none() && !matches!(name, "include" | "compile_error") {
+        return false;
+    }
+    items.nodes[call].expansion = Some(Ok(()));
+    if let Some(branches) = branches {
         for (content, cond) in items.cfg(call).branches(&branches) {
             let chunk = in_place_of(items, call, cond);
             add_span(items, chunk, content);
         }
-    } else if is_standard && path.last() == "include" {
+    } else if name == "include" {
         items.scopes[scope].is_incomplete |= include(items, call).is_none();
-    } else if is_standard && path.last() == "compile_error" {
-        guard(items, call);
     } else {
-        return items.scopes[scope].new_calls.push(call);
+        guard(items, call);
     }
-    items.nodes[call].expansion = Some(Ok(()));
+    true
 }
 
 fn guard(items: &mut Items, call: ItemId) {
@@ -202,8 +214,11 @@ fn guard(items: &mut Items, call: ItemId) {
 /// `None` if the file could not be read.
 fn include(items: &mut Items, call: ItemId) -> Option<ItemRange> {
     let Some(path) = string(items, call, items.item(call).inside()) else {
-        if items.chunk(call).context == Context::Module {
-            unread::at_name(items, call, (Subject::Include, Cause::Generated));
+        match items.chunk(call).context {
+            Context::Module => {
+                _ = unread::at_name(items, call, (Subject::Include, Cause::Generated))
+            }
+            Context::Block => items.generated_expressions.push(call),
         }
         return None;
     };
@@ -220,26 +235,8 @@ fn include(items: &mut Items, call: ItemId) -> Option<ItemRange> {
     Some(add_span(items, chunk, code))
 }
 
-/// The value of a string in the item `id`: a literal, or `concat!` and `env!` where no build is
-/// needed for them.
+/// The value of a string in the item `id`, if no build is needed to tell it.
 pub(super) fn string(items: &Items, id: ItemId, span: Span) -> Option<String> {
-    let text = items.text(id);
-    let mut cursor = Cursor::new(&text, span);
-    match cursor.kind() {
-        Kind::Literal => return string_value(cursor.token.span.of(&text)),
-        Kind::Group(b'(') => return string(items, id, cursor.token.inside()),
-        _ => {}
-    }
-    let call = outline::item(&mut cursor).filter(|it| it.shape == Shape::MacroCall)?;
-    let parts = attributes::split_at_commas(&text, call.inside());
-    let mut parts = parts.map(|part| string(items, id, part));
-    match NamePath::read(&text, call.name).last() {
-        "concat" => parts.collect(),
-        "stringify" => Some(Cursor::new(&text, call.inside()).eat_name()?.into()),
-        "env" if parts.next()?? == "CARGO_MANIFEST_DIR" => {
-            let package = items.project.package(items.package_of(id));
-            package.dir.to_str().map(String::from)
-        }
-        _ => None,
-    }
+    let package = items.project.package(items.package_of(id));
+    strings::evaluate(&items.text(id), span, &package.dir)
 }

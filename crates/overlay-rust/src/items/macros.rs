@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::unread;
 use super::{ItemId, Items, collect};
-use crate::expand::{Allowance, Failure, Macro, Rules};
+use crate::expand::{self, Allowance, Failure, Macro, Rules};
 use crate::limits;
 use crate::sources::SourceId;
 use crate::text::Span;
@@ -22,6 +22,16 @@ pub(super) struct Expander {
     rules: FxHashMap<ItemId, Option<Rc<Rules>>>,
     /// What is left for each outermost call.
     allowances: FxHashMap<ItemId, Allowance>,
+    /// The builds for which each call has been expanded.
+    covered: FxHashMap<ItemId, Cond>,
+}
+
+/// A macro that can be expanded.
+#[derive(Clone, Copy)]
+pub enum Expandable {
+    Rules(ItemId),
+    Paste,
+    Seq,
 }
 
 /// A macro call, which need not be an item.
@@ -32,12 +42,23 @@ pub struct Call {
     pub arguments: Span,
 }
 
-/// Expands the item `id` once for each `macro_rules!` that it means in some builds.
-pub fn expand_item(items: &mut Items, id: ItemId, definitions: &[(ItemId, Cond)]) {
-    if definitions.is_empty() || items.nodes[id].expansion.is_some() {
+/// Expands the item `id` once for each macro that it means in some builds. Builds for which it has
+/// been expanded before are left as they are.
+pub fn expand_item(items: &mut Items, id: ItemId, definitions: &[(Expandable, Cond)]) {
+    let covered = items.expander.covered.get(&id).copied();
+    let is_built_in = covered.is_none() && items.nodes[id].expansion.is_some();
+    if definitions.is_empty() || is_built_in || covered == Some(Cond::ALWAYS) {
         return;
     }
-    items.nodes[id].expansion = Some(Ok(()));
+    let covered = covered.unwrap_or(Cond::NEVER);
+    let all = items
+        .builds()
+        .any(definitions.iter().map(|it| it.1).chain([covered]));
+    if covered != Cond::NEVER && items.builds().implies(all, covered) {
+        return;
+    }
+    items.expander.covered.insert(id, all);
+    items.nodes[id].expansion.get_or_insert(Ok(()));
     let outermost = items.chunk(id).outermost.unwrap_or(id);
     let call = Call {
         source: items.source_of(id),
@@ -47,6 +68,10 @@ pub fn expand_item(items: &mut Items, id: ItemId, definitions: &[(ItemId, Cond)]
     for &(definition, cond) in definitions {
         if items.abandoned.contains(&outermost) {
             break;
+        }
+        let cond = items.builds().and(cond, !covered);
+        if cond == Cond::NEVER {
+            continue;
         }
         let left = items.expander.allowances.remove(&outermost);
         let mut left = left.unwrap_or_else(|| allowance(items));
@@ -77,8 +102,24 @@ pub fn allowance(items: &Items) -> Allowance {
     Allowance(limits::EXPANSION / if is_rationed { 100 } else { 1 })
 }
 
-/// The text that the `macro_rules!` at `definition` makes of `call`.
+/// The text that `definition` makes of `call`.
 pub fn expand(
+    items: &mut Items,
+    definition: Expandable,
+    call: Call,
+    allowance: &mut Allowance,
+) -> Result<SourceId, Failure> {
+    allowance.spend(OVERHEAD)?;
+    let text = &items.sources[call.source].text;
+    let expansion = match definition {
+        Expandable::Rules(rules) => return expand_rules(items, rules, call, allowance),
+        Expandable::Paste => expand::paste(text, call.arguments, allowance)?,
+        Expandable::Seq => expand::seq(text, call.arguments, allowance)?,
+    };
+    Ok((items.sources).add_expansion(expansion, call.source, call.source, call.name))
+}
+
+fn expand_rules(
     items: &mut Items,
     definition: ItemId,
     call: Call,
@@ -95,7 +136,6 @@ pub fn expand(
         krate: items.crates.get_index_of(&krate).unwrap_or_default(),
         edition: items.project.krate(krate).edition,
     };
-    allowance.spend(OVERHEAD)?;
     let sources = &mut items.sources;
     let expansion = definition.expand(&sources[call.source].text, call.arguments, allowance)?;
     Ok(sources.add_expansion(expansion, written, call.source, call.name))

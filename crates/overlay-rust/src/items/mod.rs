@@ -125,6 +125,8 @@ pub struct Items<'t> {
     pub nodes: Arena<ItemNode>,
     pub imports: Arena<Rc<Import>>,
     pub unread: unread::Log,
+    /// The `include!` calls inside blocks whose files only a build can name.
+    pub generated_expressions: Vec<ItemId>,
     /// Grows whenever a name that was not found before might be found now.
     pub revision: u32,
     blocks: FxHashMap<(ItemId, SourceId, Span), ItemRange>,
@@ -146,6 +148,7 @@ impl<'t> Items<'t> {
             nodes: Arena::new(),
             imports: Arena::new(),
             unread: unread::Log::default(),
+            generated_expressions: Vec::new(),
             revision: 0,
             blocks: FxHashMap::default(),
             expander: macros::Expander::default(),
@@ -198,6 +201,11 @@ impl<'t> Items<'t> {
 
     pub fn place(&self, id: ItemId, span: Span) -> Place {
         self.sources.place(self.source_of(id), span)
+    }
+
+    /// Where the name at `span` was typed, if a macro has put it into the item.
+    pub fn naming_place(&self, id: ItemId, span: Span) -> Option<Place> {
+        self.sources.naming_place(self.source_of(id), span)
     }
 
     pub fn name_place(&self, id: ItemId) -> Place {

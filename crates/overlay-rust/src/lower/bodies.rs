@@ -261,7 +261,7 @@ impl Walk<'_, '_> {
             name,
             arguments,
         };
-        for (definition, cond) in definitions.items() {
+        for (definition, cond) in definitions.macros(items) {
             let expanded = match spot.depth > limits::RECURSION {
                 true => Err(Failure::TooLarge),
                 false => macros::expand(items, definition, call, &mut self.allowance),

@@ -41,8 +41,16 @@ fn enter_unread_code(cx: &mut Context) {
     for stack in cx.model.stacks.values() {
         (of_stacks.entry(stack.unit).or_default()).extend(&stack.waivers);
     }
+    let mut exposure = discover::Exposure::default();
     for fact in std::mem::take(&mut cx.items.unread.facts) {
-        if fact.matters_anywhere || uses_attributes(&mut cx.items, fact.krate) {
+        let (project, package) = (
+            &cx.items.project,
+            cx.items.project.krate(fact.krate).package,
+        );
+        if fact.cause == Cause::Generated && project.trusts(&project.package(package).name) {
+            continue;
+        }
+        if fact.matters_anywhere || exposure.has(&mut cx.resolver(), package) {
             let unit = cx.unit(fact.krate);
             let waivers = of_stacks.get(&unit).filter(|_| !fact.is_broken_text());
             cx.model.unread.push(Unread {
@@ -55,12 +63,6 @@ fn enter_unread_code(cx: &mut Context) {
             });
         }
     }
-}
-
-fn uses_attributes(items: &mut Items, krate: CrateId) -> bool {
-    let files = items.survey.files_of(items.project.krate(krate).package);
-    files.iter().any(|file| file.may_declare())
-        || (items.project.externs(krate).iter()).any(|it| it.package_name == "device-overlay")
 }
 
 fn enter_unread_packages(cx: &mut Context) {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::context::{Attributed, Context};
 use crate::discover::Site;
 use crate::items::ItemId;
-use crate::resolve::Def;
+use crate::resolve::{Def, Namespace};
 use crate::syntax::Path;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,7 +55,11 @@ pub fn named<T>(
 ) -> Named<T> {
     let shown = |cx: &Context| cx.shown(at.item, path.span);
     let (mut found, mut is_complete, mut accounted) = (Vec::new(), true, Vec::new());
-    for (def, cond) in cx.resolve_type(at.item, &path.names).0 {
+    for (def, cond) in cx
+        .resolver()
+        .resolve_required(at.item, &path.names, Namespace::Type)
+        .0
+    {
         for (declared, own) in cx.declarations.of(&def) {
             let cond = cx.and(cond, own);
             accounted.push(cond);
@@ -65,7 +69,13 @@ pub fn named<T>(
                 None => cx.refuse(at, path.span, cond, refusal(Some(declared), &shown(cx))),
             }
         }
-        let unknown = (def == Def::Unknown).then_some(Cause::OtherUnread);
+        let is_unknown = match def {
+            Def::Item(item) => {
+                cx.declarations.of(&def).is_empty() && cx.resolver().has_unknown_attribute(item)
+            }
+            _ => def == Def::Unknown,
+        };
+        let unknown = is_unknown.then_some(Cause::OtherUnread);
         if let Some(cause) = def.absence().or(unknown) {
             accounted.push(cond);
             is_complete &= !cx.builds().possible(cx.and(at.cond, cond));

@@ -168,6 +168,7 @@ impl<'a, 't> Pass<'a, 't> {
                         table,
                         unit,
                         place: self.cx.items.place(at.item, written.name_span),
+                        named_at: self.cx.items.naming_place(at.item, written.name_span),
                         declaration: self.declared,
                         cond: self.cx.builds().all([cond, exists, choice]),
                         binding: Binding::ByName(signature.clone().filter(|_| is_fixed)),

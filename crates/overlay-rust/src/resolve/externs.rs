@@ -28,6 +28,28 @@ pub(super) fn in_prelude(items: &mut Items, krate: CrateId, name: &str) -> Meani
     meanings
 }
 
+/// The absent dependencies that may have declarations. Their libraries may have any name.
+pub(super) fn unnamed(items: &mut Items, krate: CrateId) -> Meanings {
+    let externs = items.project.externs(krate);
+    let absent = externs.iter().filter_map(|it| {
+        let of_package = it.package.and_then(|id| absence_of_declarations(items, id));
+        Some((
+            unavailable(&it.package_name, it.absence.as_deref().or(of_package)?).globbed(),
+            it.cond,
+        ))
+    });
+    Meanings(absent.collect())
+}
+
+/// Why the package could not be read, if it reaches `device-overlay`. Those have all been tried.
+fn absence_of_declarations<'a>(items: &'a Items, package: PackageId) -> Option<&'a str> {
+    let package = items.project.package(package);
+    package
+        .absence
+        .as_deref()
+        .filter(|_| package.reaches_overlay)
+}
+
 pub(super) fn extern_crate(items: &mut Items, id: ItemId) -> Meanings {
     let (krate, name) = (items.crate_of(id), Name::from(items.name(id)));
     match &*name {
@@ -42,8 +64,17 @@ fn dependency(items: &mut Items, krate: CrateId, name: &str) -> Meanings {
         let def = match (&*found.package_name, found.package) {
             ("device-overlay" | "device-overlay-macros", _) => Def::Overlay,
             (_, Some(package)) if items.project.is_open(package) => root(items, package),
+            (name, Some(package)) if let Some(reason) = absence_of_declarations(items, package) => {
+                unavailable(name, reason)
+            }
             (_, Some(package)) => Def::outside(Outside::Closed(package)),
-            (package, None) => unavailable(package, "Cargo could not resolve it"),
+            (package, None) => unavailable(
+                package,
+                found
+                    .absence
+                    .as_deref()
+                    .unwrap_or("Cargo could not resolve it"),
+            ),
         };
         meanings.add(items.builds(), Meanings::always(def), found.cond);
     }

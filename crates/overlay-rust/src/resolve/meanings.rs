@@ -5,7 +5,8 @@ use std::rc::Rc;
 use overlay_cargo::PackageId;
 use overlay_model::{Builds, Cause, Cond};
 
-use crate::items::{ItemId, ScopeId, unread};
+use crate::items::macros::Expandable;
+use crate::items::{ItemId, Items, ScopeId, unread};
 use crate::syntax::Role;
 use crate::text::imports::Name;
 
@@ -68,6 +69,12 @@ impl Meanings {
         })
     }
 
+    /// Those that are macros which can be expanded.
+    pub fn macros(&self, items: &Items) -> Vec<(Expandable, Cond)> {
+        let expandable = |(def, cond): &(Def, Cond)| Some((def.as_macro(items)?, *cond));
+        self.0.iter().filter_map(expandable).collect()
+    }
+
     /// Whether it has no certain meaning in any build.
     pub fn is_doubtful(&self) -> bool {
         self.0.iter().all(|(def, _)| def.is_doubtful())
@@ -107,6 +114,29 @@ impl Meanings {
 impl Def {
     pub fn is_doubtful(&self) -> bool {
         matches!(self, Def::Unknown) || matches!(self, Def::Foreign(foreign) if foreign.is_guess)
+    }
+
+    /// How to expand it, given that it is in the macro namespace.
+    pub fn as_macro(&self, items: &Items) -> Option<Expandable> {
+        let foreign = match self {
+            Def::Item(rules) => return Some(Expandable::Rules(*rules)),
+            Def::Foreign(foreign) => foreign,
+            _ => return None,
+        };
+        let package = match &foreign.krate {
+            Outside::Procedural(id) | Outside::Closed(id) => {
+                let package = items.project.package(*id);
+                (!package.is_local).then_some(package.name.as_str())?
+            }
+            Outside::Unavailable { package, .. } => package,
+            Outside::Standard => return None,
+        };
+        match (package, &**foreign.path.last()?) {
+            ("paste" | "pastey", "paste") => Some(Expandable::Paste),
+            ("paste" | "pastey", "item" | "expr") if !foreign.is_guess => Some(Expandable::Paste),
+            ("seq-macro", "seq") => Some(Expandable::Seq),
+            _ => None,
+        }
     }
 
     /// Why it could not be followed, if it leads into a package whose source cannot be had.

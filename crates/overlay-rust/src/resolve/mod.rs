@@ -17,22 +17,27 @@ mod externs;
 mod globs;
 mod macro_scope;
 mod meanings;
+mod opaque;
 pub mod search;
 
 use std::rc::Rc;
 
+use overlay_cargo::PackageId;
 use overlay_model::{Builds, Cond};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 pub use globs::is_visible_from;
 pub use meanings::{Def, Meanings, Namespace, Outside};
 
 use crate::expand::CRATE_PREFIX;
-use crate::items::{Binding, ImportId, ItemId, Items, ScopeId, ScopeKind, macros, modules};
+use crate::items::{
+    Binding, ImportId, ItemId, Items, ScopeId, ScopeKind, collect, macros, modules,
+};
 use crate::limits;
 use crate::syntax::Role;
+use crate::text::attributes;
 use crate::text::imports::{Name, NamePath};
-use crate::text::lexer::words;
+use crate::text::invocations::is_standard;
 use crate::text::outline::Shape;
 use globs::Viewer;
 
@@ -44,8 +49,7 @@ pub struct Resolutions {
     /// The imports being resolved, and whether a cycle has come back to each.
     underway: FxHashMap<(ImportId, Namespace), bool>,
     innermost: Option<ImportId>,
-    /// The words in each scope's macro calls that could not be expanded.
-    in_opaque_calls: FxHashMap<ScopeId, FxHashSet<Name>>,
+    opaque: opaque::OpaqueMacros,
     globs: globs::Globs,
     prelude: macro_scope::Prelude,
 }
@@ -69,32 +73,121 @@ impl<'r, 't> Resolver<'r, 't> {
         self.resolve_as(at, path, namespace, false)
     }
 
-    /// The same, reading the dependencies that the path leads into.
+    /// The same for the path of an import.
+    pub fn resolve_import(
+        &mut self,
+        at: ItemId,
+        path: &NamePath,
+        namespace: Namespace,
+    ) -> Meanings {
+        self.resolve_as(at, path, namespace, true)
+    }
+
+    /// Resolves a path that it is an error not to find. Where it finds nothing, that is certain.
+    pub fn resolve_required(
+        &mut self,
+        at: ItemId,
+        path: &NamePath,
+        namespace: Namespace,
+    ) -> Meanings {
+        let meanings = self.resolve(at, path, namespace);
+        let (within, missing) = (
+            self.items.cond_in_build(at),
+            meanings.remaining(self.builds()),
+        );
+        match self.builds().possible(self.builds().and(within, missing)) {
+            true => opaque::warily(self, |resolver| resolver.resolve(at, path, namespace)),
+            false => meanings,
+        }
+    }
+
+    /// Resolves `path`, reading the dependencies that it leads into.
     pub fn resolve_fully(&mut self, at: ItemId, path: &NamePath, namespace: Namespace) -> Meanings {
+        self.resolve_through(at, path, namespace, &|_| true)
+    }
+
+    /// The same, reading only the dependencies that `opens` picks.
+    pub fn resolve_through(
+        &mut self,
+        at: ItemId,
+        path: &NamePath,
+        namespace: Namespace,
+        opens: &dyn Fn(PackageId) -> bool,
+    ) -> Meanings {
         let meanings = self.resolve(at, path, namespace);
         let within = self.items.cond_in_build(at);
-        self.reveal(meanings, namespace, within)
+        self.reveal_where(meanings, namespace, within, opens)
     }
 
     /// Reads the dependencies that `meanings` lead into, in the builds of `within`.
     pub fn reveal(&mut self, meanings: Meanings, namespace: Namespace, within: Cond) -> Meanings {
+        self.reveal_where(meanings, namespace, within, &|_| true)
+    }
+
+    fn reveal_where(
+        &mut self,
+        meanings: Meanings,
+        namespace: Namespace,
+        within: Cond,
+        opens: &dyn Fn(PackageId) -> bool,
+    ) -> Meanings {
         let mut revealed = Meanings::default();
         for (def, cond) in meanings.0 {
             let mut found = Meanings::always(def.clone());
             if let Def::Foreign(foreign) = &def
                 && let Outside::Closed(package) = foreign.krate
+                && opens(package)
+                && def.as_macro(self.items).is_none()
             {
                 if !self.builds().possible(self.builds().and(within, cond)) {
                     continue;
                 }
                 let root = externs::open(self.items, package, foreign.is_guess);
                 found = self.follow(Meanings::always(root), &foreign.path, namespace);
-                found = limits::with_stack(|| self.reveal(found, namespace, within));
+                found = limits::with_stack(|| self.reveal_where(found, namespace, within, opens));
             }
             revealed.add(self.builds(), found, cond);
         }
         revealed.or_else(self.builds(), Meanings::default());
         revealed
+    }
+
+    /// Reads the manifests of all the dependencies of the item's crate, since a library need not be
+    /// named after its package. Tells whether one is not.
+    pub fn learn_library_names(&mut self, at: ItemId) -> bool {
+        let krate = self.items.crate_of(at);
+        let has_changed = self.items.project.open_dependencies(krate, self.items.tree);
+        self.items.revision += u32::from(has_changed);
+        has_changed
+    }
+
+    /// Whether the item has an attribute that could not be resolved, and so may be one of ours.
+    pub fn has_unknown_attribute(&mut self, item: ItemId) -> bool {
+        let text = self.items.text(item);
+        let attributes = attributes::outer(&text, self.items.item(item).attributes);
+        let mut macros = attributes
+            .iter()
+            .filter(|it| !attributes::is_inert(&text, it.path));
+        macros.any(|it| {
+            let meanings =
+                self.resolve_required(item, &NamePath::read(&text, it.path), Namespace::Macro);
+            (meanings.0.iter()).any(|(def, _)| *def == Def::Unknown || def.absence().is_some())
+        })
+    }
+
+    /// Records that a macro on or in the item, which cannot be expanded, may define names beside it.
+    pub fn may_define_any_name(&mut self, item: ItemId) {
+        self.known
+            .opaque
+            .may_define_any_name(self.items.scope_of(item));
+    }
+
+    /// Records that an attribute macro may make anything of the item.
+    pub fn may_be_anything(&mut self, item: ItemId) {
+        self.items.nodes[item].is_consumed = true;
+        self.known
+            .opaque
+            .add_words(self.items, item, self.items.item(item).name);
     }
 
     /// The items called `name` that `scope` itself declares or imports, by macros too.
@@ -120,19 +213,36 @@ impl<'r, 't> Resolver<'r, 't> {
         }
         let path = self.items.callee(call);
         let meanings = limits::with_stack(|| self.resolve(call, &path, Namespace::Macro));
-        macros::expand_item(self.items, call, &Vec::from_iter(meanings.items()));
+        self.expand_as(call, &meanings);
         if !self.items.is_expanded(call) {
-            let (text, scope) = (self.items.text(call), self.items.scope_of(call));
-            let known = self.known.in_opaque_calls.entry(scope).or_default();
-            known.extend(words(&text, self.items.item(call).inside()).map(Name::from));
+            self.known.opaque.add_call(self.items, call);
         }
     }
 
     /// Expands `call`, reading the dependency that has its macro if need be. Gives what it calls.
     pub fn expand_fully(&mut self, call: ItemId) -> Meanings {
-        let meanings = self.resolve_fully(call, &self.items.callee(call), Namespace::Macro);
-        macros::expand_item(self.items, call, &Vec::from_iter(meanings.items()));
+        let path = self.items.callee(call);
+        let mut meanings = self.resolve_fully(call, &path, Namespace::Macro);
+        let is_unknown = meanings.0.is_empty() && self.items.nodes[call].expansion.is_none();
+        if is_unknown && !is_standard(path.last()) && self.learn_library_names(call) {
+            meanings = self.resolve_fully(call, &path, Namespace::Macro);
+        }
+        self.expand_as(call, &meanings);
         meanings
+    }
+
+    fn expand_as(&mut self, call: ItemId, meanings: &Meanings) {
+        macros::expand_item(self.items, call, &meanings.macros(self.items));
+        // A built-in macro under another name.
+        for (def, _) in &meanings.0 {
+            if let Def::Foreign(it) = def
+                && it.krate == Outside::Standard
+                && let Some(name) = it.path.last()
+                && self.items.nodes[call].expansion.is_none()
+            {
+                collect::carry_out(self.items, call, name);
+            }
+        }
     }
 
     fn resolve_as(
@@ -166,7 +276,7 @@ impl<'r, 't> Resolver<'r, 't> {
                 meanings.or_else(self.builds(), outer);
                 meanings
             }
-            _ if path.is_global => externs::in_prelude(self.items, krate, first),
+            _ if path.is_global => self.in_preludes(at, first, Namespace::Type),
             _ => self.in_lexical_scope(at, first, leading, is_import),
         };
         self.follow(start, rest, namespace)
@@ -239,7 +349,15 @@ impl<'r, 't> Resolver<'r, 't> {
 
     fn in_preludes(&mut self, at: ItemId, name: &str, namespace: Namespace) -> Meanings {
         match namespace {
-            Namespace::Type => externs::in_prelude(self.items, self.items.crate_of(at), name),
+            Namespace::Type => {
+                let krate = self.items.crate_of(at);
+                match externs::in_prelude(self.items, krate, name) {
+                    found if found.0.is_empty() && self.known.opaque.is_wary() => {
+                        externs::unnamed(self.items, krate)
+                    }
+                    found => found,
+                }
+            }
             Namespace::Macro => macro_scope::in_prelude(self, at, name),
             Namespace::Value => Meanings::default(),
         }
@@ -265,6 +383,7 @@ impl<'r, 't> Resolver<'r, 't> {
         viewer: Option<Viewer>,
     ) -> (Meanings, Cond) {
         self.expand_calls_in(scope);
+        opaque::expand_if_wary(self, scope);
         self.items.scopes[scope].was_consulted = true;
         let (mut all, mut visible) = (Meanings::default(), Meanings::default());
         let bindings = self.items.scopes[scope].bindings.get(name).cloned();
@@ -284,8 +403,7 @@ impl<'r, 't> Resolver<'r, 't> {
             visible = all.clone();
         }
         let remaining = all.remaining(self.builds());
-        let opaque = self.known.in_opaque_calls.get(&scope);
-        if self.items.scopes[scope].is_incomplete || opaque.is_some_and(|it| it.contains(name)) {
+        if self.items.scopes[scope].is_incomplete || self.known.opaque.may_define(scope, name) {
             visible.add(self.builds(), Meanings::always(Def::Unknown), remaining);
         }
         (visible, remaining)

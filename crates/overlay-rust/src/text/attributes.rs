@@ -142,13 +142,15 @@ pub fn split_at_commas(text: &str, span: Span) -> impl Iterator<Item = Span> {
 }
 
 /// Whether rustc or a tool handles the attribute, so that it leaves its item as it is.
-pub fn is_inert(text: &str, attribute: &Attribute) -> bool {
+pub fn is_inert(text: &str, path: Span) -> bool {
     const BUILT_IN: &str = "allow automatically_derived bench cfg cold collapse_debuginfo coverage \
-        deny deprecated derive doc expect export_name forbid global_allocator ignore inline \
-        instruction_set link_section macro_export macro_use must_use naked no_implicit_prelude \
-        no_mangle non_exhaustive optimize panic_handler path repr should_panic target_feature test \
-        track_caller unsafe used warn";
-    let mut cursor = Cursor::new(text, attribute.path);
+        crate_name crate_type debugger_visualizer deny deprecated derive doc expect export_name \
+        feature forbid global_allocator ignore inline instruction_set link link_name link_ordinal \
+        link_section macro_export macro_use must_use naked no_builtins no_implicit_prelude no_link \
+        no_main no_mangle no_std non_exhaustive optimize panic_handler path proc_macro \
+        proc_macro_attribute proc_macro_derive recursion_limit repr should_panic target_feature \
+        test track_caller type_length_limit unsafe used warn windows_subsystem";
+    let mut cursor = Cursor::new(text, path);
     let first = cursor.eat_name().unwrap_or_default();
     if cursor.is_done() {
         BUILT_IN.split(' ').any(|name| name == first)

@@ -6,10 +6,13 @@
 pub mod attributes;
 pub mod branches;
 pub mod imports;
+pub mod invocations;
 pub mod lexer;
+pub mod mentions;
 pub mod outline;
 pub mod scan;
 pub mod skip;
+pub mod strings;
 #[cfg(test)]
 mod tests;
 

@@ -73,6 +73,13 @@ pub fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }
 
+/// Beyond ASCII a byte may be part of a space, so only ASCII rules a word out.
+pub fn is_whole_word(text: &str, word: std::ops::Range<usize>) -> bool {
+    let joins =
+        |at: usize| (text.as_bytes().get(at)).is_some_and(|&it| it.is_ascii() && is_word_byte(it));
+    !joins(word.start.wrapping_sub(1)) && !joins(word.end)
+}
+
 fn word_end(bytes: &[u8], mut at: usize) -> usize {
     loop {
         match bytes[at..] {
