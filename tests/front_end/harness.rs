@@ -34,6 +34,8 @@ pub struct Found {
     pub lint: Lint,
     pub text: String,
     pub lines: Vec<(String, usize)>,
+    /// The tokens that are labelled as naming generated overrides.
+    pub names: Vec<String>,
 }
 
 fn in_full(workspace: &str) -> String {
@@ -76,8 +78,12 @@ pub fn lint_after(workspace: &str, prepare: impl FnOnce(&Path)) -> miette::Resul
     let found = overlay_lints::run(&model, |_| true)
         .into_iter()
         .map(|finding| {
-            let marked = (finding.labels.iter()).filter(|it| !it.text.ends_with("is named here"));
-            let lines = marked.map(|label| {
+            let (names, marked): (Vec<_>, Vec<_>) =
+                (finding.labels.iter()).partition(|it| it.text.ends_with("is named here"));
+            let names = names
+                .iter()
+                .map(|it| model.files[it.place.file].text[it.place.range()].into());
+            let lines = marked.iter().map(|label| {
                 let file = &model.files[label.place.file];
                 let path = file
                     .path
@@ -100,6 +106,7 @@ pub fn lint_after(workspace: &str, prepare: impl FnOnce(&Path)) -> miette::Resul
                 lint: finding.lint,
                 text: format!("{}: {}", finding.message, labels.join("; ")),
                 lines: lines.collect(),
+                names: names.collect(),
             }
         });
     Ok(found.collect())

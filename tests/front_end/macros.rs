@@ -255,3 +255,76 @@ lists.path = "../lists"
 "##,
     );
 }
+
+#[test]
+fn built_in_macros_under_other_names() {
+    check(
+        r#"
+mod renamed;
+mod handed;
+//- app/src/renamed.rs
+use std::include as splice;
+splice!("part.in");
+//- app/src/handed.rs
+macro_rules! call { ($name:ident) => { $name!("part.in"); } }
+call!(include);
+//- app/src/part.in
+use kernels::*;
+#[device_override(table = Family)] fn sqrt(x: f32) -> f32 { x } //~ overwritten
+"#,
+    );
+}
+
+#[test]
+fn a_macro_is_not_cleared_by_its_name() {
+    check(
+        r#"
+use kernels::*;
+macro_rules! quote { ($($item:item)*) => { $($item)* } }
+quote! { #[device_override(table = Family)] fn sqrt(x: f32) -> f32 { x } } //~ overwritten
+#[device_override(table = Family)] fn sqrt(x: f32) -> f32 { x } //~ overwritten
+undefined!(sin); //~ unchecked
+"#,
+    );
+}
+
+#[test]
+fn generated_files_matter_where_the_attributes_can_be_named() {
+    check(
+        r#"
+//- facade/src/lib.rs
+use device_overlay as overlay;
+pub use overlay::*;
+//- private/src/lib.rs
+use device_overlay::*;
+const DATA: &[u8] = &include!(concat!(env!("OUT_DIR"), "/data.rs"));
+//- written/src/lib.rs
+const _: () = include!(concat!(env!("OUT_DIR"), "/block.rs")); //~ unchecked
+//- written/block.txt
+{ #[kernels::device_override(table = kernels::Family)] fn sqrt(x: f32) -> f32 { x } }
+//- exposed/Cargo.toml
+[package]
+name = "exposed"
+[dependencies]
+facade.path = "../facade"
+//- exposed/src/lib.rs
+include!(concat!(env!("OUT_DIR"), "/items.rs")); //~ unchecked
+//- shielded/Cargo.toml
+[package]
+name = "shielded"
+[dependencies]
+plain.path = "../plain"
+//- shielded/src/lib.rs
+include!(concat!(env!("OUT_DIR"), "/items.rs"));
+//- plain/Cargo.toml
+[package]
+name = "plain"
+edition = "2024"
+[dependencies]
+device-overlay = "0.1"
+//- plain/src/lib.rs
+use device_overlay::*;
+pub use std::prelude;
+"#,
+    );
+}

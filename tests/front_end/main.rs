@@ -6,6 +6,7 @@ mod support;
 mod bodies;
 mod conditions;
 mod declarations;
+mod dependencies;
 mod harness;
 mod limits;
 mod macros;
