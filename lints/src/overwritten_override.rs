@@ -108,6 +108,7 @@ fn finding(cx: &Context, rivals: &[Rival], cond: Cond) -> Finding {
         finding = finding.label(at_place[0].0.place, text);
         for (it, _) in at_place {
             finding = finding.involving(it.unit, &it.waivers);
+            finding.names.extend(it.named_at);
         }
     }
     let mut units: Vec<&str> = (rivals.iter().map(|(it, _)| cx.unit_name(it.unit))).collect();

@@ -40,7 +40,7 @@ fn write(path: &Path, text: &str) {
 }
 
 const NEGATED: &str = "#[macro_export] macro_rules! negated { ($name:ident) => {
-    #[device_overlay::device_override(table = kernels::Family, of = kernels::Math, allow(foreign_table))]
+    #[device_overlay::device_override(table = kernels::Family, of = kernels::Math)]
     fn $name(x: f32) -> f32 { -x }
 } }";
 

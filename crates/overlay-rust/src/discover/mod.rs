@@ -35,7 +35,7 @@ pub use exposure::Exposure;
 pub use orphans::Orphan;
 pub use sites::Site;
 
-use crate::items::{ItemId, Items, modules, unread};
+use crate::items::{ItemId, Items, macros, modules, unread};
 use crate::limits;
 use crate::resolve::Resolver;
 use crate::resolve::search::{enter_blocks, open_everything};
@@ -230,7 +230,9 @@ impl<'r, 't> Discovery<'r, 't> {
         if self.resolver.items.is_abandoned(call) || opaque::is_quoting(&mut self.resolver, call) {
             return;
         }
-        self.resolver.expand_fully(call);
+        if !macros::is_expanded_for_all_builds(self.resolver.items, call) {
+            self.resolver.expand_fully(call);
+        }
         self.calls.insert(call);
         if self.resolver.items.nodes[call].expansion.is_none() {
             self.stuck.insert(call);

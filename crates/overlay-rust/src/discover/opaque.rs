@@ -4,7 +4,7 @@ use overlay_model::{Cause, Cond, Subject};
 
 use super::dependencies::Dependencies;
 use super::vocabulary::{Vocabulary, WordKind};
-use crate::items::{ItemId, Items, unread};
+use crate::items::{ItemId, Items, macros, unread};
 use crate::resolve::{Def, Meanings, Namespace, Outside, Resolver};
 use crate::text::Span;
 use crate::text::attributes::{self, Attribute, split_at_commas};
@@ -30,6 +30,9 @@ impl Opaque<'_, '_, '_> {
             let declares = self.words.mentions(items, call, items.item(call).proper());
             let what = (subject, Cause::MacroFailed(failure.reason().into()));
             unread::at_name(items, call, what).matters_anywhere = declares;
+            return;
+        }
+        if macros::is_expanded_for_all_builds(items, call) {
             return;
         }
         let mut meanings = self.resolver.resolve_fully(call, &path, Namespace::Macro);
@@ -69,12 +72,14 @@ impl Opaque<'_, '_, '_> {
         for scope in Vec::from_iter(items.ancestors(items.scope_of(call))) {
             self.resolver.expand_calls_in(scope);
         }
-        if self.resolver.expand_fully(call).0.is_empty()
-            && self
-                .resolver
-                .resolve_required(call, &path, Namespace::Macro)
-                .0
-                .is_empty()
+        if !self.resolver.expand_fully(call).0.is_empty() {
+            return;
+        }
+        // Or the call of a dependency's macro may.
+        if (self
+            .resolver
+            .resolve_required(call, &path, Namespace::Macro))
+        .is_doubtful()
         {
             let subject = Subject::MacroCall(format!("{}!", path.last()));
             self.report(

@@ -45,12 +45,10 @@ pub struct Call {
 /// Expands the item `id` once for each macro that it means in some builds. Builds for which it has
 /// been expanded before are left as they are.
 pub fn expand_item(items: &mut Items, id: ItemId, definitions: &[(Expandable, Cond)]) {
-    let covered = items.expander.covered.get(&id).copied();
-    let is_built_in = covered.is_none() && items.nodes[id].expansion.is_some();
-    if definitions.is_empty() || is_built_in || covered == Some(Cond::ALWAYS) {
+    if definitions.is_empty() || is_expanded_for_all_builds(items, id) {
         return;
     }
-    let covered = covered.unwrap_or(Cond::NEVER);
+    let covered = (items.expander.covered.get(&id).copied()).unwrap_or(Cond::NEVER);
     let all = items
         .builds()
         .any(definitions.iter().map(|it| it.1).chain([covered]));
@@ -94,6 +92,12 @@ pub fn expand_item(items: &mut Items, id: ItemId, definitions: &[(Expandable, Co
             }
         }
     }
+}
+
+/// Whether the macro of `call` has been found for every build, so that it can have no other.
+pub fn is_expanded_for_all_builds(items: &Items, call: ItemId) -> bool {
+    let covered = items.expander.covered.get(&call);
+    items.nodes[call].expansion.is_some() && covered.is_none_or(|&it| it == Cond::ALWAYS)
 }
 
 /// For one call in a file, with all the calls that it leads to.
