@@ -341,6 +341,31 @@ fn a_new_feature_is_seen_though_the_lock_has_no_overlays() {
 }
 
 #[test]
+fn code_that_uses_an_attribute_makes_new_features_matter() {
+    if !is_isolated() {
+        return;
+    }
+    let optional = "[dependencies]\ndevice-overlay = { version = '0.1', optional = true }";
+    let (remote, url) = repository("kit", "1.0.0", optional);
+    let scratch = locked(&format!("kit.git = '{url}'"));
+    scratch.append("app/Cargo.toml", "kit.features = ['device-overlay']");
+    let load = |code: &str| {
+        scratch
+            .write("app/src/lib.rs", code)
+            .sh("rm -rf \"$CARGO_HOME/git\"");
+        scratch.load()
+    };
+    let (used, unused) = (
+        "#[kit::overridable] trait A {}",
+        "/// It is overridable.\nfn get_device_override() {}",
+    );
+    assert_eq!(load(used).searched_names(), ["app 0.1.0", "kit 1.0.0"]);
+    drop(remote);
+    assert!(load(unused).unavailable().is_empty());
+    assert_eq!(load(used).unavailable()[0].name, "kit");
+}
+
+#[test]
 fn what_one_fetch_would_bring_is_one_finding_in_a_member() {
     if !is_isolated() {
         return;

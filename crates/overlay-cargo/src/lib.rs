@@ -2,6 +2,12 @@
 //!
 //! Manifests and the lock file are read directly. Cargo runs only to bring the lock file up to date
 //! and to download sources, and never on the user's own files.
+//!
+//! 1. `workspace` reads the members, and the packages that they reach by a path.
+//! 2. `external` adds the packages from git and registries, as the lock file has them.
+//! 3. `packages` *opens* an external package when its code is needed: it finds or downloads the
+//!    source, and reads the manifest. Local packages are open from the start.
+//! 4. `conditions` answers, as the front end asks, in which builds a crate or a `cfg` option is on.
 
 mod build_script;
 mod conditions;

@@ -7,7 +7,7 @@ use miette::IntoDiagnostic;
 
 use crate::config::Config;
 use crate::dependency::Patch;
-use crate::external::{self, Context, LOCK_FILE_NAME, Lock, Sources};
+use crate::external::{self, CargoSetup, LOCK_FILE_NAME, Lock, SourceFolders};
 use crate::graph::Graph;
 use crate::packages::Packages;
 use crate::profiles::Profiles;
@@ -49,7 +49,7 @@ pub(crate) fn load(request: &Request, tree: &Tree) -> miette::Result<Loaded> {
         remarks: Vec::from_iter(workspace::misplaced_settings(&graph, &root)),
         root: root.dir,
         profiles,
-        packages: Packages::new(graph, manifests, Sources::new(cx)),
+        packages: Packages::new(graph, manifests, SourceFolders::new(cx)),
     })
 }
 
@@ -59,7 +59,7 @@ fn read_local(
     offline: bool,
     manifests: &Manifests,
     tree: &Tree,
-) -> miette::Result<(Root, Context, Graph)> {
+) -> miette::Result<(Root, CargoSetup, Graph)> {
     let root = manifests.root(start, tree)?;
     let mut config = Config::read(&working_dir(start, &root.dir))?;
     let patches = Patch::all(&root.manifest.patch, &root.manifest.replace, &root.dir);
@@ -71,7 +71,7 @@ fn read_local(
     let overrides = Vec::from_iter(overrides.map(|it| it.1));
     let all_patches = config.patches.iter_mut().chain(&mut patches).collect();
     let graph = workspace::load(&root, start, all_patches, &overrides, manifests, tree)?;
-    let cx = Context::new(config, patches, heeds_rust_version(&root, &graph), offline);
+    let cx = CargoSetup::new(config, patches, heeds_rust_version(&root, &graph), offline);
     Ok((root, cx, graph))
 }
 

@@ -1,14 +1,11 @@
 //! Every package of a project: which ones have been read, and which are absent and why.
-//!
-//! A package is *open* once its manifest has been read. Local packages are open from the start.
-//! External ones are known from the lock file, and are opened when something needs their source.
 
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
 use crate::dependency::{Dependency, DependencyKind, Source};
-use crate::external::{Sources, UNPACKED};
+use crate::external::{SourceFolders, UNPACKED};
 use crate::graph::{Graph, PackageId, is_ours};
 use crate::roots::Manifests;
 use overlay_model::closure;
@@ -28,11 +25,11 @@ pub struct Unavailable {
 pub(crate) struct Packages {
     pub graph: Graph,
     manifests: Manifests,
-    sources: Sources,
+    sources: SourceFolders,
 }
 
 impl Packages {
-    pub fn new(mut graph: Graph, manifests: Manifests, sources: Sources) -> Packages {
+    pub fn new(mut graph: Graph, manifests: Manifests, sources: SourceFolders) -> Packages {
         for id in graph.ids() {
             let package = &mut graph[id];
             if package.is_local {

@@ -22,7 +22,7 @@ pub(super) fn load(
     manifests: &Manifests,
     tree: &Tree,
 ) -> miette::Result<Graph> {
-    let mut loader = Loader {
+    let mut loader = LocalPackages {
         root,
         manifests,
         tree,
@@ -41,7 +41,7 @@ pub(super) fn load(
     pending.extend(loader.read(overrides.to_vec(), false)?);
     loader.follow(pending, false)?;
 
-    let Loader {
+    let LocalPackages {
         mut graph, by_dir, ..
     } = loader;
     for id in graph.ids() {
@@ -74,7 +74,7 @@ pub(super) fn load(
     Ok(graph)
 }
 
-struct Loader<'a> {
+struct LocalPackages<'a> {
     root: &'a Root,
     manifests: &'a Manifests,
     tree: &'a Tree,
@@ -82,7 +82,7 @@ struct Loader<'a> {
     by_dir: FxHashMap<PathBuf, PackageId>,
 }
 
-impl Loader<'_> {
+impl LocalPackages<'_> {
     /// Adds the packages that are new. Unless they are `required`, missing ones are left out.
     fn read(&mut self, mut dirs: Vec<PathBuf>, required: bool) -> miette::Result<Vec<PackageId>> {
         let mut seen = FxHashSet::default();

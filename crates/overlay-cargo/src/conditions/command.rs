@@ -21,7 +21,7 @@ pub(super) struct ChosenBuild {
 }
 
 #[derive(Default)]
-struct Command {
+struct CommandLine {
     arguments: Vec<String>,
     rustflags: Vec<String>,
     /// What no flag can ask for.
@@ -29,7 +29,7 @@ struct Command {
 }
 
 pub(super) fn spell(world: World, options: &Options, build: &ChosenBuild) -> String {
-    let mut command = Command::default();
+    let mut command = CommandLine::default();
     command.select(world, build);
     command.add_target(options, build);
     command.add_flags(world, options, build);
@@ -48,7 +48,7 @@ pub(super) fn spell(world: World, options: &Options, build: &ChosenBuild) -> Str
     words.join(" ")
 }
 
-impl Command {
+impl CommandLine {
     fn add<const N: usize>(&mut self, arguments: [&str; N]) {
         self.arguments.extend(arguments.map(str::to_owned));
     }

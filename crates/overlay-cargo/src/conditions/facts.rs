@@ -44,7 +44,7 @@ pub(super) fn linked(package: PackageId) -> Fact {
 #[derive(Default)]
 pub(super) struct Facts {
     pub options: Options,
-    nodes: FxHashMap<Fact, Node>,
+    nodes: FxHashMap<Fact, FactNode>,
     rules: Vec<Rule>,
     /// The facts that have a switch, in the order of their switches.
     switched: Vec<(Switch, Fact)>,
@@ -53,7 +53,7 @@ pub(super) struct Facts {
 }
 
 #[derive(Default)]
-struct Node {
+struct FactNode {
     /// It has one once it leads to a fact that was asked for.
     switch: Option<Switch>,
     is_explored: bool,

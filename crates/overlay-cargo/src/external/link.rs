@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use semver::Version;
 
-use super::Context;
+use super::CargoSetup;
 use super::lock::{Lock, LockFile, LockedPackage};
 use crate::config::Supplier;
 use crate::dependency::{Dependency, Patch, PatchTable, Remote, Source};
@@ -21,7 +21,7 @@ pub(super) struct Need {
 
 /// What a lock file and the patches say about a [`Need`].
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Choice {
+pub(super) enum LockedAs {
     Entry(usize),
     /// The lock file has nothing for it, but a patch leads to this local package.
     Patched(PackageId),
@@ -52,7 +52,7 @@ impl Origin {
 }
 
 impl Need {
-    pub fn all(cx: &Context, graph: &Graph) -> Vec<Need> {
+    pub fn all(cx: &CargoSetup, graph: &Graph) -> Vec<Need> {
         let of_package = |owner: PackageId| {
             let dependencies = graph[owner].dependencies().iter().enumerate();
             dependencies.filter_map(move |(position, it)| match &it.source {
@@ -71,7 +71,7 @@ impl Need {
         &graph[self.owner].dependencies()[self.position]
     }
 
-    pub fn choose(&self, cx: &Context, graph: &Graph, lock: &Lock) -> Choice {
+    pub fn look_up(&self, cx: &CargoSetup, graph: &Graph, lock: &Lock) -> LockedAs {
         let (owner, dependency) = (&graph[self.owner], self.dependency(graph));
         let name = dependency.package_name();
         let own = lock
@@ -93,20 +93,20 @@ impl Need {
             ((is_patch || is_asked) && dependency.accepts(&entry.version)).then_some(rank)
         };
         if let Some((.., position)) = lock.named(name).filter_map(rank).max() {
-            return Choice::Entry(position);
+            return LockedAs::Entry(position);
         }
         let mut patched = patches().filter_map(|it| it.with.resolved);
         match patched.find(|&it| dependency.accepts(&graph[it].version)) {
-            Some(id) => Choice::Patched(id),
-            None if dependency.optional && !owner.is_member && own.is_some() => Choice::TurnedOff,
-            None => Choice::Missing,
+            Some(id) => LockedAs::Patched(id),
+            None if dependency.optional && !owner.is_member && own.is_some() => LockedAs::TurnedOff,
+            None => LockedAs::Missing,
         }
     }
 }
 
 /// The entries of `[patch]` for the package `name` from `remote`.
 fn patches_of<'a>(
-    cx: &'a Context,
+    cx: &'a CargoSetup,
     name: &'a str,
     remote: &'a Remote,
 ) -> impl Iterator<Item = &'a Patch> {
@@ -118,7 +118,7 @@ fn patches_of<'a>(
 
 /// Whether `entry`, which has the patch's name, is the package that the patch leads to.
 fn is_patch(
-    cx: &Context,
+    cx: &CargoSetup,
     graph: &Graph,
     lock: &Lock,
     patch: &Patch,
@@ -135,7 +135,7 @@ fn is_patch(
 
 /// Adds packages to the graph, each once, though they may come from two lock files.
 pub(super) struct Linker<'a> {
-    cx: &'a Context,
+    cx: &'a CargoSetup,
     graph: &'a mut Graph,
     locals: FxHashMap<String, Vec<PackageId>>,
     /// By name, version, and commit or source.
@@ -143,7 +143,7 @@ pub(super) struct Linker<'a> {
 }
 
 impl<'a> Linker<'a> {
-    pub fn new(cx: &'a Context, graph: &'a mut Graph) -> Linker<'a> {
+    pub fn new(cx: &'a CargoSetup, graph: &'a mut Graph) -> Linker<'a> {
         let mut locals: FxHashMap<String, Vec<PackageId>> = FxHashMap::default();
         for id in graph.ids() {
             locals.entry(graph[id].name.clone()).or_default().push(id);
@@ -157,11 +157,11 @@ impl<'a> Linker<'a> {
         }
     }
 
-    /// Resolves each need by its choice from `lock`, and adds all that the choices depend on.
-    pub fn link(&mut self, lock: &'a Lock, needs: &[Need], choices: &[(usize, Choice)]) {
+    /// Resolves each need to its entry in `lock`, and adds all that those entries depend on.
+    pub fn link(&mut self, lock: &'a Lock, needs: &[Need], locked_as: &[(usize, LockedAs)]) {
         let mut packages: Vec<Option<PackageId>> = vec![None; lock.entries().len()];
-        let mut pending = Vec::from_iter(choices.iter().filter_map(|it| match it.1 {
-            Choice::Entry(position) => Some(lock.replacement(position)),
+        let mut pending = Vec::from_iter(locked_as.iter().filter_map(|it| match it.1 {
+            LockedAs::Entry(position) => Some(lock.replacement(position)),
             _ => None,
         }));
         let dependencies = |position| {
@@ -188,12 +188,12 @@ impl<'a> Linker<'a> {
             package.reaches_overlay |=
                 dependencies(position).any(|it| is_ours(&lock.entries()[it].name));
         }
-        for &(need, choice) in choices {
+        for &(need, locked_as) in locked_as {
             let need = &needs[need];
-            self.graph[need.owner].dependencies_mut()[need.position].resolved = match choice {
-                Choice::Entry(position) => packages[lock.replacement(position)],
-                Choice::Patched(id) => Some(id),
-                Choice::TurnedOff | Choice::Missing => None,
+            self.graph[need.owner].dependencies_mut()[need.position].resolved = match locked_as {
+                LockedAs::Entry(position) => packages[lock.replacement(position)],
+                LockedAs::Patched(id) => Some(id),
+                LockedAs::TurnedOff | LockedAs::Missing => None,
             };
         }
     }
@@ -236,7 +236,7 @@ impl<'a> Linker<'a> {
 
 /// A patch for `entry` of which the lock has no record. Only Cargo could say whether it applies.
 fn unknown_patch<'a>(
-    cx: &'a Context,
+    cx: &'a CargoSetup,
     graph: &Graph,
     lock: &Lock,
     entry: &LockedPackage,

@@ -23,7 +23,7 @@ pub(super) use home::{UNPACKED, packages_under};
 pub(super) use link::Origin;
 pub(super) use lock::{FILE_NAME as LOCK_FILE_NAME, Lock};
 pub(super) use resolve::add_external_packages;
-pub(super) use sources::Sources;
+pub(super) use sources::SourceFolders;
 
 use crate::config::{Config, Supplier};
 use crate::dependency::{Patch, Remote};
@@ -34,8 +34,8 @@ use overlay_model::store::{self, Cache};
 /// How long an answer that depends on the state of a server is used again.
 const SERVER_ANSWER_LIFETIME: Duration = Duration::from_secs(10 * 60);
 
-/// What every question to Cargo shares.
-pub(super) struct Context {
+/// What every run of Cargo shares: its configuration, the patches, and the cache of its answers.
+pub(super) struct CargoSetup {
     pub config: Config,
     /// Those of the root manifest.
     pub patches: Vec<Patch>,
@@ -62,14 +62,14 @@ struct Kept<T> {
     answer: T,
 }
 
-impl Context {
+impl CargoSetup {
     pub fn new(
         config: Config,
         patches: Vec<Patch>,
         heeds_rust_version: bool,
         offline: bool,
-    ) -> Context {
-        Context {
+    ) -> CargoSetup {
+        CargoSetup {
             offline: offline || config.offline == Some(true),
             config,
             patches,

@@ -4,24 +4,25 @@
 //! a feature on can give a locked package a dependency, and the commit that does so is the one
 //! that a hook has to judge. So Cargo is always asked, and its answer is cached. The phases:
 //!
-//! 1. Set aside the git sources that cannot be cloned, or are not worth a clone.
+//! 1. Set aside the git sources that cannot be cloned, or whose clone could not change a verdict.
 //! 2. Have Cargo update the lock file for a [`StandIn`] with the other dependencies.
 //! 3. If that fails, try each source alone, set aside those that fail, and ask once more.
-//! 4. Link each dependency by Cargo's answer, or by the user's lock file if it has no answer.
-//!    What that leaves in doubt is recorded as an absence.
+//! 4. Look each dependency up in Cargo's answer, or in the user's lock file if Cargo gave none.
+//!    A dependency that the lock file cannot settle is marked absent, which becomes a finding.
 
-use std::cell::LazyCell;
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::rc::Rc;
 
 use miette::miette;
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::link::{Choice, Linker, Need};
+use super::link::{Linker, LockedAs, Need};
 use super::lock::{Lock, LockFile};
 use super::stand_in::{Sketch, StandIn};
-use super::{Context, Lifetime};
+use super::{CargoSetup, Lifetime};
 use crate::config::Supplier;
 use crate::declared::Enabled;
 use crate::dependency::{Dependency, Patch, Remote, Source};
@@ -41,7 +42,7 @@ const ATTRIBUTES: [&str; 4] = [
 
 /// With `locked`, the path of a lock file that must not need changes.
 pub(crate) fn add_external_packages(
-    cx: &Context,
+    cx: &CargoSetup,
     graph: &mut Graph,
     lock: miette::Result<Lock>,
     locked: Option<&Path>,
@@ -52,17 +53,17 @@ pub(crate) fn add_external_packages(
         return Ok(());
     }
     let lock = Rc::new(lock?);
-    let mut resolver = Resolver::new(cx, graph, &needs, &lock);
+    let mut updater = LockUpdater::new(cx, graph, &needs, &lock, tree);
     if let Some(path) = locked {
-        resolver.refuse_missing_entry(path)?;
+        updater.refuse_missing_entry(path)?;
     }
-    resolver.set_aside_clones();
-    let answer = resolver.ask_until_answered();
+    updater.set_aside_clones();
+    let answer = updater.ask_until_answered();
     if let (Some(path), Ok(Some(updated))) = (locked, &answer) {
         refuse_new_entry(&lock, updated, path)?;
     }
 
-    let outcome = resolver.outcome(&answer, tree);
+    let outcome = updater.outcome(&answer);
 
     let mut linker = Linker::new(cx, graph);
     if let Ok(Some(updated)) = &answer {
@@ -82,20 +83,20 @@ type Answer = Result<Option<Rc<Lock>>, String>;
 /// What becomes of each need, which goes by its position.
 #[derive(Default)]
 struct Outcome {
-    by_answer: Vec<(usize, Choice)>,
-    by_lock: Vec<(usize, Choice)>,
+    by_answer: Vec<(usize, LockedAs)>,
+    by_lock: Vec<(usize, LockedAs)>,
     absences: Vec<(usize, String)>,
 }
 
-struct Resolver<'a> {
-    cx: &'a Context,
+struct LockUpdater<'a> {
+    cx: &'a CargoSetup,
     graph: &'a Graph,
     needs: &'a [Need],
     lock: &'a Rc<Lock>,
     /// What the user's lock file says about each need.
-    choices: Vec<Choice>,
-    /// Whether a manifest or the lock file names `device-overlay`.
-    mentions_overlay: bool,
+    locked_as: Vec<LockedAs>,
+    tree: &'a Tree,
+    uses_overlays: OnceCell<bool>,
     set_aside: Vec<SetAside>,
 }
 
@@ -107,27 +108,51 @@ struct SetAside {
     cause: String,
 }
 
-impl<'a> Resolver<'a> {
-    fn new(cx: &'a Context, graph: &'a Graph, needs: &'a [Need], lock: &'a Rc<Lock>) -> Self {
-        let local = graph.ids().flat_map(|id| graph[id].dependencies());
-        let locked = lock.entries().iter().map(|it| &*it.name);
-        Resolver {
+impl<'a> LockUpdater<'a> {
+    fn new(
+        cx: &'a CargoSetup,
+        graph: &'a Graph,
+        needs: &'a [Need],
+        lock: &'a Rc<Lock>,
+        tree: &'a Tree,
+    ) -> Self {
+        LockUpdater {
             cx,
             graph,
             needs,
             lock,
-            choices: needs.iter().map(|it| it.choose(cx, graph, lock)).collect(),
-            mentions_overlay: local
-                .map(Dependency::package_name)
-                .chain(locked)
-                .any(is_ours),
+            locked_as: needs.iter().map(|it| it.look_up(cx, graph, lock)).collect(),
+            tree,
+            uses_overlays: OnceCell::new(),
             set_aside: Vec::new(),
         }
     }
 
+    /// Whether a manifest or the lock file names `device-overlay`, or local code an attribute.
+    /// Searching the code takes longer than all else here, so this is asked last.
+    fn uses_overlays(&self) -> bool {
+        *self.uses_overlays.get_or_init(|| {
+            let local = self
+                .graph
+                .ids()
+                .flat_map(|id| self.graph[id].dependencies());
+            let locked = self.lock.entries().iter().map(|it| &*it.name);
+            local
+                .map(Dependency::package_name)
+                .chain(locked)
+                .any(is_ours)
+                || mentions_attributes(self.graph, self.tree)
+        })
+    }
+
+    /// Whether the features asked of a locked package may bring in a back-end that is not locked.
+    fn may_outgrow_lock(&self, need: usize) -> bool {
+        asks_for_features(&self.needs[need], self.graph) && self.uses_overlays()
+    }
+
     fn refuse_missing_entry(&self, path: &Path) -> miette::Result<()> {
-        let mut needs = self.needs.iter().zip(&self.choices);
-        match needs.find(|it| *it.1 == Choice::Missing && self.graph[it.0.owner].is_member) {
+        let mut needs = self.needs.iter().zip(&self.locked_as);
+        match needs.find(|it| *it.1 == LockedAs::Missing && self.graph[it.0.owner].is_member) {
             Some((need, _)) => Err(stale(path, need.dependency(self.graph).package_name())),
             None => Ok(()),
         }
@@ -139,10 +164,10 @@ impl<'a> Resolver<'a> {
                 continue;
             };
             let needs = self.needs_leading_to(&remote);
-            let is_worth_a_clone = needs.iter().any(|&it| {
-                self.choices[it] == Choice::Missing
-                    || (self.mentions_overlay && asks_for_features(&self.needs[it], self.graph))
-            }) || self.is_new_patch(&remote);
+            let is_worth_a_clone = needs
+                .iter()
+                .any(|&it| self.locked_as[it] == LockedAs::Missing || self.may_outgrow_lock(it))
+                || self.is_new_patch(&remote);
             let cause = match is_worth_a_clone {
                 true => self.cx.clone_obstacle(&url),
                 false => Some("it has not been fetched".to_owned()),
@@ -189,10 +214,10 @@ impl<'a> Resolver<'a> {
 
     fn ask_about_the_rest(&self) -> Answer {
         let is_asked = |need: usize| !self.set_aside.iter().any(|it| it.needs.contains(&need));
-        let is_settled = |need: usize| match self.choices[need] {
-            Choice::Entry(entry) => self.lock.entries()[entry].source.is_none(),
-            Choice::Patched(_) => self.lock.file.is_empty(),
-            Choice::TurnedOff | Choice::Missing => false,
+        let is_settled = |need: usize| match self.locked_as[need] {
+            LockedAs::Entry(entry) => self.lock.entries()[entry].source.is_none(),
+            LockedAs::Patched(_) => self.lock.file.is_empty(),
+            LockedAs::TurnedOff | LockedAs::Missing => false,
         };
         if (0..self.needs.len()).all(|it| !is_asked(it) || is_settled(it)) {
             return Ok(None);
@@ -212,32 +237,36 @@ impl<'a> Resolver<'a> {
         Ok(Some(updated))
     }
 
-    fn outcome(&self, answer: &Answer, tree: &Tree) -> Outcome {
+    fn outcome(&self, answer: &Answer) -> Outcome {
         let mut outcome = Outcome::default();
-        // Searching the sources takes longer than all else, so it waits for Cargo to fail.
-        let uses_attributes = LazyCell::new(|| mentions_attributes(self.graph, tree));
         for (position, need) in self.needs.iter().enumerate() {
             let set_aside = self
                 .set_aside
                 .iter()
                 .find(|it| it.needs.contains(&position));
-            let mut choice = self.choices[position];
+            let mut locked_as = self.locked_as[position];
             let absence = match (set_aside, answer) {
-                (Some(source), _) => self.doubt(position, &source.cause, || false),
-                (None, Err(cause)) => self.doubt(position, cause, || *uses_attributes),
+                (Some(source), _) => self.doubt(position, &source.cause),
+                (None, Err(cause)) => {
+                    let how = if self.cx.offline { " offline" } else { "" };
+                    self.doubt(
+                        position,
+                        &format!("Cargo could not resolve the workspace{how}: {cause}"),
+                    )
+                }
                 (None, Ok(None)) => None,
                 (None, Ok(Some(updated))) => {
                     if !Rc::ptr_eq(updated, self.lock) {
-                        choice = need.choose(self.cx, self.graph, updated);
+                        locked_as = need.look_up(self.cx, self.graph, updated);
                     }
                     // Cargo is not shown the packages of `paths`, so it may have left theirs out.
-                    (choice == Choice::Missing && self.graph[need.owner].overrides_namesakes)
+                    (locked_as == LockedAs::Missing && self.graph[need.owner].overrides_namesakes)
                         .then(|| "the lock file has no entry for it".to_owned())
                 }
             };
             match (set_aside, answer) {
-                (None, Ok(Some(_))) => outcome.by_answer.push((position, choice)),
-                _ => outcome.by_lock.push((position, choice)),
+                (None, Ok(Some(_))) => outcome.by_answer.push((position, locked_as)),
+                _ => outcome.by_lock.push((position, locked_as)),
             }
             outcome.absences.extend(absence.map(|it| (position, it)));
         }
@@ -245,20 +274,12 @@ impl<'a> Resolver<'a> {
     }
 
     /// What is not known about a need for which Cargo, because of `cause`, gave no answer.
-    fn doubt(
-        &self,
-        need: usize,
-        cause: &str,
-        uses_attributes: impl Fn() -> bool,
-    ) -> Option<String> {
-        match self.choices[need] {
-            Choice::Missing => Some(cause.to_owned()),
-            Choice::Entry(entry) if self.lock.entries()[entry].source.is_some() => {
-                let matters = (self.mentions_overlay || uses_attributes())
-                    && asks_for_features(&self.needs[need], self.graph);
-                matters
-                    .then(|| format!("its features may need more than the lock file has: {cause}"))
-            }
+    fn doubt(&self, need: usize, cause: &str) -> Option<String> {
+        match self.locked_as[need] {
+            LockedAs::Missing => Some(cause.to_owned()),
+            LockedAs::Entry(entry) if self.lock.entries()[entry].source.is_some() => self
+                .may_outgrow_lock(need)
+                .then(|| format!("its features may need more than the lock file has: {cause}")),
             _ => None,
         }
     }
@@ -334,15 +355,11 @@ impl<'a> Resolver<'a> {
         };
         let Ok(updated) = answer else {
             // Failing to confirm a lock file that has no overlays must not slow every run.
-            let is_idle = !self.mentions_overlay && !self.choices.contains(&Choice::Missing);
-            let is_slow = self
-                .needs
-                .iter()
-                .any(|it| lifetime_of(&it.remote) == Lifetime::Short);
-            return if is_idle && is_slow {
-                Lifetime::Short
-            } else {
-                Lifetime::None
+            let is_slow = |it: &Need| lifetime_of(&it.remote) == Lifetime::Short;
+            let is_harmless = !self.locked_as.contains(&LockedAs::Missing) && !self.uses_overlays();
+            return match is_harmless && self.needs.iter().any(is_slow) {
+                true => Lifetime::Short,
+                false => Lifetime::None,
             };
         };
         let entries = updated.entries();
@@ -400,10 +417,10 @@ impl<'a> Resolver<'a> {
                 .is_some_and(|it| it.is(remote))
         };
         let leading = dependents(self.lock, (0..entries.len()).filter(is_from));
-        let leads = |&it: &usize| match self.choices[it] {
-            Choice::Entry(entry) => leading.contains(&entry),
-            Choice::Patched(_) => false,
-            Choice::TurnedOff | Choice::Missing => self.needs[it].remote.is(remote),
+        let leads = |&it: &usize| match self.locked_as[it] {
+            LockedAs::Entry(entry) => leading.contains(&entry),
+            LockedAs::Patched(_) => false,
+            LockedAs::TurnedOff | LockedAs::Missing => self.needs[it].remote.is(remote),
         };
         (0..self.needs.len()).filter(leads).collect()
     }
@@ -435,14 +452,18 @@ fn asks_for_features(need: &Need, graph: &Graph) -> bool {
             .any(|it| matches!(it, Enabled::Forwarded { dependency, .. } if dependency == own.name))
 }
 
+/// Whether an attribute's name is a word of some local source file, on a line that is no comment.
 fn mentions_attributes(graph: &Graph, tree: &Tree) -> bool {
-    let found = graph
-        .ids()
-        .map(|id| tree.files_under(&graph[id].dir, "rs", manifest::FILE_NAME));
-    let mut texts = found
-        .flat_map(|it| it.files)
-        .filter_map(|it| tree.read(&it).ok());
-    texts.any(|text| ATTRIBUTES.iter().any(|it| text.contains(it)))
+    let has_name = |text: String| {
+        let code = text.lines().filter(|it| !it.trim_start().starts_with("//"));
+        let mut words = code.flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_'));
+        ATTRIBUTES.iter().any(|it| text.contains(it)) && words.any(|it| ATTRIBUTES.contains(&it))
+    };
+    let dirs = Vec::from_iter(graph.ids().map(|id| &graph[id].dir));
+    let files = dirs
+        .par_iter()
+        .flat_map(|dir| tree.files_under(dir, "rs", manifest::FILE_NAME).files);
+    files.any(|path| tree.read(&path).is_ok_and(has_name))
 }
 
 fn refuse_new_entry(lock: &Lock, updated: &Lock, path: &Path) -> miette::Result<()> {

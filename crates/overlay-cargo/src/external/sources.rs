@@ -8,22 +8,22 @@ use semver::{Comparator, Op, Version};
 
 use super::link::Origin;
 use super::stand_in::{Sketch, StandIn};
-use super::{Context, Lifetime, home};
+use super::{CargoSetup, Lifetime, home};
 use crate::config::Supplier;
 use crate::dependency::{Dependency, Remote, Source};
 use crate::graph::{Graph, Package, PackageId, is_ours};
 use overlay_model::closure;
 
-pub(crate) struct Sources {
-    cx: Context,
+pub(crate) struct SourceFolders {
+    cx: CargoSetup,
     /// Where Cargo unpacks the default registry's packages.
     crates_io: Vec<PathBuf>,
 }
 
-impl Sources {
-    pub fn new(cx: Context) -> Sources {
+impl SourceFolders {
+    pub fn new(cx: CargoSetup) -> SourceFolders {
         let crates_io = home::crates_io_folders(&cx.config.home, "src");
-        Sources { cx, crates_io }
+        SourceFolders { cx, crates_io }
     }
 
     /// The package's folder, if it can be found without Cargo.

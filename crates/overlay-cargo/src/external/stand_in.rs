@@ -52,7 +52,7 @@ impl StandIn<'_> {
     pub fn write(&self, lock: &LockFile, scratch: &Path) -> io::Result<Written> {
         let root = scratch.join("workspace");
         fs::create_dir(&root)?;
-        let writer = Writer::new(&self.packages, scratch, &root);
+        let writer = ManifestWriter::new(&self.packages, scratch, &root);
         let mut members = Vec::new();
         for (package, dir) in self.packages.iter().zip(&writer.dirs) {
             fs::create_dir(dir)?;
@@ -104,21 +104,21 @@ impl StandIn<'_> {
 }
 
 /// Makes manifests whose path dependencies lead to the sketches.
-struct Writer<'a> {
+struct ManifestWriter<'a> {
     /// In the order of their ids.
     packages: &'a [Sketch<'a>],
     dirs: Vec<PathBuf>,
 }
 
-impl<'a> Writer<'a> {
-    fn new(packages: &'a [Sketch], scratch: &Path, root: &Path) -> Writer<'a> {
+impl<'a> ManifestWriter<'a> {
+    fn new(packages: &'a [Sketch], scratch: &Path, root: &Path) -> ManifestWriter<'a> {
         // A path dependency inside the root's folder would become a member.
         let dir = |(position, package): (usize, &Sketch)| {
             let parent = if package.is_member { root } else { scratch };
             parent.join(position.to_string())
         };
         let dirs = packages.iter().enumerate().map(dir).collect();
-        Writer { packages, dirs }
+        ManifestWriter { packages, dirs }
     }
 
     fn dir_of(&self, dependency: &Dependency) -> Option<&Path> {
