@@ -152,6 +152,8 @@ fn varied() -> Scratch {
         pointing = { path = "../pointing" }
         [dev-dependencies]
         left-out = { path = "crates/left-out" }
+        [target.'cfg(unix)']
+        features = ["a key that Cargo ignores"]
         [target.'cfg(any(windows, target_os = "none"))'.dependencies]
         macros = { path = "crates/macros", optional = true }
         [features]

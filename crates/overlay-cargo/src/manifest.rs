@@ -43,8 +43,7 @@ pub(super) struct Manifest {
     old_dev_dependencies: Option<DependencyTable>,
     #[serde(rename = "build_dependencies")]
     old_build_dependencies: Option<DependencyTable>,
-    /// Each has only the tables of dependencies.
-    target: BTreeMap<PlatformKey, Manifest>,
+    target: BTreeMap<PlatformKey, TargetTable>,
     pub features: BTreeMap<String, Vec<String>>,
     pub lib: Option<CrateTable>,
     pub bin: Vec<CrateTable>,
@@ -54,6 +53,19 @@ pub(super) struct Manifest {
     pub patch: BTreeMap<String, DependencyTable>,
     pub replace: DependencyTable,
     pub profile: ProfileTables,
+}
+
+/// `#[serde(flatten)]` would share these fields with [`Manifest`], but loses their positions.
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", expecting = "a table")]
+struct TargetTable {
+    dependencies: Option<DependencyTable>,
+    dev_dependencies: Option<DependencyTable>,
+    build_dependencies: Option<DependencyTable>,
+    #[serde(rename = "dev_dependencies")]
+    old_dev_dependencies: Option<DependencyTable>,
+    #[serde(rename = "build_dependencies")]
+    old_build_dependencies: Option<DependencyTable>,
 }
 
 #[derive(Deserialize)]
@@ -170,22 +182,27 @@ impl Manifest {
     pub fn dependency_tables(
         &self,
     ) -> impl Iterator<Item = (&DependencyTable, DependencyKind, Option<&Arc<Platform>>)> {
-        let for_targets = self.target.iter().map(|(key, it)| (it, Some(&key.1)));
-        [(self, None)]
+        let for_all = [
+            [&self.dependencies, &None],
+            [&self.dev_dependencies, &self.old_dev_dependencies],
+            [&self.build_dependencies, &self.old_build_dependencies],
+        ];
+        let for_some = self.target.iter().map(|(key, it)| {
+            let tables = [
+                [&it.dependencies, &None],
+                [&it.dev_dependencies, &it.old_dev_dependencies],
+                [&it.build_dependencies, &it.old_build_dependencies],
+            ];
+            (tables, Some(&key.1))
+        });
+        [(for_all, None)]
             .into_iter()
-            .chain(for_targets)
-            .flat_map(|(it, platform)| {
-                let dev = it
-                    .dev_dependencies
-                    .as_ref()
-                    .or(it.old_dev_dependencies.as_ref());
-                let build = it
-                    .build_dependencies
-                    .as_ref()
-                    .or(it.old_build_dependencies.as_ref());
-                let tables = [it.dependencies.as_ref(), dev, build];
+            .chain(for_some)
+            .flat_map(|(tables, platform)| {
                 let tables = tables.into_iter().zip(DependencyKind::ALL);
-                tables.filter_map(move |(table, kind)| Some((table?, kind, platform)))
+                tables.filter_map(move |([new, old], kind)| {
+                    Some((new.as_ref().or(old.as_ref())?, kind, platform))
+                })
             })
     }
 }
