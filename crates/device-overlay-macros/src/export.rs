@@ -87,10 +87,8 @@ fn named(
         Visibility::Public(_) => (quote!(#[macro_export]), quote!(pub)),
         _ => (quote!(), quote!(pub(crate))),
     };
-    let definition = define(
-        quote!(#[doc(hidden)] #[allow(non_local_definitions)] #attrs),
-        &hidden,
-    );
+    // In a function, this raises `non_local_definitions`, which a crate may forbid by name.
+    let definition = define(quote!(#[doc(hidden)] #[allow(warnings)] #attrs), &hidden);
     let mut name = name.clone();
     name.set_span(generated_at(name.span()));
     let vis = vis.to_token_stream().into_iter().map(|mut token| {

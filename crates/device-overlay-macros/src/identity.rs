@@ -69,6 +69,11 @@ pub fn function(interface: u64, name: &str) -> u64 {
     hash((interface, name))
 }
 
+/// The number for the place of a [`function`] in a table.
+pub fn slot(table: u64, function: u64) -> u64 {
+    hash((table, function))
+}
+
 fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);

@@ -73,8 +73,9 @@ pub fn no_body(function: &str) -> ! {
     panic!("this stack has no body for `{function}`")
 }
 
-/// Where a table holds its override of one instance of a function.
-pub enum Slot<const TABLE: u64, const FUNCTION: u64, Instance> {
+/// Where a table holds its override of one instance of a function. `KEY` stands for the table and
+/// the function together, since rustc compiles each constant argument as a body of its own.
+pub enum Slot<const KEY: u64, Instance> {
     It,
     Unused(Type<Instance>),
 }
@@ -98,7 +99,7 @@ pub trait Registers<Layer: ?Sized, Lower: ?Sized, Before, After>: Sized {
     }
 }
 
-impl<const T: u64, const F: u64, I> Slot<T, F, I> {
+impl<const K: u64, I> Slot<K, I> {
     pub fn over<Lower>(&self, lower: Lower) -> Lower {
         lower
     }
@@ -162,16 +163,14 @@ pub trait ClaimedOnce<Name, Table, Witness>: Sized {
 }
 
 #[diagnostic::do_not_recommend]
-impl<const T: u64, const F: u64, I, Name, Table, Witness> ClaimedOnce<Name, Table, Witness>
-    for Slot<T, F, I>
-where
-    Self: ClaimedBy<Witness>,
+impl<const K: u64, I, Name, Table, Witness> ClaimedOnce<Name, Table, Witness> for Slot<K, I> where
+    Self: ClaimedBy<Witness>
 {
 }
 
 /// The slots of a blanket instance, whose parameters are left to inference. Probing with the
 /// parameters themselves would pass over an override for just one of their values.
-pub enum Blanket<const TABLE: u64, const FUNCTION: u64, D, Instance> {
+pub enum Blanket<const KEY: u64, D, Instance> {
     It,
     Unused(Type<(D, Instance)>),
 }
@@ -188,15 +187,15 @@ pub trait FitsAll<Name, Table, D, Whole, Inferred>: Sized {
 }
 
 #[diagnostic::do_not_recommend]
-impl<const T: u64, const F: u64, AnyD, I, Name, Table, D, Whole, Layer: ?Sized, After>
-    FitsAll<Name, Table, D, Whole, Found<Layer, After>> for Blanket<T, F, AnyD, I>
+impl<const K: u64, AnyD, I, Name, Table, D, Whole, Layer: ?Sized, After>
+    FitsAll<Name, Table, D, Whole, Found<Layer, After>> for Blanket<K, AnyD, I>
 where
-    Slot<T, F, I>: Registers<Layer, (), Complete, After>,
+    Slot<K, I>: Registers<Layer, (), Complete, After>,
     Type<(AnyD, I)>: Same<Whole>,
 {
 }
 
-impl<const T: u64, const F: u64, D, I> Blanket<T, F, D, I> {
+impl<const K: u64, D, I> Blanket<K, D, I> {
     #[allow(clippy::type_complexity)]
     pub fn fits_all<Name, Table>(&self, _: Type<(Name, Table, D, Type<(D, I)>)>) {}
 }

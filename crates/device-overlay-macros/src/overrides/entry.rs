@@ -46,11 +46,9 @@ impl Entry<'_> {
             ..
         } = self;
         let (runtime, span) = (layer.runtime, generated_at(it.sig.ident.span()));
-        let (table, function) = (
-            self.table.id,
-            identity::function(layer.batch.interface.id, it.function.name),
-        );
-        let slot = quote!(#runtime::Slot<#table, #function, #instance>);
+        let function = identity::function(layer.batch.interface.id, it.function.name);
+        let key = identity::slot(self.table.id, function);
+        let slot = quote!(#runtime::Slot<#key, #instance>);
 
         // Without `Next`, a layer forgets what lies below it.
         let (laid, mut after) = if it.has_next {
@@ -72,8 +70,9 @@ impl Entry<'_> {
                     .ident
                     .set_span(segment.ident.span().located_at(span));
             }
+            // In a function, this raises `non_local_definitions`, which a crate may forbid by name.
             quote_spanned! {span=>
-                #[allow(non_local_definitions)]
+                #[allow(warnings)]
                 impl<#open> #runtime::OverriddenOnce<#function, #instance> for #path {}
             }
         };

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use device_overlay_syntax::{Route, find_ident, generic_names, messages, type_arguments};
-use proc_macro2::{Ident, Literal, Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{Error, ImplItem, ItemImpl, Path, Result};
@@ -163,9 +163,9 @@ impl Lookups<'_> {
         );
         let instance = runtime::instance(runtime, self.interface, &device.path);
         quote_spanned! {self.span=>
-            fn __blanket<#declared const __TABLE: u64, const __FUNCTION: u64>(
-                _: #runtime::Slot<__TABLE, __FUNCTION, ()>,
-            ) -> #runtime::Blanket<__TABLE, __FUNCTION, #ty, #instance> where #bounds {
+            fn __blanket<#declared const __KEY: u64>(
+                _: #runtime::Slot<__KEY, ()>,
+            ) -> #runtime::Blanket<__KEY, #ty, #instance> where #bounds {
                 #runtime::blanket
             }
         }
@@ -180,10 +180,7 @@ impl Lookups<'_> {
             span,
             ..
         } = self;
-        let (span, id) = (
-            *span,
-            Literal::u64_unsuffixed(identity::function(interface.id, function.name)),
-        );
+        let (span, id) = (*span, identity::function(interface.id, function.name));
         let name = self
             .is_named(&function)
             .then(|| Ident::new_raw(function.name, span));
@@ -199,10 +196,10 @@ impl Lookups<'_> {
         // Within a table, the override for this instance lies over the one for all.
         let all = (!interface.parameters.is_empty()).then(|| quote!(#runtime::AllInstances));
         for table in &self.tables {
-            let table_id = Literal::u64_unsuffixed(table.id);
+            let key = identity::slot(table.id, id);
             let table_name = || Ident::new_raw(&table.name, span);
             for instance in all.iter().chain([instance]) {
-                let slot = quote_spanned!(span=> #runtime::slot::<#table_id, #id, #instance>);
+                let slot = quote_spanned!(span=> #runtime::slot::<#key, #instance>);
                 if table.is_shared {
                     let table = table_name();
                     guards.extend(quote_spanned! {span=>
@@ -217,7 +214,7 @@ impl Lookups<'_> {
             if self.is_blanket {
                 let table = table_name();
                 guards.extend(quote_spanned! {span=>
-                    __blanket(#runtime::slot::<#table_id, #id, ()>)
+                    __blanket(#runtime::slot::<#key, ()>)
                         .fits_all(#runtime::Type::<(#name, __table::#table, Self, #runtime::Type<(Self, #instance)>)>);
                 });
             }
