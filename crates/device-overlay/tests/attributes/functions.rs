@@ -39,7 +39,7 @@ pub trait Kinds {
     fn trap() -> ! {
         panic!("base")
     }
-    fn patterns((a, b): (u32, u32), mut c: u32, _: u32, #[cfg(false)] d: Missing) -> u32 {
+    fn patterns((a, b): (u32, u32), mut c: u32, _: u32, #[cfg(any())] d: Missing) -> u32 {
         c += a;
         c + b
     }
@@ -56,15 +56,15 @@ pub trait Kinds {
     fn r#type() -> u32 {
         0
     }
-    #[cfg(false)]
+    #[cfg(any())]
     fn configured() -> Missing;
-    #[cfg(true)]
+    #[cfg(not(any()))]
     #[must_use]
     #[inline]
     fn configured() -> u32 {
         0
     }
-    #[cfg_attr(true, cfg(false))]
+    #[cfg_attr(all(), cfg(any()))]
     fn absent() -> Missing;
     #[deprecated]
     #[expect(unused_variables)]
@@ -146,12 +146,12 @@ fn r#type() -> u32 {
 }
 
 #[device_override(table = Table)]
-#[cfg(false)]
+#[cfg(any())]
 fn configured() -> u32 {
     1
 }
 
-#[cfg_attr(true, device_override(table = Table))]
+#[cfg_attr(all(), device_override(table = Table))]
 fn configured() -> u32 {
     2
 }

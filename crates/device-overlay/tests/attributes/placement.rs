@@ -38,7 +38,7 @@ mod inline_module {
             "own"
         }
 
-        #[cfg(false)]
+        #[cfg(any())]
         fn missing() {}
 
         mod helpers {
@@ -213,7 +213,7 @@ mod generated {
         };
     }
 
-    interface!(pub(crate) Id, #[cfg(true)] id(x) { x });
+    interface!(pub(crate) Id, #[cfg(all())] id(x) { x });
     table!(Table: self::Id);
     twice!(self::Table, u8, f32);
     with_item!(

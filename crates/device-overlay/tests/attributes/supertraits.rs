@@ -64,7 +64,7 @@ pub trait Convert<T: Copy>: Index {
     fn trap(text: core::fmt::Arguments) -> ! {
         panic!("{text}")
     }
-    #[cfg(false)]
+    #[cfg(any())]
     fn absent() -> Missing;
 }
 
