@@ -5,7 +5,9 @@
 //!
 //! Each crate holds the interfaces, the tables, the overrides and a stack, and is checked with an
 //! empty incremental cache. The time is user plus system CPU time, less that of an empty crate.
+//! The rows take turns, so that a change in the machine's load reaches them all.
 
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,55 +18,73 @@ use wait4::Wait4;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const SIZES: [usize; 3] = [100, 500, 1000];
+const SIZES: [usize; 3] = [500, 1000, 2000];
 const TABLES: usize = 4;
-const RUNS: usize = 2;
+const RUNS: usize = 3;
 
 /// A row's name, and its source for a number of overrides.
 type Row = (&'static str, fn(usize) -> String);
 
-const ROWS: [Row; 7] = [
-    ("one interface, each function once", |n| overlay(n, 1, 1)),
-    ("ten interfaces, each function once", |n| overlay(n, 10, 1)),
-    ("one interface, each function in all tables", |n| {
-        overlay(n, 1, TABLES)
+/// The row that the others are compared with.
+const PEER: Row = ("cgp components", cgp);
+
+const ROWS: [Row; 6] = [
+    ("functions, each in all tables", |n| {
+        overlay(n, 1, TABLES, Form::Functions)
     }),
-    ("ten interfaces, each function in all tables", |n| {
-        overlay(n, 10, TABLES)
+    ("functions, each once", |n| {
+        overlay(n, 1, 1, Form::Functions)
     }),
-    ("one interface of that many functions, alone", |n| {
-        interface(0, 0..n)
+    ("functions, each once, in ten interfaces", |n| {
+        overlay(n, 10, 1, Form::Functions)
+    }),
+    ("impls, each function in all tables", |n| {
+        overlay(n, 1, TABLES, Form::Impls)
+    }),
+    ("impls, each function once", |n| {
+        overlay(n, 1, 1, Form::Impls)
     }),
     ("plain traits", plain),
-    ("cgp components", cgp),
 ];
 
+/// How the overrides are written.
+#[derive(Clone, Copy)]
+enum Form {
+    /// Each with its own attribute.
+    Functions,
+    /// In one `impl` for each table and interface.
+    Impls,
+}
+
 fn main() -> Result<()> {
-    let filters: Vec<String> = std::env::args()
-        .skip(1)
-        .filter(|it| !it.starts_with('-'))
-        .collect();
+    let arguments = std::env::args().skip(1);
+    let filters = Vec::from_iter(arguments.filter(|it| !it.starts_with('-')));
+    let is_kept =
+        |(name, _): &Row| filters.is_empty() || filters.iter().any(|it| name.contains(it));
+    let rows = Vec::from_iter([PEER].into_iter().chain(ROWS.into_iter().filter(is_kept)));
+
     let subject = Subject::new()?;
     subject.check("")?;
-    let empty = subject.best("")?;
-
-    println!(
-        "| seconds (ms each) | {} |",
-        SIZES.map(|size| size.to_string()).join(" | ")
-    );
-    println!("| --- |{}", " ---: |".repeat(SIZES.len()));
-    for (name, source) in ROWS {
-        if filters.is_empty() || filters.iter().any(|filter| name.contains(filter)) {
-            let mut row = format!("| {name} |");
-            for size in SIZES {
-                let seconds = subject
-                    .best(&source(size))?
-                    .saturating_sub(empty)
-                    .as_secs_f64();
-                row += &format!(" {seconds:.2} ({:.2}) |", seconds * 1000.0 / size as f64);
+    let empty = subject.check("")?.min(subject.check("")?);
+    let mut best = vec![[Duration::MAX; SIZES.len()]; rows.len()];
+    for _ in 0..RUNS {
+        for (column, size) in SIZES.into_iter().enumerate() {
+            for (times, (_, source)) in best.iter_mut().zip(&rows) {
+                let time = subject.check(&source(size))?.saturating_sub(empty);
+                times[column] = times[column].min(time);
             }
-            println!("{row}");
         }
+    }
+
+    let sizes = SIZES.map(|size| size.to_string()).join(" | ");
+    println!("| seconds, and as a multiple of cgp's | {sizes} |");
+    println!("| --- |{}", " ---: |".repeat(SIZES.len()));
+    for (times, (name, _)) in best.iter().zip(&rows) {
+        let cells = times.iter().zip(best[0]).map(|(time, peer)| {
+            let (seconds, ratio) = (time.as_secs_f64(), time.div_duration_f64(peer));
+            format!(" {seconds:.2} s, {ratio:.2}× |")
+        });
+        println!("| {name} |{}", String::from_iter(cells));
     }
     Ok(())
 }
@@ -87,10 +107,6 @@ impl Subject {
         Ok(Subject { root })
     }
 
-    fn best(&self, source: &str) -> Result<Duration> {
-        (0..RUNS).try_fold(Duration::MAX, |best, _| Ok(best.min(self.check(source)?)))
-    }
-
     fn check(&self, source: &str) -> Result<Duration> {
         let target = self.root.join("target");
         let cache = target.join("debug/incremental");
@@ -109,7 +125,7 @@ impl Subject {
 }
 
 /// `overrides` overrides, with each function in `depth` tables. All but the lowest call `Next`.
-fn overlay(overrides: usize, interfaces: usize, depth: usize) -> String {
+fn overlay(overrides: usize, interfaces: usize, depth: usize, form: Form) -> String {
     let functions = overrides / depth;
     let names = |prefix: &str, count: usize| {
         let names: Vec<String> = (0..count).map(|index| format!("{prefix}{index}")).collect();
@@ -123,6 +139,7 @@ fn overlay(overrides: usize, interfaces: usize, depth: usize) -> String {
     for table in 0..TABLES {
         source += &format!("#[overlay_table({all_interfaces})] pub struct T{table};\n");
     }
+    let mut groups = BTreeMap::<_, Vec<String>>::new();
     for index in 0..overrides {
         let (function, table) = (index / depth, index % TABLES);
         let is_lowest = index % depth == depth - 1;
@@ -131,8 +148,18 @@ fn overlay(overrides: usize, interfaces: usize, depth: usize) -> String {
         } else {
             format!("Next::f{function}(x)")
         };
-        source += &format!("#[device_override(table = T{table})]\n");
-        source += &format!("fn f{function}(x: f32) -> f32 {{ {value} * 2.0 }}\n");
+        let group = groups.entry((table, function % interfaces)).or_default();
+        group.push(format!(
+            "fn f{function}(x: f32) -> f32 {{ {value} * 2.0 }}\n"
+        ));
+    }
+    for ((table, interface), functions) in groups {
+        let attribute = format!("#[device_override(table = T{table})]\n");
+        source += &attribute;
+        source += &match form {
+            Form::Functions => functions.join(&attribute),
+            Form::Impls => format!("impl<D> I{interface} for D {{\n{}}}\n", functions.concat()),
+        };
     }
     source += &format!("#[overlay_stack(tables({all_tables}), implements({all_interfaces}))]\n");
     source + "pub struct Device;\n"
