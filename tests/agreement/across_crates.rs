@@ -1,7 +1,7 @@
 //! The attributes in workspaces of several crates, built by Cargo.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::support::{self, Scratch};
 
@@ -170,19 +170,33 @@ fn generated_code_raises_no_warning_and_stays_out_of_the_docs() {
                  trait.Index.html trait.Math.html trait.Pow.html";
     workspace.cargo(&["doc", "--no-deps"]).expect(0);
     assert_eq!(clean_pages("strict2024"), pages);
+    for (page, sentence) in [
+        ("struct.Table.html", "One more than the root."),
+        ("struct.Table.html", "For every type."),
+        ("struct.Table.html", "For one type."),
+        ("values/struct.Own.html", "Keeps only the last."),
+        ("values/struct.Own.html", "Skips the first."),
+    ] {
+        let text = fs::read_to_string(docs("strict2024").join(page)).unwrap();
+        assert!(text.contains(sentence), "{page} lacks: {sentence}");
+        assert!(!text.contains("OverriddenOnce"), "in {page}");
+    }
     workspace
         .cargo(&["doc", "--no-deps", "--document-private-items"])
         .expect(0);
     assert_eq!(clean_pages("strict2021"), pages);
 }
 
+fn docs(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR"))
+        .join("target/doc")
+        .join(name)
+}
+
 /// The names of the pages for the root of a crate, none of which may show generated code.
 fn clean_pages(name: &str) -> String {
-    let docs = Path::new(env!("CARGO_TARGET_TMPDIR"))
-        .join("target/doc")
-        .join(name);
     let mut pages = Vec::new();
-    for entry in fs::read_dir(docs).unwrap().map(Result::unwrap) {
+    for entry in fs::read_dir(docs(name)).unwrap().map(Result::unwrap) {
         let name = entry.file_name().into_string().unwrap();
         if name.ends_with(".html") {
             let text = fs::read_to_string(entry.path()).unwrap();
@@ -224,4 +238,59 @@ fn runs_the_base_body() { assert_eq!(Device::f(), 0); }",
         .cargo(&["test", "--test", "twin"])
         .expect(0)
         .says("1 passed");
+}
+
+#[test]
+fn a_back_end_builds_and_is_documented_before_and_after_its_interfaces_grow() {
+    let workspace = Scratch::new(
+        "//- grown/src/lib.rs
+pub trait Config { type Word; }
+#[device_overlay::overridable]
+pub trait Ops: Config {
+    type Item<'a> where Self: 'a;
+    fn first(&self, word: Self::Word) -> u32;
+    fn second(&self) -> u32;
+    #[cfg(feature = \"a\")]
+    fn simple(&self) -> u32 { 0 }
+    #[cfg(feature = \"a\")]
+    const PROVIDED: u32 = 0;
+}
+#[device_overlay::overridable]
+pub trait Queue {
+    type Item<'a> where Self: 'a;
+    fn third(&self) -> u32;
+    #[cfg(feature = \"a\")]
+    async fn generic<T>(&self) {}
+}
+//- unchanged/src/lib.rs
+use device_overlay::*;
+pub use grown::{Config, Ops, Queue};
+#[overlay_table(Ops, Queue)]
+pub struct Table;
+#[overlay_stack(tables(Table))]
+pub struct Device(u32);
+impl Config for Device { type Word = u32; }
+#[overlay_stack]
+#[device_override(table = Table)]
+impl Ops for Device {
+    type Item<'a> = &'a u32;
+    /// Adds the field.
+    fn first(&self, word: Self::Word) -> u32 { word + self.0 }
+}
+#[device_override(table = Table)]
+fn second(&self) -> u32 { 2 }
+#[overlay_stack]
+impl Queue for Device { type Item<'a> = &'a u32; }
+#[device_override(table = Table)]
+fn third(&self) -> u32 { 3 }",
+    );
+    workspace.cargo(&["check"]).expect(0);
+    workspace
+        .cargo(&["doc", "--no-deps", "--features", "grown/a"])
+        .expect(0);
+    workspace
+        .cargo(&["check", "--features", "grown/a"])
+        .expect(0);
+    let page = fs::read_to_string(docs("unchanged").join("struct.Table.html")).unwrap();
+    assert!(page.contains("Adds the field."));
 }

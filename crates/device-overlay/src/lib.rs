@@ -52,9 +52,10 @@
 
 /// Makes a trait an *interface*, whose functions tables may override.
 ///
-/// The trait holds only associated functions. One with a body has a *base definition*; one without
-/// must be supplied by every stack. The trait may be generic over types and constants, and may have
-/// supertraits: other interfaces, or plain traits for a device's constants and types.
+/// A function with a body has a *base definition*; one without must be supplied by every stack.
+/// Functions may take any receiver, be generic or `async`, and return `impl Trait`. The trait may
+/// have associated types and constants, type and constant parameters, and supertraits: other
+/// interfaces, or plain traits that a device implements by hand.
 ///
 /// ```
 /// # use device_overlay::*;
@@ -109,7 +110,8 @@ pub use device_overlay_macros::overridable;
 /// ```
 pub use device_overlay_macros::overlay_table;
 
-/// Registers a function in a table, as the override of the interface's function of that name.
+/// Registers a function in a table, as the override of the interface's function of that name. Its
+/// doc comment goes on the table's page.
 ///
 /// | argument | meaning |
 /// | --- | --- |
@@ -147,6 +149,24 @@ pub use device_overlay_macros::overlay_table;
 /// assert_eq!(Device::describe(1u8), "any, base");
 /// ```
 ///
+/// On an `impl`, it applies to each function, and the header takes the place of `of`. Overrides for
+/// one device see its fields, and no other stack can run them.
+///
+/// ```
+/// # use device_overlay::*;
+/// # #[overridable] pub trait Index { fn lanes(&self) -> u32 { 1 } }
+/// # #[overlay_table(Index)] pub struct Table;
+/// #[overlay_stack(tables(Table), implements(Index))]
+/// pub struct Device { warps: u32 }
+///
+/// #[device_override(table = Table)]
+/// impl Index for Device {
+///     fn lanes(&self) -> u32 { self.warps * Next::lanes(self) }
+/// }
+///
+/// assert_eq!(Device { warps: 4 }.lanes(), 4);
+/// ```
+///
 /// On an inline module, it applies to each function directly in the module that has no
 /// `#[device_override]` of its own. Helpers go in a nested module.
 ///
@@ -164,7 +184,7 @@ pub use device_overlay_macros::overlay_table;
 /// ```
 pub use device_overlay_macros::device_override;
 
-/// Makes a unit struct a *stack* of tables: a device, which implements interfaces through them.
+/// Makes a struct or an enum a *stack* of tables: a device, which implements interfaces through them.
 ///
 /// | argument | meaning |
 /// | --- | --- |
@@ -172,6 +192,30 @@ pub use device_overlay_macros::device_override;
 /// | `implements(Math, Pow<f32>, ..)` | The interfaces, and the instances of generic ones. |
 /// | `lacks(f64)` | Asks the linter to report functions that compute in `f64`. |
 /// | `allow(lint_name, ..)` | Silences those lints of `cargo overlay-lint` here. |
+/// | `for_tests` | Lets a stack under `cfg(test)` lack bodies. Calling a missing one panics. |
+///
+/// An entry of `tables` or `implements` may have a `#[cfg(..)]`. On an `impl`, the attribute is the
+/// long form of `implements`, for associated items, bounds and blanket instances. With
+/// [`macro@device_override`] on the same `impl`, its functions are overrides.
+///
+/// ```
+/// # use device_overlay::*;
+/// #[overridable]
+/// pub trait Memory {
+///     type Word;
+///     fn word_size() -> usize { size_of::<Self::Word>() }
+/// }
+///
+/// #[overlay_stack]
+/// pub struct Device<W>(W);
+///
+/// #[overlay_stack]
+/// impl<W: Copy> Memory for Device<W> {
+///     type Word = W;
+/// }
+///
+/// assert_eq!(Device::<u16>::word_size(), 2);
+/// ```
 ///
 /// To extend another crate's device, stack on it:
 ///

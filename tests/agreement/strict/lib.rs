@@ -1,6 +1,7 @@
 //! A crate that uses each part of the attributes under the strictest lints.
 #![no_std]
 #![forbid(unsafe_code, unreachable_pub, unused_imports, non_camel_case_types)]
+#![forbid(non_local_definitions, unsafe_op_in_unsafe_fn)]
 #![deny(warnings, missing_docs, missing_debug_implementations)]
 #![deny(rust_2018_idioms, rust_2024_compatibility, unused_qualifications, unused_results)]
 #![deny(single_use_lifetimes, trivial_casts, unnameable_types, unused_lifetimes)]
@@ -98,7 +99,7 @@ mod private {
     }
 }
 
-/// Documented.
+/// One more than the root.
 #[device_override(table = Table)]
 fn sqrt(x: u32) -> u32 {
     Next::sqrt(x) + 1
@@ -110,11 +111,13 @@ fn old(a: u8, b: u8, c: u8, d: u8, e: u8, f: u8, g: u8, h: u8) {
     Next::old(a, b, c, d, e, f, g, h);
 }
 
+/// For every type.
 #[device_override(table = Table, of = Pow<T>)]
 fn pow<T: Copy>(x: T) -> T {
     Next::pow(x)
 }
 
+/// For one type.
 #[device_override(table = Table, of = Pow<u32>)]
 fn pow(x: u32) -> u32
 where
@@ -146,4 +149,65 @@ pub mod globbed {
     #[overlay_table(Math)]
     #[derive(Debug)]
     pub struct Other;
+}
+
+/// A device with fields, and an interface that uses them.
+pub mod values {
+    use device_overlay::{device_override, overlay_stack, overlay_table, overridable};
+
+    /// A plain supertrait.
+    pub trait Backend {
+        /// A type.
+        type Word;
+    }
+
+    /// An interface.
+    #[overridable]
+    pub trait Queue: Backend {
+        /// A type.
+        type Item;
+        /// A constant.
+        const DEPTH: usize;
+
+        /// Without a base body.
+        fn push(&mut self, item: Self::Item, word: Self::Word) -> &Self::Item;
+
+        /// With an opaque result.
+        fn slots(&self) -> impl Iterator<Item = usize> {
+            0..Self::DEPTH
+        }
+    }
+
+    /// A sealed table.
+    #[overlay_table(Queue)]
+    #[derive(Debug)]
+    pub struct Own;
+
+    /// A generic stack.
+    #[overlay_stack(tables(Own))]
+    #[derive(Debug)]
+    pub struct Last<T>(T);
+
+    impl<T> Backend for Last<T> {
+        type Word = u8;
+    }
+
+    #[overlay_stack]
+    #[device_override(table = Own)]
+    impl<T> Queue for Last<T> {
+        type Item = T;
+        const DEPTH: usize = 1;
+
+        /// Keeps only the last.
+        fn push(&mut self, item: Self::Item, _: Self::Word) -> &Self::Item {
+            self.0 = item;
+            &self.0
+        }
+    }
+
+    /// Skips the first.
+    #[device_override(table = Own)]
+    fn slots(&self) -> impl Iterator<Item = usize> {
+        Next::slots(self).skip(1)
+    }
 }
