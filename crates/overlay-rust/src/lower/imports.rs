@@ -1,33 +1,48 @@
 //! Which `use` items the paths in attributes go through, so that a fix leaves none unused.
 //!
-//! Only crates in which a fix could change a path are traced. Ordinary code is not resolved, so an
-//! import may be removed only if its name occurs nowhere else in the package.
+//! 1. Find the paths that a fix could change. Only their crates are looked at.
+//! 2. Follow each path in those crates' attributes through the imports that it needs.
+//! 3. Ordinary code is not resolved, so an import may be removed only if its name has no
+//!    [`mentions`] elsewhere in the package.
 
-use std::path::Path;
+mod mentions;
+
+use std::ops::Range;
 
 use indexmap::IndexMap;
-use overlay_cargo::{CrateId, CrateKind, PackageId};
-use overlay_model::{Import, ImportUse, Place, Removal, WaiverId, WaiverKind};
+use overlay_cargo::{CrateId, CrateKind};
+use overlay_model::{Import, ImportUse, Place, Removal, UnitId, WaiverId, WaiverKind, closure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Context;
 use crate::discover::Site;
 use crate::items::{ItemId, ScopeId, ScopeKind};
-use crate::limits;
 use crate::resolve::{Def, Namespace};
 use crate::text::Span;
 use crate::text::attributes::{self, split_at_commas};
-use crate::text::imports::{self, NamePath, to_name};
-use crate::text::lexer::{Cursor, Kind, Token, flat, unraw};
+use crate::text::imports::{self, NamePath};
+use crate::text::lexer::{Cursor, Kind};
 use crate::text::outline::Shape;
 
 /// A `use` item, and a position among its imports.
 type ImportKey = (ItemId, usize);
-/// The imports that one path goes through, each with whether that is certain.
-type Route = Vec<(ImportKey, bool)>;
+
+/// An import by which a segment of a path may be in scope.
+#[derive(Clone)]
+struct Step {
+    import: ImportKey,
+    /// What the import names, where the search goes on.
+    path: NamePath,
+    namespace: Namespace,
+    /// If not, another import brings the same name.
+    is_certain: bool,
+}
 
 pub fn lower(cx: &mut Context, sites: &[Site]) {
-    let crates = fixable_crates(cx);
+    let changeable = changeable_paths(cx);
+    let units = FxHashSet::from_iter(changeable.iter().map(|it| it.0));
+    let crates = cx.units.iter().filter(|it| units.contains(it.1));
+    let crates = FxHashSet::from_iter(crates.map(|it| *it.0));
     let mut tracer = Tracer::default();
     let mut uses: IndexMap<ImportKey, Vec<ImportUse>> = IndexMap::new();
     let mut understood = Vec::new();
@@ -59,35 +74,36 @@ pub fn lower(cx: &mut Context, sites: &[Site]) {
             .flatten()
             .map(|it| it.1.entry.unwrap_or(it.1.statement)),
     );
-    let mut mentions = Mentions::new(cx, understood);
-    let imports = uses
-        .into_iter()
-        .zip(entries)
-        .map(|(((item, _), uses), entry)| {
-            let is_alone = |it: &(_, _)| !mentions.has_other(cx.items.package_of(item), &it.0);
-            let removal = entry.filter(is_alone).map(|it| it.1);
-            Import { uses, removal }
-        });
+    let changeable = FxHashSet::from_iter(changeable.iter().map(|it| (it.1.file, it.1.start)));
+    let may_change = |it: &ImportUse| changeable.contains(&(it.place.file, it.place.start));
+    let mut traced = Vec::from_iter(uses.into_iter().zip(entries));
+    traced.retain(|((_, uses), _)| uses.iter().any(may_change));
+
+    let package = |(item, _): ImportKey| cx.items.package_of(item);
+    let names = (traced.iter())
+        .filter_map(|((key, _), entry)| Some((package(*key), entry.as_ref()?.0.clone())));
+    let mentioned = mentions::find(&cx.items, names, understood);
+    let imports = traced.into_iter().map(|((key, uses), entry)| {
+        let alone = entry.filter(|(name, _)| !mentioned[&package(key)].contains(name));
+        let removal = alone.map(|it| it.1);
+        Import { uses, removal }
+    });
     cx.model.imports = imports.collect();
 }
 
-/// The members' crates with a `hides`, or with an override in another's table that does not say
-/// that it is meant to be there.
-fn fixable_crates(cx: &Context) -> FxHashSet<CrateId> {
+/// In the members: each entry of a `hides`, and the table of each override that is in another's
+/// table and does not say that it is meant to be there.
+fn changeable_paths(cx: &Context) -> Vec<(UnitId, Place)> {
     let model = &cx.model;
     let is_meant = |&id: &WaiverId| matches!(&model.waivers[id].kind, WaiverKind::Allow(name) if name == "foreign_table");
-    let guests = (model.overrides.values())
-        .filter(|it| model.tables[it.table].unit != it.unit && !it.waivers.iter().any(is_meant));
-    let hiding = model
-        .waivers
-        .values()
-        .filter(|it| matches!(it.kind, WaiverKind::Hides(_)));
-    let units = FxHashSet::from_iter(guests.map(|it| it.unit).chain(hiding.map(|it| it.unit)));
-    let crates = cx
-        .units
-        .iter()
-        .filter(|it| units.contains(it.1) && model.units[*it.1].in_workspace);
-    crates.map(|it| *it.0).collect()
+    let tables = (model.overrides.values())
+        .filter(|it| model.tables[it.table].unit != it.unit && !it.waivers.iter().any(is_meant))
+        .filter_map(|it| Some((it.unit, it.written.as_ref()?.table)));
+    let hidden = (model.waivers.values())
+        .filter(|it| matches!(it.kind, WaiverKind::Hides(_)))
+        .map(|it| (it.unit, it.place));
+    let all = tables.chain(hidden);
+    all.filter(|it| model.units[it.0].in_workspace).collect()
 }
 
 /// The interface's name for each attribute whose override is in all of the attribute's builds.
@@ -145,8 +161,9 @@ fn paths(
 /// Follows paths through the imports of their own crate.
 #[derive(Default)]
 struct Tracer {
-    /// Empty while it is being worked out, which ends cycles.
-    routes: FxHashMap<(ScopeId, NamePath, Namespace), Route>,
+    /// Every step so far. The other fields hold positions in it.
+    steps: Vec<Step>,
+    first_steps: FxHashMap<(ScopeId, NamePath, Namespace), Range<usize>>,
     /// By crate: the imports of each scope.
     imports: FxHashMap<CrateId, FxHashMap<ScopeId, ScopeImports>>,
 }
@@ -158,47 +175,65 @@ struct ScopeImports {
 }
 
 impl Tracer {
+    /// The imports that a path goes through, each with whether that is certain.
     fn route(
         &mut self,
         cx: &mut Context,
         at: ItemId,
         path: &NamePath,
         namespace: Namespace,
-    ) -> Route {
+    ) -> Vec<(ImportKey, bool)> {
+        let first = self.first_steps(cx, at, path, namespace);
+        let first = Vec::from_iter(first.map(|it| (it, self.steps[it].is_certain)));
+        let reached = closure(first, |(position, is_certain)| {
+            let step = self.steps[position].clone();
+            let onward = self.first_steps(cx, step.import.0, &step.path, step.namespace);
+            Vec::from_iter(onward.map(|it| (it, is_certain && self.steps[it].is_certain)))
+        });
+        let route = reached
+            .into_iter()
+            .map(|it| (self.steps[it.0].import, it.1));
+        let mut route = Vec::from_iter(route);
+        route.sort_unstable();
+        route.dedup();
+        route
+    }
+
+    /// The imports that bring the segments of a path, without those that they go through in turn.
+    fn first_steps(
+        &mut self,
+        cx: &mut Context,
+        at: ItemId,
+        path: &NamePath,
+        namespace: Namespace,
+    ) -> Range<usize> {
         let key = (cx.items.scope_of(at), path.clone(), namespace);
-        if let Some(known) = self.routes.get(&key) {
+        if let Some(known) = self.first_steps.get(&key) {
             return known.clone();
         }
-        self.routes.insert(key.clone(), Route::new());
-        let mut route = Route::new();
+        let start = self.steps.len();
         for (index, name) in path.segments.iter().enumerate() {
-            let namespace = path
-                .segments
-                .get(index + 1)
-                .map_or(namespace, |_| Namespace::Type);
+            let is_last = index + 1 == path.segments.len();
+            let namespace = if is_last { namespace } else { Namespace::Type };
             for scope in scopes_for_segment(cx, at, path, index) {
-                let (found, has_it) =
-                    limits::with_stack(|| self.in_scope(cx, scope, name, namespace));
-                route.extend(found);
-                if has_it && index == 0 {
+                // An inner scope's name shadows those of the scopes around it.
+                if self.add_steps(cx, scope, name, namespace) && index == 0 {
                     break;
                 }
             }
         }
-        route.sort_unstable();
-        route.dedup();
-        self.routes.insert(key, route.clone());
-        route
+        self.first_steps.insert(key, start..self.steps.len());
+        start..self.steps.len()
     }
 
-    /// The imports by which `scope` has `name`, and whether it has it at all.
-    fn in_scope(
+    /// Adds the imports by which `scope` has `name`, and tells whether it has it at all.
+    fn add_steps(
         &mut self,
         cx: &mut Context,
         scope: ScopeId,
         name: &str,
         namespace: Namespace,
-    ) -> (Route, bool) {
+    ) -> bool {
         let krate = cx.items.scopes[scope].krate;
         let of_crate = self
             .imports
@@ -224,19 +259,18 @@ impl Tracer {
                 .into_iter()
                 .flatten();
             if namespace == Namespace::Type && declared.any(|it| it.import.is_none()) {
-                return (Route::new(), true);
+                return true;
             }
         }
-        let mut route = Route::new();
-        for (key, path) in &providers {
-            let onward = self.route(cx, key.0, path, namespace).into_iter();
-            route.extend(
-                onward
-                    .chain([(*key, true)])
-                    .map(|it| (it.0, it.1 && is_certain)),
-            );
-        }
-        (route, !providers.is_empty())
+        let has_it = !providers.is_empty();
+        self.steps
+            .extend(providers.into_iter().map(|(import, path)| Step {
+                import,
+                path,
+                namespace,
+                is_certain,
+            }));
+        has_it
     }
 }
 
@@ -331,78 +365,4 @@ fn entry(cx: &Context, (item, mut position): ImportKey) -> Option<(imports::Name
         entry: (tree != whole.inside()).then(|| cx.items.place(item, tree)),
     };
     Some((name, removal))
-}
-
-/// Searches packages for a name outside the text that has been resolved.
-struct Mentions<'c, 't> {
-    cx: &'c Context<'t>,
-    /// By file, in order.
-    understood: FxHashMap<&'c Path, Vec<Place>>,
-    known: FxHashMap<(PackageId, imports::Name), bool>,
-}
-
-impl<'c, 't> Mentions<'c, 't> {
-    fn new(cx: &'c Context<'t>, mut places: Vec<Place>) -> Self {
-        places.sort_unstable();
-        let by_file = places.chunk_by(|left, right| left.file == right.file);
-        let files = &cx.items.sources.files;
-        Mentions {
-            cx,
-            understood: by_file
-                .map(|it| (&*files[it[0].file].path, it.to_vec()))
-                .collect(),
-            known: FxHashMap::default(),
-        }
-    }
-
-    fn has_other(&mut self, package: PackageId, name: &imports::Name) -> bool {
-        let items = &self.cx.items;
-        let understood = &self.understood;
-        let mentions = |(path, text): (&Path, &str)| {
-            let places = understood.get(path).map_or(&[][..], Vec::as_slice);
-            let is_mention = |token: Token| {
-                let before = &places[..places.partition_point(|it| it.start <= token.span.start)];
-                let has_it = match token.kind {
-                    Kind::Word => to_name(unraw(token.span.of(text))) == *name,
-                    Kind::Literal => is_path_in_string(token.span.of(text), name),
-                    _ => false,
-                };
-                has_it && before.last().is_none_or(|it| it.end < token.span.end)
-            };
-            (text.contains(&**name) || !name.is_ascii())
-                && (is_linked(text, name) || flat(text, Span::whole(text)).any(is_mention))
-        };
-        *self
-            .known
-            .entry((package, name.clone()))
-            .or_insert_with(|| {
-                let mut files = items.survey.files_of(package).iter();
-                // A file that could not be read may have it.
-                files.any(|it| {
-                    it.text
-                        .as_ref()
-                        .is_none_or(|text| mentions((&it.path, text)))
-                })
-            })
-    }
-}
-
-/// Whether a macro could take `name` in a string for a path, as in `"{Name:?}"` or `"name::f"`.
-fn is_path_in_string(string: &str, name: &str) -> bool {
-    is_word_after(string, name, &["\"", "{", "::"])
-}
-
-/// Whether documentation links to `name`, which rustdoc looks up among the imports.
-fn is_linked(text: &str, name: &str) -> bool {
-    let mut comments = text
-        .lines()
-        .filter(|it| it.contains("//") || it.contains("`]"));
-    comments.any(|line| is_word_after(line, name, &["[", "[`", "](", "]: "]))
-}
-
-fn is_word_after(text: &str, word: &str, openings: &[&str]) -> bool {
-    text.match_indices(word).any(|(at, _)| {
-        openings.iter().any(|it| text[..at].ends_with(it))
-            && !text[at + word.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '_')
-    })
 }
