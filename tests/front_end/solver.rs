@@ -18,6 +18,10 @@ fn answers_agree_with_enumeration() {
             .enumerate()
             .map(|(index, it)| (it.on(), mask(index)))
             .collect();
+        // These rule out no build, but make the solver move far from the model that it knows.
+        for switch in switches.iter().filter(|_| seed % 2 == 1) {
+            (0..40).for_each(|_| builds.require_implication(switch.on(), builds.new_switch().on()));
+        }
         let mut allowed = u64::MAX;
         for _ in 0..60 {
             let mut pick = || match known[random.usize(..known.len())] {

@@ -10,6 +10,8 @@
 //!    watched by one literal that satisfies it in the model, so no other clause can have broken.
 //! 3. For a broken clause with several free literals, one is decided, and a conflict backtracks.
 //!    After a few conflicts the question is left to the SAT solver.
+//! 4. A model that is far from the known one takes its place. The next questions are likely to be
+//!    about the same crate, and would each pay for the same changes.
 
 use rustc_hash::FxHashMap;
 
@@ -18,6 +20,8 @@ use crate::work;
 
 /// Conflicts after which the question is left to the SAT solver.
 const BACKTRACKS: u32 = 32;
+/// A model is far from the known one if this many variables are fixed beyond the question's own.
+const FAR: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Nearby {
@@ -133,7 +137,12 @@ impl Nearby {
                 (Some(node), _) if self.propagate(&mut attempt, node) => continue,
                 (Some(_), _) => ClauseState::Impossible,
                 (None, Some(clause)) => self.state(&attempt, clause),
-                (None, None) => return Some(true),
+                (None, None) => {
+                    if attempt.trail.len() > literals.len() + FAR {
+                        self.adopt(&attempt);
+                    }
+                    return Some(true);
+                }
             };
             match state {
                 ClauseState::Met => attempt.mended += 1,
@@ -155,6 +164,19 @@ impl Nearby {
                 }
             }
         }
+    }
+
+    /// Makes a successful attempt the base build.
+    fn adopt(&mut self, attempt: &Attempt) {
+        let mut unwatched = Vec::new();
+        for &node in &attempt.trail {
+            let value = attempt.fixed[&node];
+            if std::mem::replace(&mut self.base[node], value) != value {
+                unwatched.append(&mut self.watchers[node]);
+            }
+        }
+        work::count(unwatched.len());
+        (unwatched.into_iter()).for_each(|clause| self.watch(clause as usize));
     }
 
     fn fix(&self, attempt: &mut Attempt, literal: Cond) {

@@ -107,18 +107,21 @@ impl<'a> Cfg<'a> {
 /// Rules out the builds that `compile_error!` forbids. A guard that would leave its crate no build
 /// at all only marks unfinished code, and is ignored so that the crate's findings do not vanish.
 pub fn enforce_guards(items: &mut Items) {
-    let mut allowed = Vec::new();
+    let mut clauses = Vec::new();
     for (&id, krate) in items.crates.iter().filter(|it| !it.1.guards.is_empty()) {
         let present = items.project.present(id);
-        let builds = items.project.builds();
-        let kept = krate.guards.iter().fold(Cond::ALWAYS, |kept, &forbidden| {
-            let narrowed = builds.and(kept, !forbidden);
-            let leaves_a_build = builds.possible(builds.and(present, narrowed));
-            if leaves_a_build { narrowed } else { kept }
-        });
-        allowed.push((present, kept));
+        let (builds, mut guards) = (items.project.builds(), krate.guards.clone());
+        if !builds.possible(builds.and(present, !builds.any(guards.iter().copied()))) {
+            let mut left = present;
+            guards.retain(|&forbidden| {
+                let narrowed = builds.and(left, !forbidden);
+                let leaves_a_build = builds.possible(narrowed);
+                left = if leaves_a_build { narrowed } else { left };
+                leaves_a_build
+            });
+        }
+        // With a clause for each, a question about one guard's features touches no other guard.
+        clauses.extend(guards.into_iter().map(|forbidden| [!present, !forbidden]));
     }
-    for (present, kept) in allowed {
-        items.builds().require_implication(present, kept);
-    }
+    clauses.iter().for_each(|it| items.builds().require_any(it));
 }
