@@ -72,6 +72,7 @@ const state = {
 
 const hues = sharedHues();
 const searchKeys = new Map(data.rows.map((row) => [row, searchKey(title(row))]));
+const usualLength = titleLength(data.rows);
 
 // Elements
 
@@ -130,6 +131,12 @@ function tinted(it, table) {
 /** @param {Row} row */
 function title(row) {
   return row.prefix + row.name + row.instance;
+}
+
+/** The characters that nine titles in ten fit in. @param {Row[]} rows */
+function titleLength(rows) {
+  const lengths = rows.map((row) => title(row).length).sort((left, right) => left - right);
+  return lengths[Math.floor(lengths.length * 0.9)] ?? 0;
 }
 
 /** Drops case, spaces and arguments' names, so that `f(x::T, y::T)` finds `f(::T, ::T)`.
@@ -219,6 +226,7 @@ function choose() {
   byId("status").textContent = isWidened && state.rows.length
     ? "No override has exactly this signature. These are the function's others."
     : `${number(state.rows.length)} of ${number(data.rows.length)} shown`;
+  byId("sheet").style.setProperty("--characters", String(Math.max(usualLength, titleLength(state.rows))));
   byId("empty").hidden = state.rows.length > 0;
   byId("matrix").setAttribute("aria-rowcount", String(state.rows.length + 1));
   byId("rows").style.height = `${state.rows.length * ROW_HEIGHT}px`;
@@ -535,8 +543,6 @@ function start() {
   document.title = `${data.workspace}: what runs where`;
   byId("workspace").textContent = data.workspace;
   byId("totals").textContent = data.totals.replace(/\d+/g, (it) => number(Number(it)));
-  const lengths = data.rows.map((row) => title(row).length).sort((left, right) => left - right);
-  byId("sheet").style.setProperty("--characters", String(lengths[Math.floor(lengths.length * 0.9)] ?? 0));
   byId("build").hidden = !data.build;
   byId("build").textContent = `For ${data.build}`;
   byId("caveat").hidden = !data.caveat;

@@ -5,7 +5,6 @@ use super::{DEVICES, large};
 use crate::support::Scratch;
 use crate::workspace;
 
-const NAMES: &str = "[role=rowheader]";
 const CURRENT: &str = "[aria-selected=true]";
 
 fn open(scratch: &Scratch) -> Browser {
@@ -14,6 +13,12 @@ fn open(scratch: &Scratch) -> Browser {
         .expect(0)
         .stdout;
     Browser::open(&scratch.write("tables.html", page).path("tables.html"))
+}
+
+/// The rows' titles, which are drawn in several parts.
+fn names(page: &mut Browser) -> Vec<String> {
+    let titles = page.texts("[role=rowheader]").into_iter();
+    titles.map(|it| it.replace(' ', "")).collect()
 }
 
 #[track_caller]
@@ -39,7 +44,7 @@ fn the_page_draws_the_stacks_and_filters_the_matrix() {
         page.texts("[role=columnheader]"),
         ["Function", "After", "Before"]
     );
-    assert_eq!(page.texts(NAMES).len(), 6);
+    assert_eq!(names(&mut page).len(), 6);
     for (filter, expected) in [
         ("hidden", &["Math::sqrt"][..]),
         ("missing", &["Index::lane"]),
@@ -49,17 +54,17 @@ fn the_page_draws_the_stacks_and_filters_the_matrix() {
         ),
     ] {
         page.click(&format!("[data-filter={filter}]"));
-        assert_eq!(page.texts(NAMES), expected);
+        assert_eq!(names(&mut page), expected);
     }
     page.search("POW u*");
-    assert_eq!(page.texts(NAMES), ["Pow::pow<u8>"]);
+    assert_eq!(names(&mut page), ["Pow::pow<u8>"]);
     assert_eq!(
         page.value("location.hash"),
         "#search=POW+u*&show=differences"
     );
     page.value("location.hash = ''");
     page.click("button.slab");
-    assert_eq!(page.texts(NAMES), ["Math::sqrt", "Pow::pow<u8>"]);
+    assert_eq!(names(&mut page), ["Math::sqrt", "Pow::pow<u8>"]);
     page.click("#cell-0-1");
     assert_eq!(
         page.texts(".step .place"),
@@ -86,7 +91,7 @@ fn the_page_works_by_keyboard_and_in_both_schemes() {
     page.press("Escape");
     assert_eq!(page.value("document.getElementById('detail').hidden"), true);
     page.press("ArrowUp");
-    assert_eq!(page.texts(CURRENT), ["Spirv→base"]);
+    assert_eq!(page.texts(CURRENT), ["Spirv → base"]);
 
     page.search("*");
     for key in ["Tab", "Tab", "Enter"] {
@@ -120,12 +125,12 @@ fn the_page_draws_only_the_rows_in_view_however_many_there_are() {
     page.search("f");
     page.press("Enter");
     page.press("End");
-    assert_eq!(page.texts(NAMES).last().unwrap(), "Ops::f2999");
+    assert_eq!(names(&mut page).last().unwrap(), "Ops::f2999");
     let current = format!("document.querySelector('{CURRENT}').getBoundingClientRect().bottom");
     assert!(page.value(&current).as_f64().unwrap() < 800.0);
     assert!(page.value(elements).as_u64().unwrap() < 1000);
     page.search("f1234");
-    assert_eq!(page.texts(NAMES), ["Ops::f1234"]);
+    assert_eq!(names(&mut page), ["Ops::f1234"]);
 }
 
 #[test]
