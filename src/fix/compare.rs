@@ -6,9 +6,14 @@ use rustc_hash::FxHashSet;
 
 use super::Checked;
 use super::patch::{self, Shift, Spot};
-use super::trial::Objection;
 use overlay_lints::Lint;
 use overlay_model::{Lookup, Model, Override, Place};
+
+/// Something that is wrong with the edited program.
+pub(super) struct Objection<'m> {
+    pub spots: Vec<Spot<'m>>,
+    pub reason: String,
+}
 
 /// A stack, a function, and an instance that some override is written for.
 type Call<'m> = (Spot<'m>, &'m str, Function<'m>, &'m str);

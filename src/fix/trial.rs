@@ -7,6 +7,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::compare::Objection;
 use super::patch::{Patch, Shift, Spot};
 use super::{Checked, Flags, analyse, compare, imports};
 use crate::check::Request;
@@ -15,12 +16,6 @@ use overlay_model::{Model, Subject, WaiverKind};
 
 /// Each attempt costs an analysis. After this many, what is still proposed is declined.
 const ATTEMPTS: usize = 8;
-
-/// Something that is wrong with the edited program.
-pub(super) struct Objection<'m> {
-    pub spots: Vec<Spot<'m>>,
-    pub reason: String,
-}
 
 /// Why a fix that touches a spot is declined, if it is.
 type ReasonAt<'a> = &'a dyn Fn(Spot) -> Option<String>;

@@ -8,7 +8,6 @@ use super::cells::{Body, Cell, Role, Step};
 use super::grid::Grid;
 use super::rows::Row;
 use crate::report::{Sources, text};
-use overlay_model::Language;
 
 /// One block for each row and each set of devices that treat it alike.
 pub(super) fn list(grid: &Grid, sources: &Sources, color: bool) -> String {
@@ -16,10 +15,7 @@ pub(super) fn list(grid: &Grid, sources: &Sources, color: bool) -> String {
     for row in &grid.rows {
         let mut alike: IndexMap<Option<usize>, Vec<&str>> = IndexMap::new();
         for (column, device) in grid.devices.iter().enumerate() {
-            let name = match grid.model.language {
-                Language::Rust => &device.path,
-                Language::Julia => &device.head,
-            };
+            let name = device.title(grid.model);
             if row.cell(column).is_some() || !row.is_private {
                 alike.entry(row.cell(column)).or_default().push(name);
             }

@@ -33,6 +33,14 @@ impl Device {
         matches!(self.kind, Kind::Stack(_))
     }
 
+    /// Its name where there is room. A Julia stack's path is that of a type that few people know.
+    pub fn title(&self, model: &Model) -> &str {
+        match model.language {
+            Language::Rust => &self.path,
+            Language::Julia => &self.head,
+        }
+    }
+
     pub fn has(&self, table: TableId) -> bool {
         self.layers.iter().any(|it| it.table == table)
     }

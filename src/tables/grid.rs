@@ -3,7 +3,8 @@
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::cells::{Body, Cell, Column};
+use super::cells::{Body, Cell};
+use super::column::Column;
 use super::conditions::{When, Wording};
 use super::devices::Device;
 use super::options::Detail;

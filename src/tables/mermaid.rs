@@ -15,7 +15,7 @@ pub(super) fn diagram(grid: &Grid) -> String {
             tables.extend(layers.iter().map(|it| it.0));
             continue;
         }
-        nodes += &format!("    s{index}([\"{}\"])\n", escape(&device.path));
+        nodes += &format!("    s{index}([\"{}\"])\n", escape(device.title(model)));
         for (position, (table, when)) in layers.iter().enumerate() {
             let (table, _) = tables.insert_full(*table);
             let arrow = if *when == When::Always { "-->" } else { "-.->" };

@@ -1,15 +1,18 @@
 //! `tables`: which body each function runs on each device, and why.
 //!
 //! 1. `devices` chooses the columns, and `rows` and `query` the rows.
-//! 2. `grid` fills in the `cells` from the model's lookup, with `conditions` in words.
+//! 2. `grid` fills in the `cells`, a `column` at a time, with `conditions` in words.
 //! 3. One of the other modules prints the grid.
 
 mod cells;
 mod chains;
+mod column;
 mod conditions;
 mod counts;
 mod devices;
 mod grid;
+#[cfg(test)]
+mod growth;
 mod html;
 mod json;
 mod markdown;
@@ -34,6 +37,8 @@ pub use terminal::Screen;
 
 /// With more rows than this, an overview comes first and private functions are left out.
 const ROWS_ON_A_SCREEN: usize = 50;
+/// A table with more columns than this is printed in several parts.
+const COLUMNS_ON_A_SCREEN: usize = 8;
 /// More stacks than this would not fit side by side in the overview of their differences.
 const STACKS_COMPARED: usize = 12;
 
@@ -114,7 +119,8 @@ fn chosen_build(workspace: &Workspace, options: &Options) -> miette::Result<Cond
 /// Whether there are too many rows to list each, and nothing asks for that. What may be a fault is
 /// never left out.
 fn is_crowded(grid: &Grid, detail: &Detail) -> bool {
-    grid.rows.len() > ROWS_ON_A_SCREEN
+    let parts = grid.devices.len().div_ceil(COLUMNS_ON_A_SCREEN);
+    grid.rows.len() * parts > ROWS_ON_A_SCREEN
         && !(detail.full || detail.hidden || detail.missing)
         && (detail.function.is_none() && detail.search.is_none())
 }

@@ -1,6 +1,6 @@
 //! Names for devices and tables that are as short as telling them apart allows.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use miette::miette;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -122,8 +122,16 @@ pub(super) fn unknown<'a>(
     name: &str,
     known: impl Iterator<Item = &'a str>,
 ) -> miette::Report {
-    let advice = words::nearest(name, known).map(|it| format!("; did you mean `{it}`?"));
-    miette!("no {kind} is named `{name}`{}", advice.unwrap_or_default())
+    let known = IndexSet::<&str>::from_iter(known);
+    let bare = name.trim_end_matches(".jl");
+    let in_other_case = known.iter().find(|it| it.eq_ignore_ascii_case(bare));
+    let nearest = (in_other_case.copied()).or_else(|| words::nearest(name, known.iter().copied()));
+    let advice = match nearest {
+        Some(nearest) => format!("; did you mean `{nearest}`?"),
+        None if known.is_empty() => String::new(),
+        None => format!("; choose among {}", words::list(&Vec::from_iter(known))),
+    };
+    miette!("no {kind} is named `{name}`{advice}")
 }
 
 /// Drops a last word that all the names share, such as `Device`.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::names::unknown;
 use super::rows::Row;
-use overlay_model::{Domain, Model, Ty, words};
+use overlay_model::{Domain, Language, Model, Ty, words};
 
 /// The rows that have each word of `pattern`, in which `*` stands for any text. A signature is one
 /// word. The page's search follows the same rules.
@@ -49,10 +49,7 @@ pub(super) fn function<'m>(
         return Ok(exact);
     }
     let Some(&(_, signature)) = named.first() else {
-        let known = rows.iter().map(|it| &*model.functions[it.function].name);
-        let known = known.flat_map(|it| [it, it.rsplit('.').next().unwrap_or(it)]);
-        let name = query.split('(').next().unwrap_or(query);
-        let error = unknown("function of these stacks", name, known);
+        let error = no_function(model, &rows, query.split('(').next().unwrap_or(query));
         let matching = Some(rows).filter(|_| query.contains('*'));
         let matching = matching.map(|rows| search(model, rows, query));
         return matching.filter(|it| !it.is_empty()).ok_or(error);
@@ -71,6 +68,21 @@ pub(super) fn function<'m>(
         ..row.clone()
     });
     Ok(asked.collect())
+}
+
+fn no_function(model: &Model, rows: &[Row], name: &str) -> miette::Report {
+    let known = rows.iter().map(|it| &*model.functions[it.function].name);
+    if model.language == Language::Rust {
+        return unknown("function of these stacks", name, known);
+    }
+    // Only overridden functions have rows, so this one may well exist.
+    let known = known.flat_map(|it| [it, it.rsplit('.').next().unwrap_or(it)]);
+    let advice = words::nearest(name, known).map(|it| format!("; did you mean `{it}`?"));
+    miette!(
+        help = "if there is such a function, each of them runs its ordinary methods",
+        "none of these devices overrides `{name}`{}",
+        advice.unwrap_or_default()
+    )
 }
 
 /// What follows in `query`, if it starts with the row's function, by its path or the end of that.

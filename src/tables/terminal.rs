@@ -164,7 +164,7 @@ fn key(grid: &Grid, layout: &Layout, full: &Names) -> Vec<String> {
         (!pairs.is_empty(), &*pairs),
         (
             !layout.conditions.is_empty(),
-            "A[1] A if [1] holds; where no line of a cell does, the base definition",
+            "A[1] A runs if [1] holds; if no line of a cell applies, the base runs",
         ),
         (has(Role::Wrapped), "A>B  A calls B through `Next`"),
         (has(Role::Hidden), "A(B) A hides B"),

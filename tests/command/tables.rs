@@ -210,6 +210,12 @@ fn a_wrong_name_gets_the_nearest_and_unread_code_is_mentioned() {
         .lint(&["tables", "--stack", "Aftr"])
         .expect(2)
         .says("did you mean `After`?");
+    for (name, advice) in [
+        ("BEFORE", "did you mean `Before`?"),
+        ("Cuda", "choose among `After` and `Before`"),
+    ] {
+        scratch.lint(&["tables", "--stack", name]).says(advice);
+    }
     scratch
         .lint(&["tables", "--function", "sqtr"])
         .expect(2)
@@ -352,6 +358,15 @@ To list them, add `--stack A --stack B`, `--search PATTERN` or `--full`.
     );
     assert_eq!(rows(&["--fallback"]), 108);
     assert_eq!(rows(&["--search", "F*11"]), 11);
+}
+
+#[test]
+fn few_functions_on_many_stacks_open_with_an_overview_too() {
+    let shown = Scratch::new(&large(30, 20)).lint(&["tables"]).expect(0);
+    let lines = Vec::from_iter(shown.stdout.lines());
+    assert_eq!(lines[0], "20 devices, 21 tables, 30 functions");
+    assert_eq!(lines.iter().filter(|it| it.starts_with("Gpu")).count(), 20);
+    assert!(lines.len() < 32, "{}", shown.stdout);
 }
 
 #[test]

@@ -77,6 +77,7 @@ fn columns_are_named_after_packages_and_show_what_is_partly_hidden() {
 "#]]
         .raw()
     );
+    assert!(tables(&scratch, &["--format=mermaid"]).contains(r#"(["Blue"])"#));
     assert_data_eq!(
         tables(&scratch, &["--hidden", "--stack=Red"]),
         str![[r#"
@@ -121,6 +122,8 @@ Base.hypot(::Float32, ::Float32) on Red
     );
     let unknown = scratch.lint(&["tables", "Red", "--function", "hypot(::Rat, ::Rat)"]);
     unknown.expect(2).says("no override names the type `Rat`");
+    let untouched = scratch.lint(&["tables", "Red", "--function", "Base.log1p(::Float32)"]);
+    untouched.says("none of these devices overrides `Base.log1p`");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Overrides of which a higher table takes some calls and leaves others.
 
 use super::Lookup;
-use crate::{Cond, OverrideId, Relation, StackId};
+use crate::{Cond, Domain, FunctionId, OverrideId, Relation, StackId, TableId};
 
 impl Lookup<'_> {
     /// The overrides in a stack's higher tables that certainly keep some calls from `lower` and
@@ -19,19 +19,11 @@ impl Lookup<'_> {
             for (id, relation) in self.overlapping(layer.table, it.function, &it.domain) {
                 let higher = &model.overrides[id].domain;
                 let stops = builds.all([layer.cond, self.seen(stack, id), !self.wraps(id)]);
-                let is_partial = match relation {
-                    Relation::Same | Relation::Covers => {
-                        reached = builds.and(reached, !stops);
-                        false
-                    }
-                    Relation::Within => true,
-                    _ => it.domain.exceeds(higher) && !it.domain.shared_calls(higher).is_empty(),
-                };
-                if is_partial {
-                    partial.push((
-                        id,
-                        builds.and(stops, self.serves(stack, it.function, higher)),
-                    ));
+                if matches!(relation, Relation::Same | Relation::Covers) {
+                    reached = builds.and(reached, !stops);
+                } else if takes_part(higher, relation, &it.domain) {
+                    let is_called = self.serves(stack, it.function, higher);
+                    partial.push((id, builds.and(stops, is_called)));
                 }
             }
         }
@@ -39,5 +31,27 @@ impl Lookup<'_> {
         partial
             .map(|(id, cond)| (id, builds.and(cond, reached)))
             .collect()
+    }
+
+    /// A table's overrides that certainly take some of the calls in `domain`, and leave others.
+    pub fn taking_part<'a>(
+        &'a self,
+        table: TableId,
+        function: FunctionId,
+        domain: &'a Domain,
+    ) -> impl Iterator<Item = OverrideId> {
+        let overlapping = self.overlapping(table, function, domain);
+        overlapping.filter_map(|(id, relation)| {
+            takes_part(&self.model.overrides[id].domain, relation, domain).then_some(id)
+        })
+    }
+}
+
+/// `relation` is how `taker` stands to `calls`.
+fn takes_part(taker: &Domain, relation: Relation, calls: &Domain) -> bool {
+    match relation {
+        Relation::Same | Relation::Covers | Relation::Disjoint => false,
+        Relation::Within => true,
+        Relation::Uncertain => calls.exceeds(taker) && !calls.shared_calls(taker).is_empty(),
     }
 }
