@@ -1,4 +1,4 @@
-//! What calls what on one device, and in which builds.
+//! What calls what on one device and on those that its bodies name, and in which builds.
 
 mod overview;
 mod search;
@@ -21,7 +21,8 @@ pub(super) enum Step {
     Level(usize, usize),
     Override(usize, usize),
     Base(usize, usize),
-    Plain(BodyId),
+    /// With the stack that its calls on the device go through.
+    Plain(StackId, BodyId),
     /// Something that a lint is looking for.
     Goal(Place),
 }
@@ -35,6 +36,7 @@ pub(super) struct Edge {
 }
 
 pub(super) struct LookedUp<'m> {
+    pub stack: StackId,
     pub function: FunctionId,
     pub instance: &'m Domain,
     chain: Chain,
@@ -44,7 +46,7 @@ pub(super) struct CallGraph<'c, 'm> {
     cx: &'c Context<'m>,
     stack: StackId,
     pub graph: DiGraph<Step, Edge>,
-    lookups: Ordered<(FunctionId, &'m [Ty]), LookedUp<'m>>,
+    lookups: Ordered<(StackId, FunctionId, &'m [Ty]), LookedUp<'m>>,
     nodes: FxHashMap<Step, NodeIndex>,
     /// Where calls from outside start, and the builds in which the stack implements each.
     pub roots: Ordered<NodeIndex, Cond>,
@@ -74,7 +76,7 @@ impl<'c, 'm> CallGraph<'c, 'm> {
             .map(|it| (it.function, Some(&it.domain)));
         for (function, domain) in overrides.chain(suspects.bases.iter().map(|&id| (id, None))) {
             for (instance, cond) in graph.served(function, domain) {
-                let root = graph.entry(function, instance);
+                let root = graph.entry(stack, function, instance);
                 graph.roots.insert(root, cond);
             }
         }
@@ -94,7 +96,7 @@ impl<'c, 'm> CallGraph<'c, 'm> {
             return Vec::new();
         };
         match domain {
-            Some(domain) if domain.is_exact() => Vec::from_iter(instances.get(domain.key())),
+            Some(domain) if domain.is_exact() => instances.covering(domain.key()).collect(),
             _ => instances
                 .iter()
                 .filter(|(instance, _)| {
@@ -122,7 +124,7 @@ impl<'c, 'm> CallGraph<'c, 'm> {
             Step::Level(lookup, _) | Step::Override(lookup, _) | Step::Base(lookup, _) => {
                 &self.lookups[lookup]
             }
-            Step::Plain(_) | Step::Goal(_) => unreachable!("no lookup leads straight there"),
+            Step::Plain(..) | Step::Goal(_) => unreachable!("no lookup leads straight there"),
         }
     }
 
@@ -137,13 +139,14 @@ impl<'c, 'm> CallGraph<'c, 'm> {
     }
 
     /// The node at which a call on the device starts.
-    fn entry(&mut self, function: FunctionId, instance: &'m Domain) -> NodeIndex {
-        let entry = self.lookups.entry((function, instance.key()));
+    fn entry(&mut self, stack: StackId, function: FunctionId, instance: &'m Domain) -> NodeIndex {
+        let entry = self.lookups.entry((stack, function, instance.key()));
         let lookup = entry.index();
         entry.or_insert_with(|| LookedUp {
+            stack,
             function,
             instance,
-            chain: self.cx.lookup.chain(self.stack, function, instance),
+            chain: self.cx.lookup.chain(stack, function, instance),
         });
         self.node(Step::Level(lookup, 0))
     }
@@ -173,26 +176,29 @@ impl<'c, 'm> CallGraph<'c, 'm> {
 
     fn expand_level(&mut self, from: NodeIndex, lookup: usize, level: usize) {
         let model = self.cx.model;
-        let LookedUp {
-            function, chain, ..
+        let &LookedUp {
+            stack,
+            function,
+            ref chain,
+            ..
         } = &self.lookups[lookup];
         if let Some(link) = chain.links.get(level) {
             let present = self.cx.lookup.simplify(self.stack, link.present);
             // Unread text may hold an override that comes first.
             let (doubt, table) = (&self.cx.doubt, model.overrides[link.id].table);
             let beside = if link.general {
-                doubt.in_table(self.stack, table)
+                doubt.in_table(stack, table)
             } else {
                 Cond::NEVER
             };
             let runs = model
                 .builds
-                .all([present, !doubt.above(self.stack, table), !beside]);
+                .all([present, !doubt.above(stack, table), !beside]);
             self.connect(from, Step::Override(lookup, level), runs, None);
             self.connect(from, Step::Level(lookup, level + 1), !present, None);
         } else {
-            let read = !self.cx.doubt.in_stack(self.stack);
-            for (index, it) in model.functions[*function].declarations.iter().enumerate() {
+            let read = !self.cx.doubt.in_stack(stack);
+            for (index, it) in model.functions[function].declarations.iter().enumerate() {
                 self.connect(
                     from,
                     Step::Base(lookup, index),
@@ -204,46 +210,27 @@ impl<'c, 'm> CallGraph<'c, 'm> {
     }
 
     fn callee(&mut self, caller: Step, call: &'m Call) -> Option<Step> {
+        let (stack, arguments) = match caller {
+            Step::Override(lookup, _) | Step::Base(lookup, _) => (
+                self.lookups[lookup].stack,
+                self.lookups[lookup].instance.key(),
+            ),
+            Step::Plain(stack, _) => (stack, &[][..]),
+            Step::Level(..) | Step::Goal(_) => return None,
+        };
         match (&call.callee, caller) {
-            (Callee::Plain(body), _) => Some(Step::Plain(*body)),
+            (Callee::Plain(body), _) => Some(Step::Plain(stack, *body)),
             (Callee::Next, Step::Override(lookup, level)) => {
                 let below = self.lookups[lookup].chain.links[level].below;
                 Some(Step::Level(lookup, below))
             }
-            (Callee::Next, _) => None,
-            (Callee::Device { function, instance }, _) => {
-                let arguments = match caller {
-                    Step::Override(lookup, _) | Step::Base(lookup, _) => {
-                        self.lookups[lookup].instance.key()
-                    }
-                    _ => &[],
-                };
-                let instance = self.instance(*function, instance, arguments)?;
-                let entry = self.entry(*function, instance);
+            (callee, _) => {
+                let (stack, function, instance) =
+                    self.cx.lookup.destination(stack, callee, arguments)?;
+                let entry = self.entry(stack, function, instance);
                 Some(self.graph[entry])
             }
         }
-    }
-
-    /// The instance that a call means, if that can be told without type inference.
-    fn instance(
-        &self,
-        function: FunctionId,
-        written: &'m Domain,
-        arguments: &[Ty],
-    ) -> Option<&'m Domain> {
-        if written.is_exact()
-            || matches!(
-                self.cx.model.stacks[self.stack].serves,
-                Serves::EveryFunction
-            )
-        {
-            return Some(written);
-        }
-        let instances = self.instances(function)?;
-        let key: Vec<Ty> = (written.key().iter().map(|ty| substitute(ty, arguments))).collect();
-        let (instance, _) = instances.get(&key).or(instances.only())?;
-        Some(instance)
     }
 
     pub fn connect(&mut self, from: NodeIndex, to: Step, cond: Cond, place: Option<Place>) {
@@ -259,7 +246,7 @@ impl<'c, 'm> CallGraph<'c, 'm> {
             Step::Base(lookup, index) => {
                 self.cx.model.functions[self.lookups[lookup].function].declarations[index].body
             }
-            Step::Plain(body) => Some(body),
+            Step::Plain(_, body) => Some(body),
             Step::Level(..) | Step::Goal(_) => None,
         }
     }
@@ -284,7 +271,7 @@ impl<'c, 'm> CallGraph<'c, 'm> {
                 Some(format!("`{}` in `{table}`", call(lookup)))
             }
             Step::Base(lookup, _) => Some(format!("the base `{}`", call(lookup))),
-            Step::Plain(body) => Some(format!("`{}`", model.bodies[body].name)),
+            Step::Plain(_, body) => Some(format!("`{}`", model.bodies[body].name)),
             Step::Level(..) | Step::Goal(_) => None,
         }
     }
@@ -310,19 +297,5 @@ impl<'c, 'm> CallGraph<'c, 'm> {
 
     pub fn target(&self, edge: EdgeIndex) -> NodeIndex {
         self.graph.raw_edges()[edge.index()].target()
-    }
-}
-
-fn substitute(ty: &Ty, arguments: &[Ty]) -> Ty {
-    match ty {
-        Ty::Parameter(index) => arguments.get(*index as usize).unwrap_or(ty).clone(),
-        Ty::Named {
-            name,
-            arguments: inner,
-        } => Ty::Named {
-            name: name.clone(),
-            arguments: inner.iter().map(|ty| substitute(ty, arguments)).collect(),
-        },
-        _ => ty.clone(),
     }
 }

@@ -101,6 +101,20 @@ impl<'m> Doubt<'m> {
         })
     }
 
+    /// The builds in which something was not read in `unit`, or in what it depends on.
+    pub fn within_reach(&self, unit: UnitId) -> Cond {
+        let seen = self.writers.iter().filter(|it| self.links(unit, it.unit));
+        self.model.builds.any(seen.map(|it| it.cond))
+    }
+
+    /// Whether a stack that was not read or not understood may list `table`.
+    pub fn may_be_stacked(&self, table: TableId) -> bool {
+        let model = self.model;
+        let unread = self.writers.iter().map(|it| it.unit);
+        let refused = (model.refused.iter()).filter(|it| model.builds.possible(it.cond));
+        (unread.chain(refused.map(|it| it.unit))).any(|it| self.links(it, model.tables[table].unit))
+    }
+
     fn can_write(&self, unit: UnitId, is_dependency: bool, table: TableId) -> bool {
         let table = &self.model.tables[table];
         match table.shared {

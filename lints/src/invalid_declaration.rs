@@ -1,19 +1,40 @@
-//! `invalid-declaration`: what the attributes would reject, in their words, and waivers that name
-//! no lint.
+//! `invalid-declaration`: what the attributes or rustc would reject and no other lint covers, and
+//! waivers that name no lint.
 
-use overlay_model::{Cond, Refusal, Refused, Waiver, WaiverKind, words};
+mod misfits;
+
+use overlay_model::{Cond, InterfaceId, Refusal, Refused, Waiver, WaiverKind, words};
 
 use crate::{Context, Finding, Lint};
 
 pub(super) fn check(cx: &Context) -> Vec<Finding> {
     let unknown_lints = cx.model.waivers.values().filter_map(unknown_lint);
-    let refusals = cx.model.refused.iter().map(refusal);
-    refusals.chain(unknown_lints).collect()
+    let refusals = cx.model.refused.iter().map(|it| refusal(cx, it));
+    refusals
+        .chain(misfits::check(cx))
+        .chain(unknown_lints)
+        .collect()
 }
 
-fn refusal(it: &Refused) -> Finding {
+fn refusal(cx: &Context, it: &Refused) -> Finding {
+    const REFUSED: &str = "rustc will refuse this";
+    let (model, mut help) = (cx.model, None);
     let (message, label) = match &it.refusal {
-        Refusal::CompileError(message) => (message.clone(), "rustc will refuse this"),
+        Refusal::CompileError(message) => (message.clone(), REFUSED),
+        Refusal::NoSuchFunction { name, known } => {
+            help = advice(cx, name, known);
+            (format!("`Self` has no function `{name}` here"), REFUSED)
+        }
+        Refusal::NotImplemented { device, interface } => {
+            let interface = &model.interfaces[*interface].name;
+            help = Some(format!(
+                "list `{interface}` in `#[overlay_stack(implements(..))]`"
+            ));
+            (
+                format!("this needs `{device}` to implement `{interface}`, and it does not"),
+                REFUSED,
+            )
+        }
         Refusal::UnknownTable(name) => (
             format!("there is no table named `{name}`"),
             "expected a table's path, or the module of a `method_table`",
@@ -23,9 +44,47 @@ fn refusal(it: &Refused) -> Finding {
             "expected `allow(lint_name, ..)` or `hides(Table, ..)`",
         ),
     };
-    Finding::new(Lint::InvalidDeclaration, it.cond, message)
+    // What is missing may be in text that was not read.
+    let cond = match it.refusal {
+        Refusal::NoSuchFunction { .. } | Refusal::NotImplemented { .. } => {
+            model.builds.and(it.cond, !cx.doubt.within_reach(it.unit))
+        }
+        _ => it.cond,
+    };
+    let finding = Finding::new(Lint::InvalidDeclaration, cond, message)
         .label(it.place, label)
-        .involving(it.unit, &it.waivers)
+        .involving(it.unit, &it.waivers);
+    Finding { help, ..finding }
+}
+
+/// What to do about a call of `name` on a device that is `known` to implement some interfaces.
+fn advice(cx: &Context, name: &str, known: &[InterfaceId]) -> Option<String> {
+    let model = cx.model;
+    let names = |id: InterfaceId| {
+        (model.interfaces[id].functions.iter()).map(|&it| &*model.functions[it].name)
+    };
+    let mut interfaces = known
+        .iter()
+        .copied()
+        .chain(model.interfaces.iter().map(|it| it.0));
+    Some(
+        match interfaces.find(|&id| names(id).any(|it| it == name)) {
+            Some(id) if known.contains(&id) => {
+                format!(
+                    "`{}` has it only in other builds: give the call its condition",
+                    model.interfaces[id].name
+                )
+            }
+            Some(id) => {
+                let interface = &model.interfaces[id].name;
+                format!("`{interface}` has it: add `where Self: {interface}`")
+            }
+            None => format!(
+                "did you mean `{}`?",
+                words::nearest(name, known.iter().flat_map(|&id| names(id)))?
+            ),
+        },
+    )
 }
 
 fn unknown_lint(waiver: &Waiver) -> Option<Finding> {

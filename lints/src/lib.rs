@@ -8,8 +8,10 @@ mod finding;
 mod hiding;
 mod registry;
 mod scope;
+mod suppliers;
 
 mod ambiguous_override;
+mod bypassed_stack;
 mod dead_override;
 mod foreign_table;
 mod hidden_override;
@@ -20,6 +22,7 @@ mod overwritten_override;
 mod partly_hidden_override;
 mod recursive_override;
 mod shadowed_extension;
+mod shared_static;
 mod signature_mismatch;
 mod unchecked_override;
 mod unreachable_override;

@@ -19,6 +19,9 @@ pub(super) fn check(cx: &Context) -> Vec<Finding> {
     let mut gaps = Gaps::default();
     let mut findings = device_only::check(cx);
     for (id, stack) in cx.model.stacks.iter() {
+        if (cx.model.devices.types.get(id)).is_some_and(|it| it.may_lack_bodies) {
+            continue;
+        }
         // The override may be in what could not be read, which has its own finding.
         let read = !cx.doubt.in_stack(id);
         for implemented in stack.implemented() {
@@ -119,9 +122,9 @@ fn check_function(
     findings: &mut Vec<Finding>,
 ) {
     let (model, builds) = (cx.model, &cx.model.builds);
-    let stack = &model.stacks[id];
+    let (stack, spelled) = (&model.stacks[id], cx.lookup.spelled_out(id, instance));
     let may_match = (stack.layers.iter())
-        .flat_map(|layer| cx.lookup.overlapping(layer.table, function, instance))
+        .flat_map(|layer| cx.lookup.overlapping(layer.table, function, &spelled))
         .filter(|&(_, relation)| relation == Relation::Uncertain);
     let may_match = builds.any(may_match.map(|(it, _)| cx.lookup.seen(id, it)));
     let given = builds.all([given, needed, !may_match]);

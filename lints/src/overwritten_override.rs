@@ -3,37 +3,66 @@
 use super::context::declaration;
 use super::{Context, Finding, Ordered, words};
 use crate::Lint;
-use overlay_model::{Cond, Override, WaiverId};
+use overlay_model::{Cond, Override, OverrideId, Ty, WaiverId};
 
 /// One declaration, and the builds in which it is such an override.
 type Rival<'m> = (&'m Override, Cond);
 
 pub(super) fn check(cx: &Context) -> Vec<Finding> {
-    let builds = &cx.model.builds;
     let mut findings = Vec::new();
     for (id, _) in cx.model.overrides.iter() {
         let alike = cx.lookup.alike(id);
         if alike.len() < 2 || alike[0] != id {
             continue;
         }
-        let mut declarations: Ordered<_, Rival> = Ordered::default();
-        for it in alike.iter().map(|&id| &cx.model.overrides[id]) {
-            let (_, cond) = declarations.entry(declaration(it)).or_insert((it, it.cond));
-            *cond = builds.or(*cond, it.cond);
-        }
-        let mut rivals: Vec<Rival> = declarations.into_values().collect();
-        rivals.sort_by_key(|(it, _)| (!cx.scope.is_ours(it.unit), cx.order(it.place)));
-        let Some(all) = collision(cx, rivals.clone()) else {
-            continue;
-        };
-        // An `allow` speaks for its own override, and the others may collide without it.
-        let allow = |waivers: &[WaiverId]| waivers.iter().any(|&id| cx.allows(id, all.lint));
-        if allow(&all.waivers) {
-            rivals.retain(|(it, _)| !allow(&it.waivers));
-            findings.extend(collision(cx, rivals));
-        }
-        findings.push(all);
+        findings.extend(among(cx, alike));
     }
+    findings.extend(with_open_instances(cx));
+    findings
+}
+
+/// An instance that depends on the device takes the place of every single instance that it may be.
+fn with_open_instances(cx: &Context) -> Vec<Finding> {
+    let (overrides, mut findings) = (&cx.model.overrides, Vec::new());
+    let is_open = |it: &Override| it.domain.key().contains(&Ty::Open);
+    for (id, it) in overrides.iter().filter(|it| is_open(it.1)) {
+        for (other, _) in cx.lookup.overlapping(it.table, it.function, &it.domain) {
+            let (ours, theirs) = (it.domain.key(), overrides[other].domain.key());
+            let agrees = |(ours, theirs): (&Ty, &Ty)| {
+                ours == theirs || *ours == Ty::Open && *theirs != Ty::Any || *theirs == Ty::Open
+            };
+            if ours != theirs
+                && (id < other || !is_open(&overrides[other]))
+                && ours.iter().zip(theirs).all(agrees)
+            {
+                findings.extend(among(cx, &[id, other]));
+            }
+        }
+    }
+    findings
+}
+
+/// The collisions among overrides that are all for one place in a table.
+fn among(cx: &Context, alike: &[OverrideId]) -> Vec<Finding> {
+    let builds = &cx.model.builds;
+    let mut declarations: Ordered<_, Rival> = Ordered::default();
+    for it in alike.iter().map(|&id| &cx.model.overrides[id]) {
+        let (_, cond) = declarations.entry(declaration(it)).or_insert((it, it.cond));
+        *cond = builds.or(*cond, it.cond);
+    }
+    let mut rivals: Vec<Rival> = declarations.into_values().collect();
+    rivals.sort_by_key(|(it, _)| (!cx.scope.is_ours(it.unit), cx.order(it.place)));
+    let Some(all) = collision(cx, rivals.clone()) else {
+        return Vec::new();
+    };
+    // An `allow` speaks for its own override, and the others may collide without it.
+    let allow = |waivers: &[WaiverId]| cx.any_allows(waivers, all.lint);
+    let mut findings = Vec::new();
+    if allow(&all.waivers) {
+        rivals.retain(|(it, _)| !allow(&it.waivers));
+        findings.extend(collision(cx, rivals));
+    }
+    findings.push(all);
     findings
 }
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::call_graph::{CallGraph, Overview, PathSearch, Route, StepBudget, Suspects};
 use super::{Context, Finding, Ordered, words};
 use crate::Lint;
-use overlay_model::{BodyId, Callee, Cond, StackId};
+use overlay_model::{BodyId, Call, Callee, Cond, StackId};
 
 /// Calls past this many are left to the note that shows the cycle.
 const CALLS_LABELLED: usize = 4;
@@ -19,7 +19,9 @@ type Cycles = Ordered<Vec<BodyId>, (Finding, Vec<(StackId, Cond)>)>;
 pub(super) fn check(cx: &Context) -> Vec<Finding> {
     let model = cx.model;
     let mut calls = model.bodies.values().flat_map(|body| &body.calls);
-    if !calls.any(|call| call.unconditional && matches!(call.callee, Callee::Device { .. })) {
+    if !calls.any(|call| {
+        call.unconditional && matches!(call.callee, Callee::Device { .. } | Callee::Named { .. })
+    }) {
         return Vec::new();
     }
     let overview = Overview::new(model, |call| call.unconditional);
@@ -56,7 +58,8 @@ fn find_cycles(
     let mut members: FxHashSet<NodeIndex> = component.iter().copied().collect();
     let mut budget = StepBudget::for_nodes(members.len());
     let mut reported = FxHashSet::default();
-    component.retain(|&node| graph.place(node).is_some());
+    // A cycle that stays on a named device is found from that one.
+    component.retain(|&node| graph.place(node).is_some() && graph.looked_up(node).stack == stack);
     component.sort_by_key(|&node| {
         let place = graph.override_at(node).map(|it| cx.order(it.place));
         (place.is_none(), place, node)
@@ -159,15 +162,30 @@ fn finding(cx: &Context, graph: &CallGraph, nodes: &[NodeIndex], path: &[EdgeInd
         }
     }
     let name = &function.name;
-    match (start, calls.len()) {
-        (Some(_), 1) => finding.help(cx.say(
+    let is_own_call =
+        |call: &Call| matches!(call.callee, Callee::Device { .. }) && calls == [call.place];
+    let cycle = format!("the cycle is {}", graph.describe(nodes));
+    // No other override or base definition is on the cycle.
+    let is_alone = nodes
+        .iter()
+        .filter(|&&it| graph.place(it).is_some())
+        .count()
+        == 2;
+    match start {
+        Some(it) if model.bodies[it.body].calls.iter().any(is_own_call) => finding.help(cx.say(
             format!("`Self::{name}` starts again at the top of the stack; call `Next::{name}`"),
             format!(
                 "on the device this call of `{name}` finds the override again; call something else"
             ),
         )),
+        Some(_) if is_alone => finding.note(cycle).help(format!(
+            "a call on the device starts again at the top of its stack; call `Next::{name}`"
+        )),
+        None if is_alone && calls.len() > 1 => finding
+            .note(cycle)
+            .help("give the base definition code of its own, which makes no such call"),
         _ => finding
-            .note(format!("the cycle is {}", graph.describe(nodes)))
+            .note(cycle)
             .help("override one of these with a body that does not call the next"),
     }
 }

@@ -59,6 +59,8 @@ registry! {
     SignatureMismatch "signature-mismatch" Deny signature_mismatch,
     MissingOverride "missing-override" Deny missing_override,
     RecursiveOverride "recursive-override" Deny recursive_override,
+    BypassedStack "bypassed-stack" Warn bypassed_stack,
+    SharedStatic "shared-static" Warn shared_static,
     ForeignTable "foreign-table" Warn foreign_table,
     UnreachableOverride "unreachable-override" Warn unreachable_override,
     UnsupportedType "unsupported-type" Deny unsupported_type,

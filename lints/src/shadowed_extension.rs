@@ -166,7 +166,7 @@ impl<'m> Callers<'m> {
             for call in &body.calls {
                 match call.callee {
                     Callee::Plain(body) => pending.push(body),
-                    Callee::Device { function, .. } => {
+                    Callee::Device { function, .. } | Callee::Named { function, .. } => {
                         let declarations = &self.model.functions[function].declarations;
                         pending.extend(declarations.iter().filter_map(|it| it.body));
                     }

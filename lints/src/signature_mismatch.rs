@@ -14,6 +14,7 @@ pub(super) fn check(cx: &Context) -> Vec<Finding> {
         let comparison = Comparison {
             builds,
             instance: it.domain.key(),
+            device: &found.device,
         };
         for declaration in &cx.model.functions[it.function].declarations {
             let differences = comparison.signatures(found, &declaration.signature);
@@ -70,6 +71,8 @@ struct Comparison<'a> {
     builds: &'a Builds,
     /// What the interface's type parameters stand for in the override.
     instance: &'a [Ty],
+    /// What `Self` stands for in it.
+    device: &'a Ty,
 }
 
 impl<'a> Comparison<'a> {
@@ -110,10 +113,21 @@ impl<'a> Comparison<'a> {
         };
         add("generic parameter", &mut { generics });
         add("the type of parameter", &mut { parameters });
-        match self.differ(&found.result, &expected.result) {
-            Cond::NEVER => {}
-            cond => differences.push((cond, "the result type differs".into())),
-        }
+        // An `async fn` and a function that returns a future may stand for each other.
+        let (cond, text) = match (found.is_async, expected.is_async, &expected.result) {
+            (true, false, Ty::Named { .. }) => {
+                (Cond::ALWAYS, "this is `async`, and the function is not")
+            }
+            (false, true, result @ Ty::Named { .. }) if *result == found.result => {
+                (Cond::ALWAYS, "the function is `async`, and this is not")
+            }
+            (true, false, _) | (false, true, _) => (Cond::NEVER, ""),
+            _ => (
+                self.differ(&found.result, &expected.result),
+                "the result type differs",
+            ),
+        };
+        differences.extend((cond != Cond::NEVER).then(|| (cond, text.into())));
         differences
     }
 
@@ -121,7 +135,9 @@ impl<'a> Comparison<'a> {
     fn differ(&self, left: &'a Ty, right: &'a Ty) -> Cond {
         match (self.instantiate(left), self.instantiate(right)) {
             (left, right) if left == right => Cond::NEVER,
-            (Ty::Unknown(_) | Ty::Any, _) | (_, Ty::Unknown(_) | Ty::Any) => Cond::NEVER,
+            (Ty::Unknown(_) | Ty::Any | Ty::Open, _) | (_, Ty::Unknown(_) | Ty::Any | Ty::Open) => {
+                Cond::NEVER
+            }
             (Ty::Choice(choices), other) | (other, Ty::Choice(choices)) => {
                 let choices = choices.iter();
                 let differ = |(cond, ty): &'a _| self.builds.and(*cond, self.differ(ty, other));
@@ -147,6 +163,7 @@ impl<'a> Comparison<'a> {
                 None | Some(Ty::Any) => ty,
                 Some(argument) => argument,
             },
+            Ty::Device => self.device,
             _ => ty,
         }
     }

@@ -1,5 +1,7 @@
 //! `unreachable-override`: an override can never apply.
 
+mod unstacked;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::declaration;
@@ -11,6 +13,7 @@ pub(super) fn check(cx: &Context) -> Vec<Finding> {
     let mut findings = Vec::from_iter(cx.model.orphans.iter().map(|it| orphan(cx, it)));
     findings.extend(in_no_build(cx));
     findings.extend(not_loaded(cx));
+    findings.extend(unstacked::check(cx));
     findings
 }
 
@@ -103,6 +106,18 @@ fn find_doubtful(cx: &Context, conds: &[Cond], doubtful: &mut FxHashSet<Cond>) {
     }
 }
 
+/// Whether the override's own unit implements its instance for the stack's device, which makes the
+/// lookup there.
+fn implements_itself(cx: &Context, stack: StackId, id: OverrideId) -> bool {
+    let (it, types) = (&cx.model.overrides[id], &cx.model.devices.types);
+    let device = |stack| types.get(stack).map(|it| &it.ty);
+    (cx.lookup.stacks_with(it.table).iter()).any(|&other| {
+        cx.model.stacks[other].unit == it.unit
+            && device(other).is_some_and(|own| device(stack) == Some(own))
+            && cx.lookup.serves(other, it.function, &it.domain) != Cond::NEVER
+    })
+}
+
 fn not_loaded(cx: &Context) -> Vec<Finding> {
     let (model, builds) = (cx.model, &cx.model.builds);
     let mut foreign: FxHashMap<(UnitId, TableId), Vec<OverrideId>> = FxHashMap::default();
@@ -125,7 +140,7 @@ fn not_loaded(cx: &Context) -> Vec<Finding> {
                     .flatten()
                 {
                     let cond = builds.all([unloaded, layer.cond, model.overrides[id].cond]);
-                    if builds.possible(cond) {
+                    if builds.possible(cond) && !implements_itself(cx, stack_id, id) {
                         unseen.entry(id).or_default().push((stack_id, cond));
                     }
                 }

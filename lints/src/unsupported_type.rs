@@ -158,7 +158,11 @@ impl<'a, 'm> Lacked<'a, 'm> {
 fn uses(model: &Model, body: &Body, name: &str) -> impl Iterator<Item = (Place, Cond)> {
     let direct = body.type_uses.iter().filter(move |it| it.name == name);
     let calls = body.calls.iter().filter_map(move |call| {
-        let Callee::Device { function, instance } = &call.callee else {
+        let (Callee::Device { function, instance }
+        | Callee::Named {
+            function, instance, ..
+        }) = &call.callee
+        else {
             return None;
         };
         let cond = (model.builds).and(call.cond, declared_with(model, *function, instance, name));

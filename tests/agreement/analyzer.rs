@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use overlay_cargo::{Project, Request};
 use overlay_lints::{Finding, Lint};
 use overlay_model::tree::Tree;
-use overlay_model::{Cond, Implemented, Lookup, Model, OverrideId, TableId};
+use overlay_model::{Cond, Domain, Implemented, Lookup, Model, OverrideId, Place, TableId, Ty};
 
 use crate::builds::Results;
 use crate::packaging::Workspace;
-use crate::plan::{Plan, Role};
+use crate::plan::{INSTANCES, Plan, Role};
 use crate::source::{BASE, MARK};
 
 pub struct Analysis<'a> {
@@ -175,7 +175,8 @@ impl<'a> Analysis<'a> {
             .filter(|(_, it)| self.holds(build, it.cond))
         {
             let implemented = stack.implemented();
-            for implemented in implemented.iter().filter(|it| self.holds(build, it.cond)) {
+            let implemented = implemented.iter().filter(|it| self.holds(build, it.cond));
+            for implemented in &Vec::from_iter(implemented.flat_map(called)) {
                 for &function in &model.interfaces[implemented.interface].functions {
                     let declarations = &model.functions[function].declarations;
                     if !declarations.iter().any(|it| self.holds(build, it.cond)) {
@@ -206,9 +207,12 @@ impl<'a> Analysis<'a> {
         format!("{stack} {interface}{instance}::{function}")
     }
 
-    /// The identity marked on the line where the analyzer places the override.
     fn identity(&self, id: OverrideId) -> u128 {
-        let place = self.model.overrides[id].place;
+        self.identity_at(self.model.overrides[id].place)
+    }
+
+    /// The identity that is marked on the line of `place`.
+    pub fn identity_at(&self, place: Place) -> u128 {
         let line = self.model.files[place.file].text[place.range().start..]
             .lines()
             .next()
@@ -227,5 +231,23 @@ impl<'a> Analysis<'a> {
             "features alone should settle every condition"
         );
         holds
+    }
+}
+
+/// The instances that the program calls of one that a stack lists.
+fn called(listed: &Implemented) -> Vec<Implemented> {
+    let of_type = |name: &str| Implemented {
+        instance: Domain {
+            types: vec![Ty::Named {
+                name: name.into(),
+                arguments: Vec::new(),
+            }],
+            text: format!("<{name}>"),
+        },
+        ..listed.clone()
+    };
+    match listed.instance.key() {
+        [Ty::Local(_)] => INSTANCES.map(of_type).into(),
+        _ => vec![listed.clone()],
     }
 }

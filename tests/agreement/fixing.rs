@@ -115,7 +115,7 @@ fn compare(
 }
 
 /// The bodies that ran, the highest first.
-fn bodies(result: u128) -> Vec<u128> {
+pub fn bodies(result: u128) -> Vec<u128> {
     let rests = std::iter::successors(Some(result), |it| Some(it / 100).filter(|&it| it > 0));
     rests.map(|it| it % 100).collect()
 }

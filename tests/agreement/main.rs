@@ -9,6 +9,7 @@ mod fixing;
 mod hiding;
 mod packaging;
 mod plan;
+mod porting;
 mod random;
 mod source;
 mod spirv_backends;

@@ -1,9 +1,13 @@
 //! What a random workspace declares. It knows how to keep a workspace valid, or to break it in one
 //! way, but not what any call resolves to: that is for rustc and the analyzer to say.
 
+mod devices;
+
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
+
+pub use devices::{Bound, CALLED, Call, Needs};
 
 pub const INTERFACES: [&str; 3] = ["Math", "Index", "Pow"];
 pub const POW: usize = 2;
@@ -59,12 +63,16 @@ pub struct Table {
     pub krate: usize,
     pub interfaces: Vec<usize>,
     pub shared: bool,
+    /// It has overrides that only one stack can run.
+    is_tied: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Instance {
     Plain,
     One(usize),
+    /// `Pow<Self>`.
+    Own,
     All,
 }
 
@@ -77,6 +85,7 @@ pub struct Override {
     pub instance: Instance,
     pub when: When,
     pub calls_next: bool,
+    pub needs: Needs,
     pub fault: Option<Fault>,
 }
 
@@ -91,6 +100,9 @@ pub struct Stack {
     /// One list of tables for each of some conditions, of which exactly one holds.
     pub lists: Vec<(When, Vec<Entry>)>,
     pub implements: Vec<(usize, Instance)>,
+    pub is_generic: bool,
+    /// Where it implements the ordinary trait `Vote`.
+    pub votes: When,
     pub fault: Option<Fault>,
 }
 
@@ -115,6 +127,17 @@ pub enum Fault {
     UnknownLint,
     TableTwice,
     TableAsInterface,
+    /// A stack may take in a table whose overrides are tied to another.
+    OtherDevice,
+    NoVote,
+    UnmetInterface,
+    BlanketOverOne,
+    /// An override for one type is for `Self` instead.
+    OpenInstance,
+    StaleCall,
+    MissingWhere,
+    ByHand,
+    MissingItem,
 }
 
 pub struct Plan {
@@ -123,6 +146,10 @@ pub struct Plan {
     pub roles: Vec<Role>,
     /// Whether `Index` has `Math` as a supertrait.
     pub has_supertrait: bool,
+    /// Whether `Index` has a type and a constant.
+    pub has_items: bool,
+    /// For each interface, whether its functions take `&self`.
+    pub has_receiver: [bool; 3],
     pub functions: Vec<Function>,
     /// The first is the floor, which supplies every function that has no base definition.
     pub tables: Vec<Table>,
@@ -140,6 +167,8 @@ impl Plan {
             features: rng.usize(1..=2),
             roles: Vec::new(),
             has_supertrait: rng.u8(..4) == 0,
+            has_items: rng.u8(..3) == 0,
+            has_receiver: std::array::from_fn(|_| rng.bool()),
             functions: Vec::new(),
             tables: Vec::new(),
             overrides: Vec::new(),
@@ -168,18 +197,24 @@ impl Plan {
                     krate,
                     interfaces,
                     shared,
+                    is_tied: false,
                 });
             }
             for _ in 0..rng.usize(1..=5) {
                 plan.add_override(rng, krate);
             }
             if krate > 0 {
-                plan.add_stack(rng, krate, fault != Some(Fault::NoFloor));
+                plan.add_stack(rng, krate, fault);
+                if rng.bool() {
+                    plan.add_tied_table(rng);
+                }
             }
         }
         if fault == Some(Fault::Collision) || rng.u8(..3) == 0 {
             plan.add_witnesses();
         }
+        plan.add_blankets(rng, fault);
+        plan.add_needs(rng);
         if let Some(fault) = fault {
             plan.inject(rng, fault);
         }
@@ -266,6 +301,7 @@ impl Plan {
             krate: 0,
             interfaces: vec![0, 1, POW],
             shared: false,
+            is_tied: false,
         });
         for (index, function) in self.functions.iter().enumerate() {
             let instance = if function.interface == POW {
@@ -283,6 +319,7 @@ impl Plan {
                     instance,
                     when: function.exists.clone(),
                     calls_next: false,
+                    needs: Needs::default(),
                     fault: None,
                 });
             }
@@ -325,6 +362,7 @@ impl Plan {
                 instance,
                 when: when.and(exists),
                 calls_next: rng.u8(..3) > 0,
+                needs: Needs::default(),
                 fault: None,
             });
         }
@@ -333,7 +371,7 @@ impl Plan {
             .extend(tables.map(|table| (table, function, instance)));
     }
 
-    fn add_stack(&mut self, rng: &mut Rng, krate: usize, has_floor: bool) {
+    fn add_stack(&mut self, rng: &mut Rng, krate: usize, fault: Option<Fault>) {
         let when = self.sometimes(rng, 4);
         let conditions = [
             Some(when.clone()),
@@ -342,7 +380,7 @@ impl Plan {
         let lists = conditions
             .into_iter()
             .flatten()
-            .map(|when| (when, self.list(rng, krate, has_floor)));
+            .map(|when| (when, self.list(rng, krate, fault)));
         let lists = lists.collect();
         let mut implements = everything();
         implements.retain(|&(interface, _)| interface == 0 || rng.u8(..5) > 0);
@@ -350,11 +388,13 @@ impl Plan {
             krate,
             lists,
             implements,
+            is_generic: rng.bool(),
+            votes: When::Always,
             fault: None,
         });
     }
 
-    fn list(&self, rng: &mut Rng, krate: usize, has_floor: bool) -> Vec<Entry> {
+    fn list(&self, rng: &mut Rng, krate: usize, fault: Option<Fault>) -> Vec<Entry> {
         let mut entries: Vec<Entry> = (1..self.tables.len()).map(Entry::Table).collect();
         rng.shuffle(&mut entries);
         // A back-end usually has its own tables on top, which is where `--fix` moves overrides.
@@ -366,8 +406,9 @@ impl Plan {
         if let Some(lower) = rng.choice(0..self.stacks.len()).filter(|_| rng.bool()) {
             entries.insert(0, Entry::Stack(lower));
         }
+        entries.retain(|&it| !self.is_tied(it) || fault == Some(Fault::OtherDevice));
         entries.truncate(4);
-        entries.extend(has_floor.then_some(Entry::Table(0)));
+        entries.extend((fault != Some(Fault::NoFloor)).then_some(Entry::Table(0)));
         let mut used = BTreeSet::new();
         entries.retain(|&entry| {
             let tables = self.flatten(entry);
@@ -400,6 +441,8 @@ impl Plan {
             krate: self.program(),
             lists: vec![(When::Always, shared.chain([0]).map(Entry::Table).collect())],
             implements: everything(),
+            is_generic: false,
+            votes: When::Always,
             fault: None,
         });
     }
@@ -407,7 +450,16 @@ impl Plan {
     fn inject(&mut self, rng: &mut Rng, fault: Fault) {
         let stack = rng.usize(..self.stacks.len());
         match fault {
-            Fault::NoFloor => {}
+            Fault::NoFloor | Fault::OtherDevice | Fault::BlanketOverOne => {}
+            Fault::NoVote
+            | Fault::UnmetInterface
+            | Fault::OpenInstance
+            | Fault::StaleCall
+            | Fault::MissingWhere => {
+                if let Some(victim) = rng.choice(0..self.overrides.len()) {
+                    self.inject_need(rng, fault, victim, stack);
+                }
+            }
             Fault::Unguarded => {
                 let function = rng.usize(..self.functions.len());
                 self.functions[function].exists =
@@ -415,7 +467,10 @@ impl Plan {
                 let overrides = self.overrides.iter().filter(|it| it.function == function);
                 self.faulty.extend(overrides.map(|it| it.krate).max());
             }
-            Fault::TableAsInterface => self.stacks[stack].fault = Some(fault),
+            Fault::TableAsInterface | Fault::ByHand | Fault::MissingItem => {
+                self.has_items |= fault == Fault::MissingItem;
+                self.stacks[stack].fault = Some(fault);
+            }
             Fault::TableTwice => {
                 let list = rng.usize(..self.stacks[stack].lists.len());
                 self.stacks[stack].lists[list].1.push(Entry::Table(0));
@@ -440,6 +495,7 @@ impl Plan {
                         let mut rival = Override {
                             other_table: None,
                             when: When::Always,
+                            needs: Needs::default(),
                             ..*victim
                         };
                         let mut crates = Vec::from_iter(owner.krate..=last);
@@ -473,6 +529,7 @@ fn everything() -> Vec<(usize, Instance)> {
     [(0, Instance::Plain), (1, Instance::Plain)]
         .into_iter()
         .chain(instances)
+        .chain([(POW, Instance::Own)])
         .collect()
 }
 
@@ -497,6 +554,18 @@ fn choose_fault(rng: &mut Rng) -> Fault {
         TableTwice,
         TableAsInterface,
     ];
-    let faults: &[Fault] = if rng.bool() { &common } else { &rare };
+    let of_devices = [
+        OtherDevice,
+        OtherDevice,
+        NoVote,
+        UnmetInterface,
+        BlanketOverOne,
+        OpenInstance,
+        StaleCall,
+        MissingWhere,
+        ByHand,
+        MissingItem,
+    ];
+    let faults = [&common[..], &rare, &of_devices][rng.usize(..3)];
     faults[rng.usize(..faults.len())]
 }

@@ -17,7 +17,7 @@ use crate::compiler::Compiler;
 use crate::packaging::Workspace;
 use crate::plan::Plan;
 use crate::support::Scratch;
-use crate::{fixing, hiding, source};
+use crate::{fixing, hiding, porting, source};
 
 const DEFAULT_SEEDS: Range<u64> = 0..8;
 /// Set in the process that does the work.
@@ -30,6 +30,13 @@ const PREDICTING: [Lint; 5] = [
     Lint::SignatureMismatch,
     Lint::MissingOverride,
     Lint::InvalidDeclaration,
+];
+
+/// From the errors for a stack that cannot run an override. rustc spells the stack in its own way.
+const MISFITS: [&str; 3] = [
+    "is only for",
+    "does not meet the bounds",
+    "for one instance",
 ];
 
 /// How much was compared.
@@ -131,6 +138,7 @@ fn compare(scratch: &Scratch, seed: u64, tally: &mut Tally) -> Result<(), String
             }
         }
     }
+    porting::check(plan, &analysis, &outcomes, tally)?;
     hiding::check(workspace, &analysis, &folders, rng, tally)?;
     fixing::check(
         workspace,
@@ -222,6 +230,8 @@ fn predicting_lints(errors: &BTreeSet<Message>, findings: &[&Finding]) -> BTreeS
         "E0119" if message.contains("OverriddenOnce") => Some(Lint::OverwrittenOverride),
         "E0277" if message.contains("overridden more than once") => Some(Lint::OverwrittenOverride),
         "E0277" if message.contains("has no body for") => Some(Lint::MissingOverride),
+        "E0277" if MISFITS.iter().any(|it| message.contains(it)) => Some(Lint::InvalidDeclaration),
+        "E0599" => Some(Lint::InvalidDeclaration),
         "E0050" | "E0053" | "E0308" => Some(Lint::SignatureMismatch),
         "" if message.contains("but this override has") => Some(Lint::SignatureMismatch),
         "" if message.contains(" function `") => Some(Lint::DeadOverride),

@@ -4,12 +4,13 @@
 //! base body returns [`BASE`]. So a call's result spells the bodies that ran.
 
 mod overrides;
+mod stacks;
 
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
 
-use crate::plan::{Entry, Fault, INSTANCES, INTERFACES, Instance, POW, Plan, Role, When};
+use crate::plan::{INSTANCES, INTERFACES, Instance, POW, Plan, Role, When};
 
 pub const BASE: u128 = 99;
 /// Ends the line at which the analyzer should place an override, before its identity.
@@ -244,6 +245,14 @@ impl Writer<'_> {
                 _ => ("", "u32"),
             };
             content += &format!("#[{attribute}]\npub trait {name}{header} {{\n");
+            if interface == 1 && plan.has_items {
+                content += "type Word;\nconst LANES: usize;\n";
+            }
+            let receiver = if plan.has_receiver[interface] {
+                "&self, "
+            } else {
+                ""
+            };
             for function in plan.functions.iter().filter(|it| it.interface == interface) {
                 let exists = self.cfg(&function.exists);
                 let (generics, parameter) = if function.is_generic {
@@ -251,7 +260,10 @@ impl Writer<'_> {
                 } else {
                     ("", parameter)
                 };
-                let signature = format!("fn {}{generics}(x: {parameter}) -> u128", function.name);
+                let signature = format!(
+                    "fn {}{generics}({receiver}x: {parameter}) -> u128",
+                    function.name
+                );
                 if let Some(when) = &function.has_base {
                     content += &format!("{exists}{}{signature} {{ {BASE} }}\n", self.cfg(when));
                 }
@@ -270,7 +282,7 @@ impl Writer<'_> {
         };
         self.add(&format!("pub use interfaces::{exports};\n"));
         self.add("pub use device_overlay::{device_override, overlay_stack, overlay_table, overridable};\n");
-        self.add("pub struct NoTable;\npub type Real = f32;\n");
+        self.add("pub struct NoTable;\npub trait Vote {}\npub type Real = f32;\n");
         self.add(overrides::EXPORTED_MACROS);
     }
 
@@ -303,42 +315,9 @@ impl Writer<'_> {
             Instance::Plain => String::new(),
             Instance::One(0) if self.rng.u8(..3) == 0 => format!("<{}::Real>", self.crate_path(0)),
             Instance::One(index) => format!("<{}>", INSTANCES[index]),
+            Instance::Own => "<Self>".to_owned(),
             Instance::All => "<T>".to_owned(),
         }
-    }
-
-    fn stack(&mut self, index: usize) {
-        let stack = &self.plan.stacks[index];
-        self.krate = stack.krate;
-        let mut content = String::new();
-        let attribute = self.attribute("overlay_stack", &mut content);
-        let mut implements = Vec::new();
-        for &(interface, instance) in &stack.implements {
-            let path = self.spell(&self.interface_path(interface), &mut content);
-            implements.push(path + &self.arguments(instance));
-        }
-        if stack.fault == Some(Fault::TableAsInterface) {
-            implements.push(self.table_path(0));
-        }
-        let mut attributes = String::new();
-        for (when, entries) in &stack.lists {
-            let mut tables = Vec::new();
-            for &entry in entries {
-                let path = match entry {
-                    Entry::Table(table) => self.table_path(table),
-                    Entry::Stack(stack) => self.stack_path(stack),
-                };
-                tables.push(self.spell(&path, &mut content));
-            }
-            let (tables, implements) = (tables.join(", "), implements.join(", "));
-            let call = format!("{attribute}(tables({tables}), implements({implements}))");
-            attributes += &match when {
-                When::Always => format!("#[{call}]\n"),
-                _ => format!("#[cfg_attr({}, {call})]\n", self.predicate(when)),
-            };
-        }
-        content += &format!("{attributes}pub struct Device{index};\n");
-        self.module(&format!("stack{index}"), &When::Always, &content);
     }
 
     /// The facade has a feature for each plugin, named after that dependency.
@@ -372,21 +351,42 @@ impl Writer<'_> {
         main +=
             "fn show(call: &str, result: u128) { println!(\"{call} {result}\"); }\nfn main() {\n";
         for (index, stack) in plan.stacks.iter().enumerate() {
-            for &(interface, instance) in &stack.implements {
-                let (arguments, ty) = match instance {
-                    Instance::One(index) => (format!("<{}>", INSTANCES[index]), INSTANCES[index]),
-                    _ => (String::new(), "u32"),
+            let device = self.device(index, "u16");
+            let value = format!("{device}::default()");
+            // A blanket instance is called for some types.
+            let instances =
+                stack
+                    .implements
+                    .iter()
+                    .flat_map(|&(interface, instance)| match instance {
+                        Instance::All => Vec::from_iter(
+                            (0..INSTANCES.len()).map(|it| (interface, Instance::One(it))),
+                        ),
+                        _ => vec![(interface, instance)],
+                    });
+            for (interface, instance) in instances {
+                let (shown, arguments, mut values) = match instance {
+                    Instance::One(index) => {
+                        let arguments = format!("<{}>", INSTANCES[index]);
+                        (
+                            arguments.clone(),
+                            arguments,
+                            format!("0{}", INSTANCES[index]),
+                        )
+                    }
+                    Instance::Own => ("<Self>".into(), format!("<{device}>"), value.clone()),
+                    _ => (String::new(), String::new(), "0u32".into()),
                 };
-                let (device, path) = (self.stack_path(index), self.interface_path(interface));
+                if plan.has_receiver[interface] {
+                    values = format!("&{value}, {values}");
+                }
+                let path = self.interface_path(interface);
                 for function in plan.functions.iter().filter(|it| it.interface == interface) {
                     let (cfg, name) = (self.cfg(&function.exists), function.name);
-                    let shown = name.trim_start_matches("r#");
-                    let label = format!(
-                        "Device{index} {}{arguments}::{shown}",
-                        INTERFACES[interface]
-                    );
+                    let bare = name.trim_start_matches("r#");
+                    let label = format!("Device{index} {}{shown}::{bare}", INTERFACES[interface]);
                     main += &format!(
-                        "{cfg}show({label:?}, <{device} as {path}{arguments}>::{name}(0{ty}));\n"
+                        "{cfg}show({label:?}, <{device} as {path}{arguments}>::{name}({values}));\n"
                     );
                 }
             }

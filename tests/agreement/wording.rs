@@ -19,12 +19,16 @@ fn compile_errors(snapshot: &str) -> Vec<(u64, &str)> {
         .collect()
 }
 
+/// Without what rustc adds to the names that it fills in: a hidden module, and a stack's parameters.
+fn plain(message: &str) -> String {
+    message.replace("_::__table::", "").replace("<R>", "")
+}
+
 #[test]
 fn each_compile_error_is_a_finding() {
     let folder = Path::new(support::REPOSITORY).join("crates/device-overlay/tests/ui");
-    let sources = fs::read_dir(folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
+    let sources =
+        (walkdir::WalkDir::new(folder).into_iter()).map(|entry| entry.unwrap().into_path());
     let (mut differences, mut same_words) = (BTreeSet::new(), 0);
     for source in sources.filter(|path| path.extension().is_some_and(|it| it == "rs")) {
         let name = source.file_stem().unwrap().to_str().unwrap();
@@ -51,15 +55,11 @@ fn each_compile_error_is_a_finding() {
             !has_own_places || !findings.is_empty(),
             "nothing is found in {name}"
         );
-        // Finding a hand-written `impl` would mean reading every file, and rustc refuses it anyway.
-        for &(line, message) in errors
-            .iter()
-            .filter(|_| !has_own_places && name != "by_hand")
-        {
-            // A refusal of an attribute's argument may be labelled at its item, on the next line.
+        for &(line, message) in errors.iter().filter(|_| !has_own_places) {
+            // A refusal of an attribute's argument may be labelled at its item, or the other way round.
             if !findings
                 .iter()
-                .any(|it| is_on(it, line) || is_on(it, line + 1))
+                .any(|it| (line - 1..=line + 1).any(|line| is_on(it, line)))
             {
                 differences.insert(format!("{name}:{line}: no finding for: {message}"));
             }
@@ -69,7 +69,10 @@ fn each_compile_error_is_a_finding() {
             .filter(|it| it["code"]["code"] == "invalid-declaration")
         {
             let message = finding["message"].as_str().unwrap();
-            if errors.iter().any(|(_, error)| *error == message) {
+            if errors
+                .iter()
+                .any(|(_, error)| plain(error) == plain(message))
+            {
                 same_words += 1;
             } else if !has_own_places {
                 differences.insert(format!("{name}: no compile error says: {message}"));

@@ -2,7 +2,8 @@
 //!
 //! Text before the first `//- path` belongs to `app/src/lib.rs`, and every member depends on the
 //! crate `kernels`. A mark stands for a finding's first label, and for every label of
-//! `overwritten-override`.
+//! `overwritten-override`. Most tests have no use for a stack, so a table that none has is passed
+//! over unless the text says `// with stacks`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -75,8 +76,10 @@ pub fn lint_after(workspace: &str, prepare: impl FnOnce(&Path)) -> miette::Resul
         &tree,
     )?;
     let model = overlay_rust::load(project, &tree)?;
+    let wants_stacks = workspace.contains("// with stacks");
     let found = overlay_lints::run(&model, |_| true)
         .into_iter()
+        .filter(|it| wants_stacks || !it.message.starts_with("no stack has the table"))
         .map(|finding| {
             let (names, marked): (Vec<_>, Vec<_>) =
                 (finding.labels.iter()).partition(|it| it.text.ends_with("is named here"));

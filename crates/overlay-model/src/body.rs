@@ -2,7 +2,7 @@
 
 use la_arena::Idx;
 
-use super::{Cond, Domain, FunctionId, Place};
+use super::{Cond, Domain, FunctionId, InterfaceId, Place, StackId};
 
 pub type BodyId = Idx<Body>;
 
@@ -15,6 +15,7 @@ pub struct Body {
     pub methods: Vec<String>,
     /// Where it computes in a type that some stack lacks. Constant expressions are left out.
     pub type_uses: Vec<TypeUse>,
+    pub kept: Vec<Kept>,
 }
 
 #[derive(Debug)]
@@ -37,8 +38,31 @@ pub enum Callee {
         function: FunctionId,
         instance: Domain,
     },
+    /// The same on a device that the body names, which may or may not be the one that runs it.
+    Named {
+        device: NamedDevice,
+        function: FunctionId,
+        instance: Domain,
+    },
     /// An ordinary function. These can form cycles.
     Plain(BodyId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum NamedDevice {
+    Stack(StackId),
+    /// The type argument at this position of the running device's instance of an interface.
+    Argument(InterfaceId, u32),
+}
+
+/// Where a body puts something that came from the device in a variable that all devices share.
+#[derive(Debug)]
+pub struct Kept {
+    pub variable: String,
+    /// `None` if a macro that was not expanded declares it.
+    pub declared: Option<Place>,
+    pub place: Place,
+    pub cond: Cond,
 }
 
 #[derive(Debug)]

@@ -5,6 +5,7 @@
 
 mod body;
 mod builds;
+mod devices;
 mod dispatch;
 mod graph;
 mod import;
@@ -22,8 +23,9 @@ pub mod tree;
 pub mod words;
 pub mod work;
 
-pub use body::{Body, BodyId, Call, Callee, TypeUse};
+pub use body::{Body, BodyId, Call, Callee, Kept, NamedDevice, TypeUse};
 pub use builds::{Builds, Cond, Example, Switch};
+pub use devices::{Audience, DeviceType, Devices, Misfit, Unmet};
 pub use dispatch::{Candidates, Dispatch, Home, Lack, Specialization, Unmatched, Usage};
 pub use graph::closure;
 pub use import::{Import, ImportUse, Removal};
@@ -62,6 +64,7 @@ pub struct Model {
     pub waivers: Arena<Waiver>,
     pub strays: Vec<Stray>,
     pub extensions: Vec<Extension>,
+    pub devices: Devices,
     pub dispatch: Dispatch,
     pub methods: Methods,
     /// Of the units in which a fix could change a path.
@@ -284,7 +287,8 @@ pub struct Layer {
 #[derive(Clone, Debug)]
 pub struct Implemented {
     pub interface: InterfaceId,
-    /// The interface's type arguments.
+    /// The interface's type arguments. The device itself is [`Ty::Device`] among them, and a
+    /// parameter that makes it a blanket instance is [`Ty::Local`].
     pub instance: Domain,
     pub cond: Cond,
 }

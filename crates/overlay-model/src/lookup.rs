@@ -1,7 +1,9 @@
 //! Which body a call runs on a device, in each build.
 
+mod instances;
 mod partial;
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::cmp::Reverse;
 
@@ -9,10 +11,11 @@ use la_arena::ArenaMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Callee, Cond, Domain, FunctionId, InterfaceId, Model, OverrideId, Relation, Serves, StackId,
-    TableId, Ty, UnitId,
+    Builds, Callee, Cond, Domain, FunctionId, InterfaceId, Model, NamedDevice, OverrideId,
+    Relation, Serves, StackId, TableId, Ty, UnitId,
 };
 use crate::work;
+pub use instances::Instances;
 
 /// The model's overrides, indexed by table, function and instance.
 pub struct Lookup<'m> {
@@ -26,28 +29,6 @@ pub struct Lookup<'m> {
     stacks: ArenaMap<TableId, Vec<StackId>>,
     loaded: ArenaMap<StackId, OnceCell<FxHashMap<UnitId, Cond>>>,
     instances: FxHashMap<(StackId, InterfaceId), Instances<'m>>,
-}
-
-/// A stack's instances of one interface, each once, with the builds in which it implements each.
-#[derive(Default)]
-pub struct Instances<'m> {
-    list: Vec<(&'m Domain, Cond)>,
-    by_key: FxHashMap<&'m [Ty], usize>,
-}
-
-impl<'m> Instances<'m> {
-    pub fn get(&self, key: &[Ty]) -> Option<(&'m Domain, Cond)> {
-        Some(self.list[*self.by_key.get(key)?])
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (&'m Domain, Cond)> {
-        self.list.iter().copied()
-    }
-
-    /// The instance, if there is exactly one.
-    pub fn only(&self) -> Option<(&'m Domain, Cond)> {
-        self.list.first().copied().filter(|_| self.list.len() == 1)
-    }
 }
 
 /// A link as it is seen from a higher one, in the builds in which that one runs.
@@ -130,13 +111,9 @@ impl<'m> Lookup<'m> {
         for (id, stack) in model.stacks.iter() {
             lookup.loaded.insert(id, OnceCell::new());
             for it in stack.implemented() {
-                let Instances { list, by_key } =
-                    lookup.instances.entry((id, it.interface)).or_default();
-                let index = *by_key.entry(it.instance.key()).or_insert_with(|| {
-                    list.push((&it.instance, Cond::NEVER));
-                    list.len() - 1
-                });
-                list[index].1 = model.builds.or(list[index].1, it.cond);
+                let instances = lookup.instances.entry((id, it.interface));
+                let own = model.devices.types.get(id).map(|it| &it.ty);
+                (instances.or_insert_with(|| Instances::of_device(own))).add(&model.builds, it);
             }
             for layer in &stack.layers {
                 let stacks = lookup.stacks.entry(layer.table).or_default();
@@ -244,13 +221,26 @@ impl<'m> Lookup<'m> {
 
     /// Looks up the calls in `instance`. Only overrides that certainly cover them all take part.
     pub fn chain(&self, stack: StackId, function: FunctionId, instance: &Domain) -> Chain {
-        let mut chain = Chain::empty();
+        let (mut chain, instance) = (Chain::empty(), &*self.spelled_out(stack, instance));
         for layer in &self.model.stacks[stack].layers {
             self.add_table(&mut chain, layer.table, function, instance, |id| {
                 self.model.builds.and(layer.cond, self.seen(stack, id))
             });
         }
         self.finish(chain)
+    }
+
+    /// `instance` as overrides write it: with the stack's type in place of [`Ty::Device`].
+    pub fn spelled_out<'d>(&self, stack: StackId, instance: &'d Domain) -> Cow<'d, Domain> {
+        let own = self.model.devices.types.get(stack);
+        let Some(own) = own.filter(|_| !instance.is_exact()) else {
+            return Cow::Borrowed(instance);
+        };
+        let spell = |ty: &Ty| ty.replace(&|it| (*it == Ty::Device).then(|| own.ty.clone()));
+        Cow::Owned(Domain {
+            types: instance.types.iter().map(spell).collect(),
+            text: instance.text.clone(),
+        })
     }
 
     fn finish(&self, mut chain: Chain) -> Chain {
@@ -294,8 +284,52 @@ impl<'m> Lookup<'m> {
             return Cond::ALWAYS;
         }
         let interface = self.model.functions[function].interface;
-        let listed = interface.and_then(|it| self.instances(stack, it)?.get(instance.key()));
-        listed.map_or(Cond::NEVER, |(_, cond)| cond)
+        let listed = interface.and_then(|it| self.instances(stack, it));
+        let covering = listed
+            .into_iter()
+            .flat_map(|it| it.covering(instance.key()));
+        self.model.builds.any(covering.map(|(_, cond)| cond))
+    }
+
+    /// The stack, function and instance that a call on a device looks up, if that can be told
+    /// without type inference. Its caller runs on `stack`, for the instance `arguments`.
+    pub fn destination(
+        &self,
+        stack: StackId,
+        callee: &'m Callee,
+        arguments: &[Ty],
+    ) -> Option<(StackId, FunctionId, &'m Domain)> {
+        let (stack, function, written) = match *callee {
+            Callee::Next | Callee::Plain(_) => return None,
+            Callee::Device {
+                function,
+                ref instance,
+            } => {
+                if instance.is_exact()
+                    || matches!(self.model.stacks[stack].serves, Serves::EveryFunction)
+                {
+                    return Some((stack, function, instance));
+                }
+                (stack, function, instance)
+            }
+            Callee::Named {
+                device,
+                function,
+                ref instance,
+            } => match device {
+                NamedDevice::Stack(named) => (named, function, instance),
+                NamedDevice::Argument(interface, position) => {
+                    let is_own = self.instances(stack, interface)?.have_device_at(position);
+                    is_own.then_some((stack, function, instance))?
+                }
+            },
+        };
+        let instances = self.instances(stack, self.model.functions[function].interface?)?;
+        Some((
+            stack,
+            function,
+            instances.meant(written.key(), arguments)?.0,
+        ))
     }
 
     /// [`Cond::ALWAYS`] for what holds in every build of the stack.
@@ -391,6 +425,11 @@ impl<'m> Lookup<'m> {
 }
 
 impl Chain {
+    /// The builds in which the override `id` wins or is reached through `Next`.
+    pub fn runs(&self, builds: &Builds, id: OverrideId) -> Cond {
+        builds.any(self.links.iter().filter(|it| it.id == id).map(|it| it.runs))
+    }
+
     /// The groups of tied links under `link`, highest first.
     pub fn under(&self, link: &Link) -> impl Iterator<Item = &[Link]> + use<'_> {
         self.links[link.below..].chunk_by(|left, right| left.below == right.below)

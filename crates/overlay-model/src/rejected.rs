@@ -1,6 +1,6 @@
 //! Declarations that are written and take no part in any table.
 
-use crate::{Cond, Place, UnitId, WaiverId};
+use crate::{Cond, InterfaceId, Place, UnitId, WaiverId};
 
 /// A declaration that is not well formed.
 #[derive(Debug)]
@@ -17,6 +17,17 @@ pub struct Refused {
 pub enum Refusal {
     /// The compile error that the attributes give.
     CompileError(String),
+    /// A body calls a function on its device that nothing gives the device there.
+    NoSuchFunction {
+        name: String,
+        /// The interfaces that the device is known to implement there.
+        known: Vec<InterfaceId>,
+    },
+    /// It needs a device to implement an interface, and no stack's entry says that it does.
+    NotImplemented {
+        device: String,
+        interface: InterfaceId,
+    },
     /// A comment that is addressed to the linter and does not follow its grammar.
     MalformedComment,
     /// A `hides` comment has this name, and no table does.

@@ -20,8 +20,13 @@ pub enum Ty {
     Any,
     /// A type parameter of the interface, by position.
     Parameter(u32),
-    /// A type or constant parameter of the function itself, by position.
+    /// A type or constant parameter of the function itself, or of a stack's instance, by position.
     Local(u32),
+    /// The device that runs the call.
+    Device,
+    /// In an override's instance: whatever a stack has there. It is more specific than
+    /// [`Ty::Any`], and shares its place in a table with every single type.
+    Open,
     /// Equal names are one type and different names are not. Built-in forms have names too, such
     /// as `&mut` and `(..)`, and so do constants' values.
     Named { name: Arc<str>, arguments: Vec<Ty> },
@@ -89,6 +94,17 @@ impl Ty {
         }
         let combinations = overlap::product(members.iter().map(|it| choices(it).to_vec()));
         Ty::union(combinations.into_iter().map(Ty::Tuple))
+    }
+
+    /// The type with each part for which `replacement` has a type replaced by that, outermost first.
+    pub fn replace(&self, replacement: &impl Fn(&Ty) -> Option<Ty>) -> Ty {
+        replacement(self).unwrap_or_else(|| match self {
+            Ty::Named { name, arguments } => Ty::Named {
+                name: name.clone(),
+                arguments: arguments.iter().map(|it| it.replace(replacement)).collect(),
+            },
+            other => other.clone(),
+        })
     }
 
     /// Whether every value of this type is certainly one of `other`.
@@ -246,7 +262,11 @@ pub struct Signature {
     /// Without the interface's type parameters, which are [`Ty::Parameter`], and without lifetimes.
     pub generics: Vec<Generic>,
     pub parameters: Vec<Ty>,
+    /// For an `async` function, what its future gives.
     pub result: Ty,
+    pub is_async: bool,
+    /// The one type that [`Ty::Device`] is known to be here, or else that itself.
+    pub device: Ty,
     /// The text, from the function's name to the end of its result type.
     pub written: Place,
 }

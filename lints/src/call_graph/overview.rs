@@ -50,7 +50,9 @@ impl Overview {
     fn callee(&self, call: &Call) -> Option<NodeIndex> {
         match call.callee {
             Callee::Next => None,
-            Callee::Device { function, .. } => Some(self.function(function)),
+            Callee::Device { function, .. } | Callee::Named { function, .. } => {
+                Some(self.function(function))
+            }
             Callee::Plain(body) => Some(self.body(body)),
         }
     }

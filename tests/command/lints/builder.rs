@@ -85,6 +85,8 @@ impl Builder {
             generics: Vec::new(),
             parameters: Vec::new(),
             result: Ty::Any,
+            is_async: false,
+            device: Ty::Device,
             written: place,
         };
         let id = self.model.functions.alloc(Function {

@@ -154,7 +154,8 @@ fn an_instance_that_may_be_another_is_reported_as_unchecked() {
         type Same = <u8 as core::ops::Not>::Output;
         #[device_override(table = A, of = Pow<Same>)] fn pow(x: Same) -> Same {{ {body} }} {mark}
         #[device_override(table = {table}, of = Pow<u8>)] fn pow(x: u8) -> u8 {{ x }}
-        #[overlay_stack(tables(A, B), implements(Pow<u8>))] pub struct D;"
+        #[overlay_stack(tables(A, B), implements(Pow<u8>))] pub struct D;
+        #[overlay_stack(tables(C))] pub struct E;"
         )
     };
     check(&source("A", "Next::pow(x)", "//~ unchecked"));

@@ -121,7 +121,8 @@ fn a_waiver_is_in_use_if_any_build_or_any_function_under_it_needs_it() {
         #[device_override(table = C)] fn cos(x: f32) -> f32 { x }
         #[cfg(unix)] #[device_override(table = A, hides(B))] fn sqrt(x: f32) -> f32 { x } //~ unused
         #[cfg(windows)] #[device_override(table = B)] fn sqrt(x: f32) -> f32 { x }
-        #[overlay_stack(tables(A, B), implements(Math), allow(dead_override))] pub struct D; //~ unused");
+        #[overlay_stack(tables(A, B), implements(Math), allow(dead_override))] pub struct D; //~ unused
+        #[overlay_stack(tables(C), implements(Math))] pub struct E;");
 }
 
 #[test]

@@ -130,6 +130,7 @@ impl Device<'_> {
                     match call.callee {
                         Callee::Next => body_at(function, level + 1),
                         Callee::Plain(body) => Some((body, function, level)),
+                        Callee::Named { .. } => unreachable!("these models name no device"),
                         Callee::Device { function, .. } => {
                             returns |= function == start;
                             body_at(function, 0)

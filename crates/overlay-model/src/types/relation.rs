@@ -31,6 +31,7 @@ impl<'a> Bindings<'a> {
     fn within(&mut self, narrow: &'a Ty, wide: &'a Ty) -> bool {
         match (narrow, wide) {
             (_, Ty::Any) => true,
+            (_, Ty::Open) => *narrow != Ty::Any,
             (Ty::Variable { upper, .. }, _) => self.within(upper, wide),
             (Ty::Union(members), _) => members.iter().all(|member| self.within(member, wide)),
             (_, Ty::Variable { .. }) => is_one_type(narrow) && self.bind(wide, narrow),

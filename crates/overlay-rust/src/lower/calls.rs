@@ -1,15 +1,17 @@
-//! Decides what a path in a body refers to: `Next`, the device, or an ordinary function.
+//! Decides what a path or a method in a body refers to: `Next`, a device, or an ordinary function.
 
-use overlay_model::{Callee, Cond, Subject, Ty};
+use overlay_model::{Callee, Cond, Subject};
 
 use super::bodies::{Owner, Spot, Walk};
+use super::devices::{self, Device};
 use super::impls;
-use super::interfaces::instances_in_bound;
+use super::traits::instances_in_bound;
 use super::types::holds_double;
 use crate::items::{ItemId, unread};
 use crate::resolve::{Def, Namespace, Outside};
-use crate::syntax::{Function, Mention, Type};
-use crate::text::imports::Name;
+use crate::syntax::{Function, Mention, Operand, Path, Type};
+use crate::text::Span;
+use crate::text::imports::{Name, NamePath};
 use crate::text::outline::Shape;
 
 /// Constants of `f64` that are integers.
@@ -23,90 +25,137 @@ const INTEGER_CONSTANTS: [&str; 7] = [
     "MAX_10_EXP",
 ];
 
+/// The ways in which builds may differ about the devices that one call gives a function.
+const CHOICES: usize = 16;
+
+/// A call, or a function that is used as a value.
+pub struct CallSite<'a> {
+    pub name: &'a str,
+    pub span: Span,
+    /// The function's own.
+    pub type_arguments: &'a [Type],
+    /// For a method call, only its receiver.
+    pub operands: &'a [Operand],
+    /// The first operand says whose function it is.
+    pub needs_receiver: bool,
+}
+
+pub fn method(walk: &mut Walk, spot: &Spot, name: &str, receiver: &Operand, span: Span) {
+    walk.body.methods.push(name.to_owned());
+    let site = CallSite {
+        name,
+        span,
+        type_arguments: &[],
+        operands: std::slice::from_ref(receiver),
+        needs_receiver: true,
+    };
+    if let Some(ty) = &receiver.ty {
+        call_on_device(walk, spot, ty, None, &site);
+    }
+}
+
+/// Tells whether `ty` is a device.
+fn call_on_device(
+    walk: &mut Walk,
+    spot: &Spot,
+    ty: &NamePath,
+    of_trait: Option<&Path>,
+    site: &CallSite,
+) -> bool {
+    let receivers = devices::receivers(walk, spot, ty);
+    (receivers.iter()).for_each(|on| devices::call(walk, spot, on, of_trait, site));
+    !receivers.is_empty()
+}
+
 pub fn mention(walk: &mut Walk, spot: &Spot, mention: &Mention) {
     let (owner, path) = (&mention.owner, &mention.path);
-    let (name, segments) = (path.names.last(), &path.names.segments);
     let spot = &spot.certain_if(mention.arguments.is_some());
-    // The `T` of `T::f`, `<T>::f` or `<T as Trait>::f`.
-    let on_type = match (owner, &segments[..]) {
-        (Some(owner), _) => owner.as_name(),
-        (None, [first, _]) => Some(&**first),
-        (None, _) => None,
+    let site = &CallSite {
+        name: path.names.last(),
+        span: path.span,
+        type_arguments: &path.arguments[path.outer_arguments..],
+        operands: mention.arguments.as_deref().unwrap_or_default(),
+        needs_receiver: false,
     };
-    if owner.is_some() || segments.len() > 1 {
-        walk.body.methods.push(name.to_owned());
+    let prefix = (path.names.segments.len() > 1).then(|| path.prefix());
+    // The `T` and the `Trait` of `T::f`, `<T>::f` or `<T as Trait>::f`.
+    let (on_type, of_trait) = match owner {
+        Some(Type::Path(owner)) => (Some(owner), prefix.as_ref()),
+        Some(_) => (None, prefix.as_ref()),
+        None => (prefix.as_ref(), None),
+    };
+    if owner.is_some() || prefix.is_some() {
+        walk.body.methods.push(site.name.to_owned());
     }
-    if !matches!(name, "size_of" | "align_of") {
+    if !matches!(site.name, "size_of" | "align_of") {
         (path.arguments.iter()).for_each(|ty| walk.use_type(spot, ty, path.span));
     }
-    let mut arguments = path.arguments.iter().map(Type::as_name);
-    let is_next = on_type == Some("Next");
+    let is_next = on_type.and_then(Path::as_name) == Some("Next");
     if matches!(walk.job.owner, Owner::Override { .. })
-        && (is_next || arguments.clone().any(|it| it == Some("Next")))
+        && (is_next || path.arguments.iter().any(|it| it.as_name() == Some("Next")))
     {
-        walk.call(
-            &spot.certain_if(is_next),
-            Callee::Next,
-            path.span,
-            Cond::ALWAYS,
-        );
-    } else if walk.is_device(on_type) {
-        device_call(walk, spot, mention);
-    } else if let Some(owner) = owner {
+        let spot = spot.certain_if(is_next);
+        return walk.call(&spot, Callee::Next, path.span, Cond::ALWAYS);
+    }
+    let is_on_device =
+        on_type.is_some_and(|it| call_on_device(walk, spot, &it.names, of_trait, site));
+    if let Some(owner) = owner {
         walk.use_type(spot, owner, path.span);
-        if walk.job.is_deep && segments.len() > 1 {
-            let (at, owner) = (
-                spot.environment.at,
-                walk.cx.types().ty(&spot.environment, owner),
-            );
-            for function in impls::implementing(walk.cx, at, &path.prefix(), &owner, name) {
-                plain_item(walk, spot, mention, function, Cond::ALWAYS);
+        if let Some(of_trait) = of_trait.filter(|_| walk.job.is_deep) {
+            let owner = walk.cx.types().ty(&spot.environment, owner);
+            for function in
+                impls::implementing(walk.cx, spot.environment.at, of_trait, &owner, site.name)
+            {
+                plain_item(walk, spot, site, function, Cond::ALWAYS);
             }
         }
-    } else if walk.job.is_deep || arguments.any(|it| walk.is_device(it)) {
-        plain_path(walk, spot, mention);
+    } else if !is_on_device
+        && !through_interface(walk, spot, prefix.as_ref(), site)
+        && may_matter(walk, site)
+    {
+        plain_path(walk, spot, path, site);
     }
 }
 
-fn device_call(walk: &mut Walk, spot: &Spot, mention: &Mention) {
-    let (path, name, interfaces) = (&mention.path, mention.path.names.last(), walk.interfaces);
-    let mut candidates = match mention.owner.is_some() && path.names.segments.len() > 1 {
-        true => instances_in_bound(walk.cx, &spot.environment, &path.prefix()),
-        false => walk.device_instances(),
+/// Enters a call such as `Ops::sum(self, ..)`, and tells whether it is one.
+fn through_interface(walk: &mut Walk, spot: &Spot, prefix: Option<&Path>, site: &CallSite) -> bool {
+    let site = CallSite {
+        needs_receiver: true,
+        ..*site
     };
-    candidates.retain(|it| interfaces[it.interface].by_name.contains_key(name));
-    // In `<Self as Pow<T>>::f::<U>`, the arguments after the interface's are the function's own.
-    for it in &mut candidates {
-        it.domain.types.truncate(interfaces.arity(it.interface));
-    }
-    // With several instances to choose from, only type inference could tell which is called.
-    let is_inferred = (candidates.iter())
-        .any(|it| it.cond == candidates[0].cond && it.domain.types != candidates[0].domain.types);
-    for it in candidates {
-        let (function, mut instance) = (interfaces[it.interface].by_name[name], it.domain);
-        if is_inferred {
-            instance.types.fill(Ty::Unknown("_".into()));
+    match (prefix, site.operands.first().and_then(|it| it.ty.as_ref())) {
+        (Some(of_trait), Some(ty)) if walk.interfaces.has_function(site.name) => {
+            !instances_in_bound(walk.cx, &spot.environment, of_trait).is_empty()
+                && call_on_device(walk, spot, ty, Some(of_trait), &site)
         }
-        walk.call(
-            spot,
-            Callee::Device { function, instance },
-            path.span,
-            it.cond,
-        );
+        _ => false,
     }
 }
 
-fn plain_path(walk: &mut Walk, spot: &Spot, mention: &Mention) {
-    let (path, at) = (&mention.path, spot.environment.at);
-    let (name, segments) = (path.names.last(), &path.names.segments[..]);
-    match segments {
-        [first, ..] if spot.environment.get(first).is_some() => return,
-        [first, _] if &**first == "Self" => {
-            for function in impls::siblings(walk.cx, at, name) {
-                plain_item(walk, spot, mention, function, Cond::ALWAYS);
+/// Unless types are followed, an ordinary function matters only if it can get at a device: because
+/// it is given one, or because it can name a stack.
+fn may_matter(walk: &Walk, site: &CallSite) -> bool {
+    let named = site.type_arguments.iter().filter_map(Type::as_name);
+    let passed = site
+        .operands
+        .iter()
+        .filter_map(|it| Some(it.ty.as_ref()?.last()));
+    let is_device = |name: &str| walk.job.devices.iter().any(|it| *it.0 == *name);
+    walk.job.is_deep
+        || !site.name.starts_with(char::is_uppercase)
+            && (walk.sees_stacks || named.chain(passed).any(is_device))
+}
+
+fn plain_path(walk: &mut Walk, spot: &Spot, path: &Path, site: &CallSite) {
+    let (at, name, segments) = (spot.environment.at, site.name, &path.names.segments[..]);
+    match (segments, &walk.job.self_type) {
+        ([first, _], Some((at, own))) if &**first == "Self" => {
+            for (owner, cond) in impls::types_named(walk.cx, *at, own) {
+                member(walk, spot, site, (owner, None), cond);
             }
             return;
         }
+        ([first, ..], _) if spot.environment.get(first).is_some() => return,
         _ => {}
     }
     let mut meanings = (walk.cx.resolver()).resolve(at, &path.names, Namespace::Value);
@@ -117,27 +166,34 @@ fn plain_path(walk: &mut Walk, spot: &Spot, mention: &Mention) {
     }
     let is_integer = INTEGER_CONSTANTS.contains(&name);
     let is_double = |names: &[Name]| !is_integer && names.iter().any(|it| &**it == "f64");
-    if meanings.is_doubtful() && segments.len() == 2 && is_double(&segments[..1]) {
+    if walk.job.is_deep
+        && meanings.is_doubtful()
+        && segments.len() == 2
+        && is_double(&segments[..1])
+    {
         walk.use_double(spot, path.span, Cond::ALWAYS);
     }
     for (def, cond) in meanings.0.into_iter().filter(|it| !it.0.is_doubtful()) {
         match def {
-            Def::Item(id) => plain_item(walk, spot, mention, id, cond),
+            Def::Item(id) => plain_item(walk, spot, site, id, cond),
             Def::Member(owner, _) => {
-                let ty = Type::Path(path.prefix());
+                let prefix = Type::Path(path.prefix());
                 if walk.cx.items.item(owner).shape == Shape::Alias && !is_integer {
-                    walk.use_type(spot, &ty, path.span);
+                    walk.use_type(spot, &prefix, path.span);
                 }
-                let ty =
-                    (path.arguments.first()).map(|_| walk.cx.types().ty(&spot.environment, &ty));
-                for function in impls::associated(walk.cx, owner, name, ty.as_ref()) {
-                    plain_item(walk, spot, mention, function, cond);
-                }
+                member(
+                    walk,
+                    spot,
+                    site,
+                    (owner, (path.outer_arguments > 0).then_some(&prefix)),
+                    cond,
+                );
             }
+            _ if !walk.job.is_deep => {}
             Def::Foreign(it) if it.krate == Outside::Standard && is_double(&it.path) => {
                 walk.use_double(spot, path.span, cond);
             }
-            _ if let Some(cause) = def.absence().filter(|_| walk.job.is_deep) => {
+            _ if let Some(cause) = def.absence() => {
                 let items = &mut walk.cx.items;
                 let place = items.sources.place(spot.environment.source, path.span);
                 let own = items.cond_in_crate(at);
@@ -150,45 +206,116 @@ fn plain_path(walk: &mut Walk, spot: &Spot, mention: &Mention) {
     }
 }
 
-fn plain_item(walk: &mut Walk, spot: &Spot, mention: &Mention, id: ItemId, cond: Cond) {
-    let (path, own) = (&mention.path, walk.cx.items.cond(id));
-    let cond = walk.cx.and(cond, own);
-    match walk.cx.items.item(id).shape {
-        Shape::Constant if let Some(ty) = walk.cx.types().of_item(id) => {
-            let holds = holds_double(walk.cx.builds(), &ty);
-            walk.use_double(spot, path.span, walk.cx.and(cond, holds));
+/// Follows `Owner::f`. `written` is the type, if it has arguments that may choose an `impl`.
+fn member(
+    walk: &mut Walk,
+    spot: &Spot,
+    site: &CallSite,
+    (owner, written): (ItemId, Option<&Type>),
+    cond: Cond,
+) {
+    let is_generic =
+        !site.type_arguments.is_empty() || site.operands.iter().any(|it| it.ty.is_some());
+    if walk.job.is_deep || is_generic || walk.can_name_stacks(owner) {
+        let ty = written.map(|it| walk.cx.types().ty(&spot.environment, it));
+        for (function, own) in impls::associated(walk.cx, owner, site.name, ty.as_ref()) {
+            plain_item(walk, spot, site, function, walk.cx.and(cond, own));
         }
-        Shape::Function if let Some(function) = walk.bodies.parse(walk.cx, id) => {
-            if walk.job.is_deep {
-                let widens = widens(walk, spot, mention, id, &function);
-                walk.use_double(spot, path.span, walk.cx.and(cond, widens));
+    }
+}
+
+pub fn plain_item(walk: &mut Walk, spot: &Spot, site: &CallSite, id: ItemId, cond: Cond) {
+    let own = walk.cx.items.cond(id);
+    let (cond, is_deep) = (walk.cx.and(cond, own), walk.job.is_deep);
+    match walk.cx.items.item(id).shape {
+        Shape::Constant if is_deep && let Some(ty) = walk.cx.types().of_item(id) => {
+            let holds = holds_double(walk.cx.builds(), &ty);
+            walk.use_double(spot, site.span, walk.cx.and(cond, holds));
+        }
+        Shape::Function
+            if (is_deep || walk.can_name_stacks(id) || is_given_device(walk, spot, site))
+                && let Some(function) = walk.bodies.parse(walk.cx, id)
+                && (function.has_receiver() || !site.needs_receiver) =>
+        {
+            if is_deep {
+                let widens = widens(walk, spot, site, id, &function);
+                walk.use_double(spot, site.span, walk.cx.and(cond, widens));
             }
-            let given = function.generics.names().zip(&path.arguments);
-            let devices = given.filter(|(_, ty)| walk.is_device(ty.as_name()));
-            let devices = devices.map(|(name, _)| name.clone()).collect();
-            let body = (walk.bodies).plain(walk.cx, id, function, devices, walk.job.is_deep);
-            walk.call(spot, Callee::Plain(body), path.span, cond);
+            for (devices, choice) in given_devices(walk, spot, site, &function) {
+                let body = (walk.bodies).plain(walk.cx, id, function.clone(), devices, is_deep);
+                walk.call(
+                    spot,
+                    Callee::Plain(body),
+                    site.span,
+                    walk.cx.and(cond, choice),
+                );
+            }
         }
         _ => {}
     }
 }
 
+fn path_of(ty: &Type) -> Option<&NamePath> {
+    match ty {
+        Type::Path(path) => Some(&path.names),
+        _ => None,
+    }
+}
+
+fn is_given_device(walk: &mut Walk, spot: &Spot, site: &CallSite) -> bool {
+    let named = site.type_arguments.iter().filter_map(path_of);
+    let mut types = named.chain(site.operands.iter().filter_map(|it| it.ty.as_deref()));
+    types.any(|ty| !devices::receivers(walk, spot, ty).is_empty())
+}
+
+/// The type parameters of `callee` that the call makes devices, for each way in which builds do.
+fn given_devices(
+    walk: &mut Walk,
+    spot: &Spot,
+    site: &CallSite,
+    callee: &Function,
+) -> Vec<(Vec<(Name, Device)>, Cond)> {
+    let named = (callee.generics.names().zip(site.type_arguments))
+        .filter_map(|(name, ty)| Some((name.clone(), path_of(ty)?)));
+    let passed = (site.operands.iter().enumerate())
+        .filter_map(|(index, it)| Some((it.ty.as_deref()?, callee.type_parameter(index)?)))
+        .map(|(ty, name)| (name, ty));
+    let mut choices: Vec<(Vec<(Name, Device)>, Cond)> = vec![(Vec::new(), Cond::ALWAYS)];
+    for (name, ty) in named.chain(passed) {
+        let is_given = choices[0].0.iter().any(|it| it.0 == name);
+        if is_given || &*name == "Self" || callee.generics.bounds_of(&name).next().is_none() {
+            continue;
+        }
+        let receivers = devices::receivers(walk, spot, ty);
+        if (1..=CHOICES).contains(&(receivers.len() * choices.len())) {
+            let extended = choices.iter().flat_map(|(devices, cond)| {
+                receivers.iter().map(|it| {
+                    let devices = [&devices[..], &[(name.clone(), it.device)]].concat();
+                    (devices, walk.cx.and(*cond, it.cond))
+                })
+            });
+            choices = extended.collect();
+        }
+    }
+    choices
+}
+
 /// The builds in which a bound such as `F: Widen<Wide = W>` gives a generic `callee` an `f64`.
 /// `F` is known from a type argument, or from a parameter of the caller that is passed on.
-fn widens(walk: &mut Walk, spot: &Spot, mention: &Mention, at: ItemId, callee: &Function) -> Cond {
+fn widens(walk: &mut Walk, spot: &Spot, site: &CallSite, at: ItemId, callee: &Function) -> Cond {
     let (cx, caller, mut cond) = (&mut *walk.cx, &walk.job.function, Cond::NEVER);
     for (bounded, bound) in (callee.generics.bounds.iter()).filter(|it| !it.1.fixed.is_empty()) {
-        let mut explicit = callee.generics.names().zip(&mention.path.arguments);
-        let mut passed = (callee.parameters.iter()).zip(mention.arguments.iter().flatten());
-        let given = explicit
-            .find(|it| it.0 == bounded)
-            .map(|it| it.1)
-            .or_else(|| {
-                let (_, variable) =
-                    passed.find(|(to, it)| to.1.as_name() == Some(bounded) && it.is_some())?;
-                Some(&caller.parameters.iter().find(|it| it.0 == *variable)?.1)
-            });
-        let Some(given) = given.map(|ty| cx.types().ty(&spot.environment, ty)) else {
+        let mut explicit = callee.generics.names().zip(site.type_arguments);
+        let mut passed = (callee.parameters.iter()).zip(site.operands);
+        // A parameter's type stands in the caller's own text, even if a macro wrote the call.
+        let given = match explicit.find(|it| it.0 == bounded) {
+            Some((_, ty)) => Some((&spot.environment, ty)),
+            None => passed
+                .find(|(to, it)| to.1.as_name() == Some(bounded) && it.variable.is_some())
+                .and_then(|(_, it)| caller.parameters.iter().find(|own| own.0 == it.variable))
+                .map(|own| (&walk.job.environment, &own.1)),
+        };
+        let Some(given) = given.map(|(within, ty)| cx.types().ty(within, ty)) else {
             continue;
         };
         for name in &bound.fixed {

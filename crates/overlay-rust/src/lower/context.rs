@@ -1,11 +1,12 @@
 //! What all the passes share: the source to read from, and the model to write to.
 
 use overlay_cargo::CrateId;
-use overlay_model::{Builds, Cond, Model, Refusal, Refused, Unit, UnitId, Unread, WaiverId};
+use overlay_model::{Builds, Cond, Model, Place, Refusal, Refused, Unit, UnitId, Unread, WaiverId};
 use rustc_hash::FxHashMap;
 
 use super::impls::ImplIndex;
 use super::names::Declarations;
+use super::traits::TraitCache;
 use super::types::{TypeCache, Types};
 use super::waivers::WaiverIndex;
 use crate::discover::Site;
@@ -22,6 +23,7 @@ pub struct Context<'t> {
     pub declarations: Declarations,
     pub waivers: WaiverIndex,
     pub impls: ImplIndex,
+    pub traits: TraitCache,
     pub type_cache: TypeCache,
     pub units: FxHashMap<CrateId, UnitId>,
     resolutions: Resolutions,
@@ -46,6 +48,7 @@ impl<'t> Context<'t> {
             declarations: Declarations::default(),
             waivers: WaiverIndex::default(),
             impls: ImplIndex::default(),
+            traits: TraitCache::default(),
             type_cache: TypeCache::default(),
             units: FxHashMap::default(),
             resolutions,
@@ -89,12 +92,20 @@ impl<'t> Context<'t> {
 
     /// Records that in the builds of `cond` the attributes give the compile error `message`.
     pub fn refuse(&mut self, at: Attributed, span: Span, cond: Cond, message: String) {
+        if cond != Cond::NEVER {
+            let refusal = Refusal::CompileError(without_crate_numbers(&message));
+            self.reject(at, self.items.place(at.item, span), cond, refusal);
+        }
+    }
+
+    /// The same for any reason.
+    pub fn reject(&mut self, at: Attributed, place: Place, cond: Cond, refusal: Refusal) {
         let cond = self.and(at.cond, cond);
         if !at.is_wrapped && cond != Cond::NEVER {
             let refused = Refused {
-                refusal: Refusal::CompileError(without_crate_numbers(&message)),
+                refusal,
                 unit: self.unit_of(at.item),
-                place: self.items.place(at.item, span),
+                place,
                 cond,
                 waivers: at.waivers.to_vec(),
             };

@@ -6,10 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::interfaces::{InterfaceTrait, Interfaces};
 use super::types::Environment;
-use super::{Context, impls};
+use super::{Context, impls, traits};
 use crate::items::ItemId;
 use crate::resolve::{Namespace, search};
-use crate::syntax::{self, EventKind, Function, Path, Type};
+use crate::syntax::{EventKind, Function, Path, Type};
 use crate::text::imports::Name;
 use crate::text::outline::Shape;
 
@@ -82,11 +82,10 @@ fn methods_behind(cx: &mut Context, at: ItemId, bounds: Vec<Path>) -> Vec<(ItemI
         for (id, _) in meanings.items() {
             if cx.items.item(id).shape == Shape::Trait
                 && seen.insert(id)
-                && let Ok(read) =
-                    syntax::plain_trait(&cx.items.text(id), cx.items.item(id).proper())
+                && let Some(read) = traits::definition(cx, id)
             {
                 pending.extend(read.generics.bounds_of("Self").map(|it| (id, it.clone())));
-                methods.extend(read.functions.into_iter().map(|it| (id, it.name)));
+                methods.extend(read.functions.iter().map(|it| (id, it.name.clone())));
             }
         }
     }
@@ -98,7 +97,7 @@ fn extend_through(cx: &mut Context, interface: &InterfaceTrait, function: Functi
     let crates = search::crates_with(&mut cx.items, &hook.method);
     for krate in crates.into_iter().filter(|it| !homes.contains(it)) {
         for member in impls::members(cx, krate, &hook.method).iter() {
-            let (at, header) = (member.of_impl, &member.header);
+            let (at, header) = (member.block.item, &member.block.header);
             let is_blanket =
                 (header.generics.names()).any(|it| header.for_type.as_name() == Some(it));
             let Some(of_trait) = header.of_trait.as_ref().filter(|_| !is_blanket) else {
@@ -139,15 +138,17 @@ fn extend_through(cx: &mut Context, interface: &InterfaceTrait, function: Functi
 fn methods_called_on<'a>(function: &'a Function, parameter: &str) -> FxHashSet<&'a str> {
     let is_other = |receiver: &Name| {
         let mut parameters = function.parameters.iter();
-        parameters.any(|(name, ty)| name.as_ref() == Some(receiver) && !ty.mentions(parameter))
+        parameters.any(|(name, ty)| name.as_ref() == Some(receiver) && !ty.may_mention(parameter))
     };
     let events = function.body.iter().flat_map(|body| &body.events);
     let methods = events.filter_map(|event| match &event.kind {
-        EventKind::Method { name, receiver } if !receiver.as_ref().is_some_and(is_other) => {
+        EventKind::Method { name, receiver }
+            if !receiver.variable.as_ref().is_some_and(is_other) =>
+        {
             Some(&**name)
         }
         EventKind::Path(it) => match (&it.owner, &it.path.names.segments[..]) {
-            (Some(owner), _) if !owner.mentions(parameter) => None,
+            (Some(owner), _) if !owner.may_mention(parameter) => None,
             (None, [_]) => None,
             (None, [first, _]) if &**first == "Self" => None,
             _ => Some(it.path.names.last()),

@@ -1,79 +1,243 @@
-//! Finds the `impl` blocks of a crate that define a given name.
+//! Finds `impl` blocks, to which no path leads: by a type or trait in their header, or by a member.
 
 use std::rc::Rc;
 
 use overlay_cargo::CrateId;
 use overlay_model::{Cond, Ty};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Context;
+use super::standard::is_derivable;
 use super::types::Environment;
-use crate::items::{ItemId, ScopeKind, collect};
-use crate::resolve::search;
-use crate::syntax::{self, ImplHeader, Path, Type};
-use crate::text::Span;
-use crate::text::imports::Name;
+use crate::items::{ItemId, Items, ScopeKind, collect};
+use crate::limits;
+use crate::resolve::{Def, search};
+use crate::syntax::{self, ImplHeader, Path, Role, Type};
+use crate::text::imports::{Name, NamePath, imports};
+use crate::text::lexer::words;
 use crate::text::outline::Shape;
+use crate::text::{Span, attributes};
 
 #[derive(Default)]
-pub struct ImplIndex(FxHashMap<(CrateId, Name), Rc<[Member]>>);
+pub struct ImplIndex {
+    blocks: FxHashMap<ItemId, Option<Rc<Block>>>,
+    by_member: FxHashMap<(CrateId, Name), Rc<[Member]>>,
+    by_header: FxHashMap<(CrateId, Name), Rc<Blocks>>,
+    by_type: FxHashMap<ItemId, Rc<Blocks>>,
+}
+
+pub struct Block {
+    pub item: ItemId,
+    pub header: ImplHeader,
+}
+
+pub struct Blocks {
+    pub found: Vec<Rc<Block>>,
+    /// If not, a macro that was not expanded may write more.
+    pub is_complete: bool,
+}
 
 pub struct Member {
     pub item: ItemId,
-    pub of_impl: ItemId,
-    pub header: ImplHeader,
+    pub block: Rc<Block>,
+}
+
+fn header_span(items: &Items, id: ItemId) -> Option<Span> {
+    let item = Some(items.item(id)).filter(|it| it.shape == Shape::Impl)?;
+    let (start, end) = (item.proper().start, item.content?.start - 1);
+    Some(Span { start, end })
+}
+
+/// `None` unless `item` is an `impl` whose header parses.
+fn block(cx: &mut Context, item: ItemId) -> Option<Rc<Block>> {
+    let span = header_span(&cx.items, item)?;
+    let read = || {
+        let header = syntax::impl_header(&cx.items.text(item), span).ok()?;
+        Some(Rc::new(Block { item, header }))
+    };
+    cx.impls.blocks.entry(item).or_insert_with(read).clone()
+}
+
+/// Whether the item has an attribute macro, and so may not end up as it is written.
+pub fn is_rewritten(items: &Items, id: ItemId) -> bool {
+    let text = items.text(id);
+    let attributes = attributes::outer(&text, items.item(id).attributes);
+    (attributes.iter()).any(|it| !attributes::is_inert(&text, it.path))
+}
+
+/// The `impl` that `member` stands directly in.
+pub fn around(cx: &mut Context, member: ItemId) -> Option<Rc<Block>> {
+    let items = &cx.items;
+    let scope = items.scope_of(member);
+    let outer = (items.enclosing(member)).find(|&it| items.scope_of(it) != scope);
+    let is_member = items.scopes[scope].kind == ScopeKind::Associated;
+    block(cx, outer.filter(|_| is_member)?)
+}
+
+/// The items called `name` in the `impl` at `id`.
+pub fn declared_in(cx: &mut Context, id: ItemId, name: &str) -> Vec<ItemId> {
+    let (content, source) = (cx.items.item(id).inside(), cx.items.source_of(id));
+    let Some(first) = collect::block(&mut cx.items, id, source, content).next() else {
+        return Vec::new();
+    };
+    let scope = cx.items.scope_of(first);
+    cx.resolver().declared_in(scope, name)
+}
+
+fn members_of(cx: &mut Context, block: &Rc<Block>, name: &str) -> Vec<Member> {
+    let items = declared_in(cx, block.item, name).into_iter();
+    let member = |item| Member {
+        item,
+        block: block.clone(),
+    };
+    items.map(member).collect()
 }
 
 /// The items called `name` in the `impl` blocks of `krate`.
 pub fn members(cx: &mut Context, krate: CrateId, name: &str) -> Rc<[Member]> {
-    if let Some(known) = cx.impls.0.get(&(krate, name.into())) {
+    if let Some(known) = cx.impls.by_member.get(&(krate, name.into())) {
         return known.clone();
     }
     let mut members = Vec::new();
-    for of_impl in search::items_with(&mut cx.resolver(), krate, name) {
-        let (block, source) = (cx.items.item(of_impl), cx.items.source_of(of_impl));
-        if let (Shape::Impl, Some(body)) = (block.shape, block.content)
-            && let Some(first) = collect::block(&mut cx.items, of_impl, source, body).next()
-        {
-            let (start, end, scope) = (
-                block.proper().start,
-                body.start - 1,
-                cx.items.scope_of(first),
-            );
-            for item in cx.resolver().declared_in(scope, name) {
-                let header = syntax::impl_header(&cx.items.text(of_impl), Span { start, end });
-                members.extend(header.map(|header| Member {
-                    item,
-                    of_impl,
-                    header,
-                }));
-            }
+    for id in search::items_with(&mut cx.resolver(), krate, name) {
+        if let Some(block) = block(cx, id) {
+            members.extend(members_of(cx, &block, name));
         }
     }
-    let known = cx.impls.0.entry((krate, name.into()));
+    let known = cx.impls.by_member.entry((krate, name.into()));
     known.or_insert(members.into()).clone()
 }
 
+/// The `impl` blocks of `krate` whose header has `name`, or another name that the crate gives it.
+pub fn naming(cx: &mut Context, krate: CrateId, name: &str) -> Rc<Blocks> {
+    if let Some(known) = cx.impls.by_header.get(&(krate, name.into())) {
+        return known.clone();
+    }
+    let (mut found, mut is_complete) = (Vec::new(), true);
+    let (mut pending, mut searched) = (vec![Name::from(name)], FxHashSet::default());
+    while let Some(name) = pending.pop() {
+        if !searched.insert(name.clone()) {
+            continue;
+        }
+        for id in items_at_any_depth(cx, krate, &name) {
+            let (item, text) = (cx.items.item(id), cx.items.text(id));
+            let scope = cx.items.scopes[cx.items.scope_of(id)].kind;
+            let has = |span, word: &str| words(&text, span).any(|it| it == word);
+            match item.shape {
+                Shape::Use => {
+                    let imports = imports(&text, item.inside()).into_iter();
+                    let of_name = imports.filter(|it| *it.path.last() == *name);
+                    pending.extend(of_name.filter_map(|it| it.name).filter(|it| &**it != "_"));
+                }
+                Shape::Alias if scope != ScopeKind::Associated => {
+                    pending.push(cx.items.name(id).into());
+                }
+                // A call among statements is an expression, unless it shows an `impl`.
+                Shape::MacroCall => {
+                    is_complete &= scope == ScopeKind::Block && !has(item.span, "impl")
+                }
+                _ if header_span(&cx.items, id).is_some_and(|it| has(it, &name)) => {
+                    found.extend(block(cx, id));
+                }
+                _ => {}
+            }
+        }
+    }
+    found.sort_by_key(|it| it.item);
+    found.dedup_by_key(|it| it.item);
+    let known = cx.impls.by_header.entry((krate, name.into()));
+    known
+        .or_insert(Rc::new(Blocks { found, is_complete }))
+        .clone()
+}
+
+/// The items that have `name`, with those in bodies that also have an `impl`.
+fn items_at_any_depth(cx: &mut Context, krate: CrateId, name: &str) -> Vec<ItemId> {
+    let mut entered = FxHashSet::default();
+    loop {
+        let found = search::items_with(&mut cx.resolver(), krate, name);
+        let before = cx.items.nodes.len();
+        for &id in found.iter().filter(|&&id| entered.insert(id)) {
+            use Shape::{Constant, Function, Impl, Statement, Trait};
+            if let Function | Constant | Impl | Trait | Statement = cx.items.item(id).shape {
+                let text = cx.items.text(id);
+                search::enter_blocks(&mut cx.items, id, |_, span| {
+                    let code = span.of(&text);
+                    code.contains("impl")
+                        && code.contains(name)
+                        && words(&text, span).any(|it| it == "impl")
+                });
+            }
+        }
+        if cx.items.nodes.len() == before {
+            return found;
+        }
+    }
+}
+
+/// The `impl` blocks for the struct or enum `owner` in its own crate, but for those that have one
+/// of our attributes.
+pub fn for_type(cx: &mut Context, owner: ItemId) -> Rc<Blocks> {
+    if let Some(known) = cx.impls.by_type.get(&owner) {
+        return known.clone();
+    }
+    let name = Name::from(cx.items.name(owner));
+    let all = naming(cx, cx.items.crate_of(owner), &name);
+    let mut found = all.found.clone();
+    found.retain(|block| {
+        cx.declarations.of(&Def::Item(block.item)).is_empty()
+            && matches!(&block.header.for_type, Type::Path(path)
+                if types_named(cx, block.item, &path.names).iter().any(|it| it.0 == owner))
+    });
+    let text = cx.items.text(owner);
+    let attributes = attributes::outer(&text, cx.items.item(owner).attributes);
+    let is_as_written = attributes.iter().all(|it| match it.name {
+        "derive" => attributes::split_at_commas(&text, it.arguments)
+            .all(|derive| is_derivable(NamePath::read(&text, derive).last())),
+        name => attributes::is_inert(&text, it.path) || Role::from_name(name).is_some(),
+    });
+    let is_complete = all.is_complete && is_as_written;
+    let known = cx.impls.by_type.entry(owner);
+    known
+        .or_insert(Rc::new(Blocks { found, is_complete }))
+        .clone()
+}
+
+/// The items called `name` in the blocks of [`for_type`].
+pub fn defined(cx: &mut Context, owner: ItemId, name: &str) -> Vec<Member> {
+    let blocks = for_type(cx, owner);
+    let members = blocks.found.iter().flat_map(|it| members_of(cx, it, name));
+    members.collect()
+}
+
 /// What `Type::name` means, if an `impl` in the type's own crate defines it.
-pub fn associated(cx: &mut Context, owner: ItemId, name: &str, ty: Option<&Ty>) -> Vec<ItemId> {
+pub fn associated(
+    cx: &mut Context,
+    owner: ItemId,
+    name: &str,
+    ty: Option<&Ty>,
+) -> Vec<(ItemId, Cond)> {
     if cx.items.item(owner).shape != Shape::Type {
         return Vec::new();
     }
-    let members = members(cx, cx.items.crate_of(owner), name);
-    let mut found = Vec::from_iter(members.iter().filter(|it| owners(cx, it).contains(&owner)));
+    let mut found = defined(cx, owner, name);
     if let Some(ty) = ty.filter(|_| found.len() > 1) {
         found.retain(|member| is_for(cx, member, ty));
     }
-    let is_inherent = |member: &&Member| member.header.of_trait.is_none();
+    let is_inherent = |member: &Member| member.block.header.of_trait.is_none();
     if found.iter().any(is_inherent) {
         found.retain(is_inherent);
     }
+    let mut found = Vec::from_iter(
+        found
+            .iter()
+            .map(|it| (it.item, cx.items.cond_in_crate(it.item))),
+    );
     // Among several for other type arguments, only type inference could choose.
-    let always = (found.iter()).filter(|it| cx.items.cond_in_crate(it.item) == Cond::ALWAYS);
-    if always.count() > 1 {
+    if found.len() > 1 && cx.builds().possible(cx.and(found[0].1, found[1].1)) {
         found.clear();
     }
-    found.iter().map(|member| member.item).collect()
+    found
 }
 
 /// What `<ty as Trait>::name` means at `at`, if an `impl` in the trait's own crate defines it.
@@ -85,10 +249,11 @@ pub fn implementing(
     name: &str,
 ) -> Vec<ItemId> {
     let mut found = Vec::new();
-    for of_trait in items_named(cx, at, bound) {
+    for (of_trait, _) in types_named(cx, at, &bound.names) {
         for member in members(cx, cx.items.crate_of(of_trait), name).iter() {
-            if let Some(path) = &member.header.of_trait
-                && items_named(cx, member.of_impl, path).contains(&of_trait)
+            if let Some(path) = &member.block.header.of_trait
+                && (types_named(cx, member.block.item, &path.names).iter())
+                    .any(|it| it.0 == of_trait)
                 && is_for(cx, member, ty)
             {
                 found.push(member.item);
@@ -98,33 +263,31 @@ pub fn implementing(
     found
 }
 
-/// What `Self::name` means at `at`, inside an `impl`.
-pub fn siblings(cx: &mut Context, at: ItemId, name: &str) -> Vec<ItemId> {
-    let items = &cx.items;
-    let is_member = |&id: &ItemId| items.scopes[items.scope_of(id)].kind == ScopeKind::Associated;
-    let Some(member) = items.enclosing(at).find(is_member) else {
-        return Vec::new();
-    };
-    let (krate, own) = (items.crate_of(at), Name::from(items.name(member)));
-    let members = members(cx, krate, &own);
-    let own = members.iter().filter(|it| it.item == member);
-    let owners = Vec::from_iter(own.flat_map(|it| owners(cx, it)));
-    Vec::from_iter(owners.iter().flat_map(|&it| associated(cx, it, name, None)))
-}
-
 fn is_for(cx: &mut Context, member: &Member, ty: &Ty) -> bool {
-    let within = Environment::of(cx, member.of_impl);
-    cx.types().ty(&within, &member.header.for_type) == *ty
+    let within = Environment::of(cx, member.block.item);
+    cx.types().ty(&within, &member.block.header.for_type) == *ty
 }
 
-/// The types that the member's `impl` is for.
-fn owners(cx: &mut Context, member: &Member) -> Vec<ItemId> {
-    match &member.header.for_type {
-        Type::Path(path) => items_named(cx, member.of_impl, path),
-        _ => Vec::new(),
+/// The types and traits that `path` names at `at`, through any aliases.
+pub fn types_named(cx: &mut Context, at: ItemId, path: &NamePath) -> Vec<(ItemId, Cond)> {
+    let (mut pending, mut found) = (
+        Vec::from_iter(cx.resolve_type(at, path).items()),
+        Vec::new(),
+    );
+    // Aliases that lead back to themselves do not compile.
+    for _ in 0..limits::RECURSION {
+        let Some((id, cond)) = pending.pop() else {
+            break;
+        };
+        if cx.items.item(id).shape != Shape::Alias {
+            found.push((id, cond));
+        } else if let alias = cx.type_cache.definition(&cx.items, id)
+            && let Some(Type::Path(path)) = &alias.ty
+            && !alias.generics.names().any(|it| **it == *path.first())
+        {
+            let meanings = cx.resolve_type(id, &path.names);
+            pending.extend(meanings.items().map(|it| (it.0, cx.and(cond, it.1))));
+        }
     }
-}
-
-fn items_named(cx: &mut Context, at: ItemId, path: &Path) -> Vec<ItemId> {
-    Vec::from_iter(cx.resolve_type(at, &path.names).items().map(|it| it.0))
+    found
 }

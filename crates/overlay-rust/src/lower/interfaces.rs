@@ -5,16 +5,16 @@ use std::rc::Rc;
 
 use device_overlay_syntax::{Route, messages};
 use la_arena::ArenaMap;
-use overlay_model::{self as model, Cond, Domain, FunctionId, InterfaceId};
+use overlay_model::{self as model, Cond, Domain, FunctionId, InterfaceId, Ty};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::bodies::{Bodies, Job, Owner};
+use super::bodies::{Bodies, Dispatched, Job, Owner};
 use super::context::{Attributed, Context};
+use super::devices::Device;
 use super::names::{self, Declared};
 use super::types::Environment;
 use crate::discover::Site;
 use crate::items::ItemId;
-use crate::limits;
 use crate::syntax::{Function, Generics, Path, Trait};
 use crate::text::attributes;
 use crate::text::imports::Name;
@@ -25,12 +25,17 @@ pub struct Interfaces {
     traits: ArenaMap<InterfaceId, InterfaceTrait>,
     /// The ways in which builds declare each function, with conditions relative to its interface.
     pub functions: ArenaMap<FunctionId, Vec<(Rc<Function>, Cond)>>,
+    by_item: FxHashMap<ItemId, InterfaceId>,
+    function_names: FxHashSet<Name>,
 }
 
 pub struct InterfaceTrait {
     pub item: ItemId,
-    pub generics: Generics,
+    pub generics: Rc<Generics>,
     pub by_name: FxHashMap<Name, FunctionId>,
+    /// The types and constants that each stack has to give, with the builds that have each.
+    pub required: Vec<(Name, Cond)>,
+    is_wrapped: bool,
     pub route: Route,
 }
 
@@ -86,10 +91,19 @@ impl Interfaces {
             let declarations = self.functions.entry(known).or_default();
             declarations.push((Rc::new(function), own));
         }
+        let required = read.members.into_iter().filter(|it| !it.has_default);
+        let required = required.map(|it| {
+            let attributes = attributes::read(&text, it.attributes);
+            (it.name, cx.items.cfg(item).keeps(&attributes))
+        });
+        self.function_names.extend(by_name.keys().cloned());
+        self.by_item.insert(item, id);
         let known = InterfaceTrait {
             item,
-            generics: read.generics,
+            generics: Rc::new(read.generics),
             by_name,
+            required: required.collect(),
+            is_wrapped: site.is_wrapped,
             route: read.route,
         };
         self.traits.insert(id, known);
@@ -99,22 +113,44 @@ impl Interfaces {
     /// Gives the functions their signatures and base bodies. Those of `deep` are followed in full.
     pub fn define(&self, cx: &mut Context, deep: &FxHashSet<InterfaceId>, bodies: &mut Bodies) {
         for (id, known) in self.traits.iter() {
+            let positions = 0..self.arity(id) as u32;
+            let arguments = positions.clone().map(|it| Device::Argument(id, it));
+            let mut devices = vec![("Self".into(), Device::Own)];
+            devices.extend(known.generics.names().cloned().zip(arguments));
+            let instance = Instance {
+                interface: id,
+                domain: Domain {
+                    types: positions.map(Ty::Parameter).collect(),
+                    text: String::new(),
+                },
+                cond: Cond::ALWAYS,
+            };
             for function in cx.model.interfaces[id].functions.clone() {
                 for (written, own) in &self.functions[function] {
                     let mut environment = Environment::of(cx, known.item);
+                    environment.bind_self(Ty::Device);
                     environment.bind_parameters(known.generics.names());
                     environment.bind_locals(&written.generics);
                     let signature = cx.types().signature(&environment, written);
                     let name = format!("{}::{}", cx.model.interfaces[id].name, written.name);
+                    let cond = cx.and(cx.model.interfaces[id].cond, *own);
                     let job = Job {
                         function: written.clone(),
                         environment,
-                        owner: Owner::Base(id),
+                        owner: Owner::Base(Dispatched {
+                            instance: instance.clone(),
+                            cond,
+                            waivers: Vec::new(),
+                            is_wrapped: known.is_wrapped,
+                        }),
+                        outer: known.generics.clone(),
+                        devices: devices.clone(),
+                        self_type: None,
                         is_deep: deep.contains(&id),
                     };
                     let declaration = model::Declaration {
                         place: cx.items.place(known.item, written.name_span),
-                        cond: cx.and(cx.model.interfaces[id].cond, *own),
+                        cond,
                         signature,
                         body: written.body.is_some().then(|| bodies.queue(cx, name, job)),
                     };
@@ -144,46 +180,13 @@ impl Interfaces {
         found
     }
 
-    /// Adds the interfaces that `instances` have as supertraits, and theirs.
-    pub fn add_supertraits(&self, cx: &mut Context, instances: &mut Vec<Instance>) {
-        let key = |it: &Instance| (it.interface, it.domain.types.clone());
-        let mut seen: FxHashSet<_> = instances.iter().map(key).collect();
-        // A supertrait that wraps its own argument, which rustc refuses, would go on for ever.
-        let (mut next, limit) = (0, instances.len() + limits::RECURSION as usize);
-        while next < instances.len() && instances.len() < limit {
-            let instance = instances[next].clone();
-            let known = &self[instance.interface];
-            let mut environment = Environment::of(cx, known.item);
-            environment.bind(known.generics.names(), instance.domain.types);
-            for bound in known.generics.bounds_of("Self") {
-                for mut found in instances_in_bound(cx, &environment, bound) {
-                    if seen.insert(key(&found)) {
-                        found.cond = cx.and(instance.cond, found.cond);
-                        instances.push(found);
-                    }
-                }
-            }
-            next += 1;
-        }
+    /// Whether any interface has a function of this name.
+    pub fn has_function(&self, name: &str) -> bool {
+        self.function_names.contains(name)
     }
-}
 
-/// The instances that a trait bound names. Nothing is reported.
-pub fn instances_in_bound(cx: &mut Context, within: &Environment, bound: &Path) -> Vec<Instance> {
-    let mut instances = Vec::new();
-    for (def, cond) in cx.resolve_type(within.at, &bound.names).0 {
-        for (declared, own) in cx.declarations.of(&def) {
-            let Declared::Interface(interface) = declared else {
-                continue;
-            };
-            for (domain, choice) in cx.types().domains(within, bound) {
-                instances.push(Instance {
-                    interface,
-                    domain,
-                    cond: cx.builds().all([cond, own, choice]),
-                });
-            }
-        }
+    /// `None` unless the trait at `item` is an interface.
+    pub fn generics_of(&self, item: ItemId) -> Option<Rc<Generics>> {
+        Some(self[*self.by_item.get(&item)?].generics.clone())
     }
-    instances
 }

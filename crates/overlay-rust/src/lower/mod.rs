@@ -3,14 +3,21 @@
 //! It is a series of passes over one [`Context`]. Each pass gives a result that later ones read,
 //! and each kind of declaration refers only to the kinds before it.
 
+mod audience;
 mod bodies;
 mod calls;
 mod context;
+mod devices;
 mod extensions;
 mod finish;
+mod hand_written;
+mod implementations;
+mod implementors;
 mod impls;
 mod imports;
 mod interfaces;
+mod matching;
+mod misfits;
 mod names;
 mod overrides;
 mod parse;
@@ -18,9 +25,12 @@ mod reach;
 mod spelling;
 mod stacks;
 mod standard;
+mod statics;
 mod tables;
+mod traits;
 mod types;
 mod unknown;
+mod unknown_functions;
 mod waivers;
 
 use overlay_model::Model;
@@ -38,11 +48,14 @@ pub fn lower(items: Items, resolutions: Resolutions, found: Discovered) -> miett
     let parsed = parse::parse(&mut cx, found.sites.clone());
     let interfaces = Interfaces::declare(&mut cx, parsed.interfaces);
     let tables = Tables::declare(&mut cx, parsed.tables);
-    let stacks = stacks::lower(&mut cx, &interfaces, parsed.stacks);
+    let stacks = stacks::lower(&mut cx, &interfaces, parsed.stacks, parsed.stack_impls);
     interfaces.define(&mut cx, &stacks.lacking_interfaces, &mut bodies);
     let pass = overrides::Pass::new(&mut cx, &interfaces, &tables, &stacks, &mut bodies);
-    let guests = pass.run(parsed.overrides);
-    bodies.lower(&mut cx, &interfaces);
+    let (guests, demands) = pass.run(parsed.overrides);
+    bodies.lower(&mut cx, &interfaces, &stacks);
+    misfits::lower(&mut cx, &interfaces, &stacks.implementations, &demands);
+    hand_written::check(&mut cx, &found.sites);
+    audience::lower(&mut cx, &tables);
     reach::lower(&mut cx, &stacks.crates, &guests);
     imports::lower(&mut cx, &found.sites);
     finish::finish(cx, found.orphans)

@@ -16,6 +16,8 @@ pub enum Declared {
     Table(TableId),
     /// By its position among the parsed stacks.
     Stack(usize),
+    /// A function or an `impl`, which no path in an attribute can name.
+    Unnamed,
     /// It has an attribute that could not be read, which has been reported.
     Broken,
 }

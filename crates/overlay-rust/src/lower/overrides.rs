@@ -8,19 +8,21 @@ use overlay_cargo::CrateId;
 use overlay_model::{Binding, Cond, Domain, FunctionId, InterfaceId, Override, Stray, TableId, Ty};
 use rustc_hash::FxHashMap;
 
-use super::bodies::{Bodies, Job, Owner};
+use super::bodies::{Bodies, Dispatched, Job, Owner};
 use super::context::{Attributed, Context};
+use super::devices::Device;
 use super::extensions::Extensions;
 use super::interfaces::{Instance, Interfaces};
+use super::misfits::{self, Demand};
 use super::stacks::Stacks;
 use super::tables::{Listing, Tables};
 use super::types::Environment;
-use super::{names, spelling, waivers};
+use super::{impls, names, spelling, waivers};
 use crate::discover::Site;
 use crate::items::{ItemId, ScopeKind, modules};
-use crate::resolve::Def;
-use crate::syntax::{Function, OverrideArguments, Overriding, Path};
-use crate::text::imports::NamePath;
+use crate::resolve::{Def, Namespace};
+use crate::syntax::{Function, Generics, OverrideArguments, Overriding, Path, Type};
+use crate::text::imports::{Name, NamePath};
 use crate::text::outline::Shape;
 
 /// The crates that register in each table which is not their own.
@@ -34,16 +36,19 @@ pub struct Pass<'a, 't> {
     bodies: &'a mut Bodies,
     extensions: Extensions,
     guests: Guests,
+    demands: Vec<Demand>,
     /// How many functions have been declared as overrides.
     declared: u32,
 }
 
-/// An attribute, which may stand for every function of a module.
+/// An attribute, which may stand for every function of a module or an `impl`.
 struct Attribute<'a> {
     site: Site,
     arguments: &'a OverrideArguments,
     tables: Vec<(TableId, Cond)>,
     of: Option<Vec<(InterfaceId, Cond)>>,
+    /// Those of the `impl`.
+    outer: Rc<Generics>,
 }
 
 /// One function under an attribute, in one of the tables that the attribute names.
@@ -71,15 +76,19 @@ impl<'a, 't> Pass<'a, 't> {
             bodies,
             extensions: Extensions::default(),
             guests: Guests::default(),
+            demands: Vec::new(),
             declared: 0,
         }
     }
 
-    pub fn run(mut self, parsed: Vec<(Site, OverrideArguments, Vec<Overriding>)>) -> Guests {
+    pub fn run(
+        mut self,
+        parsed: Vec<(Site, OverrideArguments, Vec<Overriding>)>,
+    ) -> (Guests, Vec<Demand>) {
         for (site, arguments, functions) in parsed {
             self.lower_attribute(site, &arguments, functions);
         }
-        self.guests
+        (self.guests, self.demands)
     }
 
     fn lower_attribute(&mut self, site: Site, arguments: &OverrideArguments, all: Vec<Overriding>) {
@@ -88,11 +97,29 @@ impl<'a, 't> Pass<'a, 't> {
         let at = cx.attributed(site, &allows);
         if cx.items.scopes[cx.items.scope_of(site.item)].kind == ScopeKind::Associated {
             let name = cx.items.item(site.item).name;
-            let message = "an override is a free function: move it out of this `impl` or trait";
+            let message = "`#[device_override]` cannot be inside an `impl` or a trait: put it on the whole `impl`, or move the function out";
             return cx.refuse(at, name, Cond::ALWAYS, message.into());
         }
         let tables = open_tables(cx, at, &arguments.table);
         let of = (arguments.of.as_ref()).map(|path| self.interfaces.named(cx, at, path));
+        if arguments.header.is_some() && all.is_empty() {
+            for &(table, cond) in tables
+                .iter()
+                .filter(|it| self.tables.known[it.0].is_complete)
+            {
+                let at = Attributed {
+                    cond: cx.and(at.cond, cond),
+                    ..at
+                };
+                check_listed(
+                    cx,
+                    self.tables,
+                    at,
+                    table,
+                    of.as_deref().zip(arguments.of.as_ref()),
+                );
+            }
+        }
         if tables.is_empty() || of.as_ref().is_some_and(Vec::is_empty) || all.is_empty() {
             return;
         }
@@ -102,11 +129,26 @@ impl<'a, 't> Pass<'a, 't> {
             arguments,
             tables,
             of,
+            outer: Rc::new(
+                arguments
+                    .header
+                    .as_ref()
+                    .map(|it| it.generics.clone())
+                    .unwrap_or_default(),
+            ),
         };
+        misfits::check_tied_device(self.cx, &self.stacks.implementations, at, arguments, &all);
         for overriding in all {
             if let Some(item) = item_of(self.cx, site.item, &overriding.function) {
                 self.cx.items.nodes[item].is_consumed = true;
-                let at = self.cx.attributed(Site { item, ..site }, &waivers);
+                // Where `cfg_attr` gives it an attribute of its own, it follows that one.
+                let own = self.cx.declarations.of(&Def::Item(item)).into_iter();
+                let own = self
+                    .cx
+                    .builds()
+                    .any(own.filter(|_| item != site.item).map(|it| it.1));
+                let cond = self.cx.and(site.cond, !own);
+                let at = self.cx.attributed(Site { item, cond, ..site }, &waivers);
                 self.lower_function(&attribute, at, overriding);
                 self.declared += 1;
             }
@@ -116,9 +158,17 @@ impl<'a, 't> Pass<'a, 't> {
     /// Enters one override for each table, function and instance that some build makes of it.
     fn lower_function(&mut self, attribute: &Attribute, at: Attributed, overriding: Overriding) {
         let (written, parameters) = (Rc::new(overriding.function), overriding.instance_parameters);
-        let mut environment = Environment::of(self.cx, at.item);
-        environment.bind_parameters(&parameters);
-        environment.bind_locals(&written.generics);
+        let Setting {
+            environment,
+            devices,
+            self_type,
+        } = Setting::new(self.cx, attribute, at.item, &written, &parameters);
+        let mut demand = Demand::of(
+            self.cx,
+            at.item,
+            attribute.arguments,
+            (&written, &parameters),
+        );
         let domains = match &attribute.arguments.of {
             Some(of) => self.cx.types().domains(&environment, of),
             None => vec![(Domain::default(), Cond::ALWAYS)],
@@ -147,21 +197,43 @@ impl<'a, 't> Pass<'a, 't> {
                     let is_for_all = !parameters.is_empty() || domain.types.is_empty();
                     let is_deep = self.stacks.lacking_tables.contains(&table)
                         || is_for_all && self.extensions.exist(self.cx, self.interfaces, function);
-                    let instance = Instance {
+                    let mut instance = Instance {
                         interface,
                         domain: domain.clone(),
                         cond: Cond::ALWAYS,
                     };
+                    let open = attribute.arguments.open.iter().take(domain.types.len());
+                    for (position, _) in open.enumerate().filter(|it| *it.1) {
+                        instance.domain.types[position] = Ty::Parameter(position as u32);
+                        domain.types[position] = Ty::Open;
+                    }
+                    if is_for_all {
+                        domain.types.fill(Ty::Any);
+                    }
+                    let cond = self.cx.builds().all([cond, exists, choice]);
+                    let own = Dispatched {
+                        instance,
+                        cond,
+                        waivers: at.waivers.to_vec(),
+                        is_wrapped: at.is_wrapped,
+                    };
+                    let mut devices = devices.clone();
+                    let arguments = (0..).map(|it| Device::Argument(interface, it));
+                    devices.extend(parameters.iter().cloned().zip(arguments));
                     let has_next = overriding.has_next;
                     let job = Job {
                         function: written.clone(),
                         environment: environment.clone(),
-                        owner: Owner::Override { instance, has_next },
+                        owner: Owner::Override {
+                            own,
+                            table,
+                            has_next,
+                        },
+                        outer: attribute.outer.clone(),
+                        devices,
+                        self_type: self_type.clone(),
                         is_deep,
                     };
-                    if is_for_all {
-                        domain.types.fill(Ty::Any);
-                    }
                     let it = Override {
                         function,
                         domain,
@@ -170,16 +242,18 @@ impl<'a, 't> Pass<'a, 't> {
                         place: self.cx.items.place(at.item, written.name_span),
                         named_at: self.cx.items.naming_place(at.item, written.name_span),
                         declaration: self.declared,
-                        cond: self.cx.builds().all([cond, exists, choice]),
+                        cond,
                         binding: Binding::ByName(signature.clone().filter(|_| is_fixed)),
                         body: self.bodies.queue(self.cx, written.name.to_string(), job),
                         waivers: at.waivers.to_vec(),
                         written: editable.clone(),
                     };
-                    self.cx.model.overrides.alloc(it);
+                    let id = self.cx.model.overrides.alloc(it);
+                    demand.iter_mut().for_each(|it| it.overrides.push(id));
                 }
             }
         }
+        self.demands.extend(demand.filter(|_| !at.is_wrapped));
     }
 
     /// The functions that a registration stands for. Records the builds in which there is none.
@@ -259,7 +333,8 @@ impl<'a, 't> Pass<'a, 't> {
             Def::Unknown,
         ];
         for at in [it.at.item, it.attribute.site.item] {
-            let meanings = self.cx.resolve_type(at, &path).0.into_iter();
+            let meanings = (self.cx.resolver()).resolve_required(at, &path, Namespace::Type);
+            let meanings = meanings.0.into_iter();
             let in_scope = meanings.filter(|it| wanted.contains(&it.0)).map(|it| it.1);
             missing = self.cx.and(missing, !self.cx.builds().any(in_scope));
             if missing == Cond::NEVER {
@@ -275,23 +350,21 @@ impl<'a, 't> Pass<'a, 't> {
     }
 
     /// Records that in the builds of `cond` the table has no function of this name.
-    fn stray(&mut self, it: Registration, mut cond: Cond) {
-        let (cx, name, mut reason) = (&mut *self.cx, &it.written.name, None);
-        if let (Some(of), Some(path)) = (&it.attribute.of, &it.attribute.arguments.of) {
-            let (item, mut listed) = (it.attribute.site.item, Cond::NEVER);
-            for &(id, chosen) in of {
-                let in_table = self.tables.known[it.table].lists(cx.builds(), id);
-                listed = cx.or(listed, cx.and(chosen, in_table));
-                let (interface, table) = (&cx.model.interfaces[id], &cx.model.tables[it.table]);
-                let names = self.interfaces[id].by_name.keys().map(|it| &**it);
-                let nearest = messages::nearest(name, names).filter(|it| **it != **name);
-                reason = Some(messages::not_in_interface(name, &interface.name, nearest));
-                let message = messages::interface_not_in_table(&interface.name, &table.name);
-                let at = Attributed { item, ..it.at };
-                cx.refuse(at, path.span, cx.and(chosen, !in_table), message);
-            }
-            cond = cx.and(cond, listed);
-        }
+    fn stray(&mut self, it: Registration, cond: Cond) {
+        let (cx, name) = (&mut *self.cx, &it.written.name);
+        let of = it
+            .attribute
+            .of
+            .as_deref()
+            .zip(it.attribute.arguments.of.as_ref());
+        let item = it.attribute.site.item;
+        let listed = check_listed(cx, self.tables, Attributed { item, ..it.at }, it.table, of);
+        let cond = cx.and(cond, listed);
+        let reason = it.attribute.of.iter().flatten().last().map(|&(id, _)| {
+            let names = self.interfaces[id].by_name.keys().map(|it| &**it);
+            let nearest = messages::nearest(name, names).filter(|it| **it != **name);
+            messages::not_in_interface(name, &cx.model.interfaces[id].name, nearest)
+        });
         if cond != Cond::NEVER {
             let stray = Stray {
                 name: name.to_string(),
@@ -308,6 +381,76 @@ impl<'a, 't> Pass<'a, 't> {
     }
 }
 
+/// What the names in one override's signature and body stand for.
+struct Setting {
+    environment: Environment,
+    devices: Vec<(Name, Device)>,
+    self_type: Option<(ItemId, NamePath)>,
+}
+
+impl Setting {
+    /// `parameters` are those that stand for the interface's.
+    fn new(
+        cx: &mut Context,
+        attribute: &Attribute,
+        item: ItemId,
+        written: &Function,
+        parameters: &[Name],
+    ) -> Self {
+        let (mut environment, outer) = (Environment::of(cx, item), &attribute.outer);
+        let (mut devices, mut self_type) = (vec![("Self".into(), Device::Own)], None);
+        let device = attribute.arguments.header.as_ref().map(|it| &it.for_type);
+        // In `impl<D> Ops for D`, the device is any that meets the bounds.
+        let any_device = outer
+            .names()
+            .find(|&it| device.and_then(Type::as_name) == Some(it));
+        devices.extend(any_device.map(|it| (it.clone(), Device::Own)));
+        environment.bind(any_device, [Ty::Device]);
+        environment.bind_parameters(parameters);
+        environment.bind(
+            outer.names(),
+            outer.names().map(|it| Ty::Unknown((**it).into())),
+        );
+        let own = device.map_or(Ty::Device, |it| cx.types().ty(&environment, it));
+        environment.bind_self(own);
+        environment.bind_locals(&written.generics);
+        if let Some(device) = device.filter(|_| any_device.is_none()) {
+            let path = match device {
+                Type::Path(path) => path.names.clone(),
+                _ => NamePath::default(),
+            };
+            self_type = Some((attribute.site.item, path));
+        }
+        Setting {
+            environment,
+            devices,
+            self_type,
+        }
+    }
+}
+
+/// Refuses an interface in `of` that `table` does not list, and gives the other builds.
+fn check_listed(
+    cx: &mut Context,
+    tables: &Tables,
+    at: Attributed,
+    table: TableId,
+    of: Option<(&[(InterfaceId, Cond)], &Path)>,
+) -> Cond {
+    let Some((interfaces, path)) = of else {
+        return Cond::ALWAYS;
+    };
+    let mut listed = Cond::NEVER;
+    for &(id, chosen) in interfaces {
+        let in_table = tables.known[table].lists(cx.builds(), id);
+        listed = cx.or(listed, cx.and(chosen, in_table));
+        let (interface, table) = (&cx.model.interfaces[id], &cx.model.tables[table]);
+        let message = messages::interface_not_in_table(&interface.name, &table.name);
+        cx.refuse(at, path.span, cx.and(chosen, !in_table), message);
+    }
+    listed
+}
+
 /// The tables that `path` names and that the crate of `at` may register in.
 fn open_tables(cx: &mut Context, at: Attributed, path: &Path) -> Vec<(TableId, Cond)> {
     let (unit, mut tables) = (cx.unit_of(at.item), names::tables(cx, at, path).found);
@@ -322,12 +465,15 @@ fn open_tables(cx: &mut Context, at: Attributed, path: &Path) -> Vec<(TableId, C
     tables
 }
 
-/// The item of `function`, whose attribute is on itself or on its module.
+/// The item of `function`, whose attribute is on itself, or on its module or `impl`.
 fn item_of(cx: &mut Context, attributed: ItemId, function: &Function) -> Option<ItemId> {
-    if cx.items.item(attributed).shape != Shape::Module {
-        return Some(attributed);
-    }
-    let &(scope, _) = modules::open(&mut cx.items, attributed).first()?;
-    let mut named = cx.resolver().declared_in(scope, &function.name).into_iter();
-    named.find(|&id| cx.items.item(id).name == function.name_span)
+    let named = match cx.items.item(attributed).shape {
+        Shape::Impl => impls::declared_in(cx, attributed, &function.name),
+        Shape::Module => {
+            let &(scope, _) = modules::open(&mut cx.items, attributed).first()?;
+            cx.resolver().declared_in(scope, &function.name)
+        }
+        _ => return Some(attributed),
+    };
+    (named.into_iter()).find(|&id| cx.items.item(id).name == function.name_span)
 }

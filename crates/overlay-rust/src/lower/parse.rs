@@ -9,7 +9,8 @@ use super::{Context, waivers};
 use crate::discover::Site;
 use crate::items::{ItemId, Items};
 use crate::syntax::{
-    self, Arguments, OverrideArguments, Overriding, StackArguments, TableArguments, Trait,
+    self, Arguments, OverrideArguments, Overriding, StackArguments, StackImpl, TableArguments,
+    Trait,
 };
 use crate::text::outline::{self, Shape};
 
@@ -18,6 +19,7 @@ pub struct Parsed {
     pub interfaces: Vec<(Site, Trait)>,
     pub tables: Vec<(Site, TableArguments)>,
     pub stacks: Vec<(Site, StackArguments)>,
+    pub stack_impls: Vec<(Site, StackImpl)>,
     pub overrides: Vec<(Site, OverrideArguments, Vec<Overriding>)>,
 }
 
@@ -55,7 +57,12 @@ pub fn parse(cx: &mut Context, sites: Vec<Site>) -> Parsed {
                     .add(site, Declared::Stack(parsed.stacks.len()));
                 parsed.stacks.push((site, it));
             }
+            Some(Arguments::StackImpl(it)) => {
+                cx.declarations.add(site, Declared::Unnamed);
+                parsed.stack_impls.push((site, it));
+            }
             Some(Arguments::Override(it, functions)) => {
+                cx.declarations.add(site, Declared::Unnamed);
                 parsed.overrides.push((site, it, functions))
             }
             None => cx.declarations.add(site, Declared::Broken),

@@ -5,62 +5,228 @@ use std::rc::Rc;
 use device_overlay_syntax::messages;
 use overlay_cargo::CrateId;
 use overlay_model::{
-    Builds, Cond, Implemented, InterfaceId, Layer, Serves, Stack, StackId, Subject, TableId,
-    WaiverId,
+    Builds, Cond, DeviceType, InterfaceId, Layer, Place, Serves, Stack, StackId, Subject, TableId,
+    Ty, WaiverId,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::{Attributed, Context};
-use super::interfaces::{Instance, Interfaces};
+use super::implementations::{Header, Implementations};
+use super::interfaces::Interfaces;
 use super::names::{self, Declared};
-use super::types::Environment;
+use super::types::{Environment, named};
 use super::waivers;
 use crate::discover::Site;
-use crate::items::unread;
+use crate::items::{ItemId, unread};
 use crate::limits;
-use crate::syntax::{Path, StackArguments};
+use crate::syntax::{Entry, Path, StackArguments, StackImpl, Type};
 
 #[derive(Default)]
 pub struct Stacks {
     pub crates: Vec<(StackId, CrateId)>,
+    /// The crates that declare a stack.
+    pub homes: FxHashSet<CrateId>,
+    /// By their struct or enum.
+    pub by_item: FxHashMap<ItemId, Vec<StackId>>,
+    pub implementations: Implementations,
     /// Those of the stacks that lack a type. Their bodies are followed into what they call.
     pub lacking_tables: FxHashSet<TableId>,
     pub lacking_interfaces: FxHashSet<InterfaceId>,
 }
 
-pub fn lower(cx: &mut Context, known: &Interfaces, parsed: Vec<(Site, StackArguments)>) -> Stacks {
+pub fn lower(
+    cx: &mut Context,
+    interfaces: &Interfaces,
+    parsed: Vec<(Site, StackArguments)>,
+    long_forms: Vec<(Site, StackImpl)>,
+) -> Stacks {
     let allows = |(site, it): &(Site, StackArguments)| waivers::allows(cx, *site, &it.allow);
     let waivers: Vec<_> = parsed.iter().map(allows).collect();
-    let mut flattener = Flattener {
-        parsed: &parsed,
-        waivers: &waivers,
-        results: FxHashMap::default(),
+    let mut pass = Pass {
+        interfaces,
+        flattener: Flattener {
+            parsed: &parsed,
+            waivers: &waivers,
+            results: FxHashMap::default(),
+        },
+        entered: FxHashMap::default(),
+        stacks: Stacks::default(),
     };
-    let mut stacks = Stacks::default();
-    for (index, (site, arguments)) in parsed.iter().enumerate() {
-        let flat = flattener.flatten(cx, index).unwrap_or_default();
-        let (item, at) = (site.item, cx.attributed(*site, &waivers[index]));
-        let implements = implemented(cx, known, at, &arguments.implements);
-        if !arguments.lacks.is_empty() {
-            (stacks.lacking_tables).extend(flat.layers.iter().map(|it| it.table));
-            (stacks.lacking_interfaces).extend(implements.iter().map(|it| it.interface));
+    (0..parsed.len()).for_each(|index| pass.add_stack(cx, index));
+    (long_forms.into_iter()).for_each(|(site, it)| pass.add_long_form(cx, site, it));
+    let mut stacks = pass.stacks;
+    stacks.implementations.check_supertraits(cx, interfaces);
+    for stack in cx.model.stacks.values().filter(|it| !it.lacks.is_empty()) {
+        (stacks.lacking_tables).extend(stack.layers.iter().map(|it| it.table));
+        (stacks.lacking_interfaces).extend(stack.implemented().iter().map(|it| it.interface));
+    }
+    stacks
+}
+
+struct Pass<'a> {
+    interfaces: &'a Interfaces,
+    flattener: Flattener<'a>,
+    entered: FxHashMap<(usize, CrateId), StackId>,
+    stacks: Stacks,
+}
+
+impl Pass<'_> {
+    fn add_stack(&mut self, cx: &mut Context, index: usize) {
+        let (site, arguments) = &self.flattener.parsed[index];
+        let (owner, at) = (
+            site.item,
+            cx.attributed(*site, &self.flattener.waivers[index]),
+        );
+        let stack = self.enter(cx, index, owner, cx.items.name_place(owner));
+        let krate = cx.items.crate_of(owner);
+        self.stacks.homes.insert(krate);
+        if arguments.for_tests {
+            let (name, in_tests) = (
+                cx.items.item(owner).name,
+                cx.items.project.option(krate, "test", None),
+            );
+            cx.refuse(
+                at,
+                name,
+                !in_tests,
+                messages::only_for_tests(cx.items.name(owner)),
+            );
         }
-        let stack = Stack {
+        let mut environment = Environment::of(cx, owner);
+        environment.bind(arguments.generics.names(), (0..).map(Ty::Local));
+        environment.bind_self(cx.model.devices.types[stack].ty.clone());
+        let header = Rc::new(Header {
+            stack,
+            owner,
+            environment,
+            generics: arguments.generics.clone(),
+            given: Vec::new(),
+        });
+        for (path, at, cond) in present(cx, at, &arguments.implements) {
+            (self.stacks.implementations).add(cx, self.interfaces, &header, at, (path, cond));
+        }
+    }
+
+    fn add_long_form(
+        &mut self,
+        cx: &mut Context,
+        site: Site,
+        StackImpl { header, given }: StackImpl,
+    ) {
+        let (Type::Path(device), Some(path)) = (&header.for_type, &header.of_trait) else {
+            return;
+        };
+        // Numbered as the struct's own are, so that both forms spell the device alike.
+        let mut names = Vec::from_iter(header.generics.names());
+        let position = |name: &str| {
+            device
+                .arguments
+                .iter()
+                .position(|it| it.as_name() == Some(name))
+        };
+        names.sort_by_key(|name| position(name).unwrap_or(usize::MAX));
+        let mut environment = Environment::of(cx, site.item);
+        environment.bind(names, (0..).map(Ty::Local));
+        let own = cx.types().ty(&environment, &header.for_type);
+        environment.bind_self(own);
+        let pick = |declared| match declared {
+            Declared::Stack(index) => Some(index),
+            _ => None,
+        };
+        let at = cx.attributed(site, &[]);
+        for (index, named) in
+            names::named(cx, at, device, pick, |_, it| messages::not_a_stack(it)).found
+        {
+            let stack = self.enter(cx, index, site.item, cx.items.place(site.item, device.span));
+            let shared = Rc::new(Header {
+                stack,
+                owner: self.flattener.parsed[index].0.item,
+                environment: environment.clone(),
+                generics: header.generics.clone(),
+                given: given.clone(),
+            });
+            let (cond, waivers) = (cx.and(at.cond, named), &self.flattener.waivers[index][..]);
+            let at = Attributed {
+                cond,
+                waivers,
+                ..at
+            };
+            (self.stacks.implementations).add(cx, self.interfaces, &shared, at, (path, cond));
+        }
+    }
+
+    /// The stack as the crate of `viewer` sees it. A lookup is made where its instance is
+    /// implemented, and so meets the overrides that are loaded there.
+    fn enter(&mut self, cx: &mut Context, index: usize, viewer: ItemId, place: Place) -> StackId {
+        let krate = cx.items.crate_of(viewer);
+        if let Some(&known) = self.entered.get(&(index, krate)) {
+            return known;
+        }
+        let flat = self.flattener.flatten(cx, index).unwrap_or_default();
+        let (site, arguments) = &self.flattener.parsed[index];
+        let (item, at) = (
+            site.item,
+            cx.attributed(*site, &self.flattener.waivers[index]),
+        );
+        let unit = cx.unit(krate);
+        let present = cx.model.units[unit].present;
+        let cond = cx.and(at.cond, present);
+        let id = cx.model.stacks.alloc(Stack {
             name: cx.items.name(item).to_owned(),
             path: cx.items.path_of(item),
-            unit: cx.unit_of(item),
-            place: cx.items.name_place(item),
-            cond: at.cond,
+            unit,
+            place,
+            cond: if viewer == item { at.cond } else { cond },
             layers: flat.layers.clone(),
-            serves: Serves::Interfaces(implements),
+            serves: Serves::Interfaces(Vec::new()),
             lacks: Vec::from_iter(arguments.lacks.iter().map(|it| it.name.to_string())),
             reach: Vec::new(),
             waivers: at.waivers.to_vec(),
             is_complete: flat.is_complete,
+        });
+        let parameters = (0..arguments.generics.parameters.len() as u32).map(Ty::Local);
+        let is_test_only = at.cond != present && {
+            let in_tests = cx.items.project.option(krate, "test", None);
+            cx.builds().implies(cond, in_tests)
         };
-        (stacks.crates).push((cx.model.stacks.alloc(stack), cx.items.crate_of(item)));
+        let device = DeviceType {
+            ty: named(
+                &cx.type_cache.unique_name(&cx.items, item),
+                parameters.collect(),
+            ),
+            may_lack_bodies: arguments.for_tests,
+            is_test_only,
+        };
+        cx.model.devices.types.insert(id, device);
+        self.stacks.crates.push((id, krate));
+        self.stacks.by_item.entry(item).or_default().push(id);
+        *self.entered.entry((index, krate)).or_insert(id)
     }
-    stacks
+}
+
+/// The entries that some build has: each with those builds, in full and relative to the stack.
+fn present<'e, 'w>(
+    cx: &mut Context,
+    at: Attributed<'w>,
+    entries: &'e [Entry],
+) -> Vec<(&'e Path, Attributed<'w>, Cond)> {
+    let (mut found, mut texts) = (Vec::new(), FxHashSet::default());
+    for Entry { conditions, path } in entries {
+        let conds = Vec::from_iter(
+            conditions
+                .iter()
+                .map(|&it| cx.items.cfg(at.item).predicate(it)),
+        );
+        let own = cx.builds().all(conds);
+        let cond = cx.and(at.cond, own);
+        let is_wanted = match conditions.is_empty() {
+            // The grammar has refused a path that is written twice.
+            true => texts.insert(cx.shown(at.item, path.span)),
+            false => cx.builds().possible(cond),
+        };
+        found.extend(is_wanted.then_some((path, Attributed { cond, ..at }, own)));
+    }
+    found
 }
 
 #[derive(Default)]
@@ -90,9 +256,7 @@ impl Flattener<'_> {
         let at = cx.attributed(*site, &self.waivers[index]);
         let (mut layers, mut is_complete) = (Vec::new(), true);
         let mut listed: FxHashMap<TableId, Cond> = FxHashMap::default();
-        // The grammar has refused a path that is written twice.
-        let mut paths = FxHashSet::default();
-        for path in arguments.tables.iter().filter(|it| paths.insert(&it.names)) {
+        for (path, at, within) in present(cx, at, &arguments.tables) {
             let meant = self.layers_of(cx, at, path);
             is_complete &= meant.is_complete;
             if layers.len() + meant.layers.len() > limits::LAYERS {
@@ -102,6 +266,7 @@ impl Flattener<'_> {
                 break;
             }
             for Layer { table, cond } in meant.layers {
+                let cond = cx.and(within, cond);
                 let earlier = listed.get(&table).copied().unwrap_or(Cond::NEVER);
                 listed.insert(table, cx.or(earlier, cond));
                 if earlier != Cond::NEVER {
@@ -161,44 +326,4 @@ fn merge(builds: &Builds, merged: &mut Vec<Layer>, layers: &[Layer], within: Con
         }
         next += 1;
     }
-}
-
-fn implemented(
-    cx: &mut Context,
-    interfaces: &Interfaces,
-    at: Attributed,
-    paths: &[Path],
-) -> Vec<Implemented> {
-    let environment = Environment::of(cx, at.item);
-    let (mut instances, mut texts) = (Vec::new(), FxHashSet::default());
-    let mut listed = FxHashMap::default();
-    for path in paths {
-        // The grammar has refused a path that is written twice.
-        let text = cx.shown(at.item, path.span);
-        if !texts.insert(text.clone()) {
-            continue;
-        }
-        for (interface, within) in interfaces.named(cx, at, path) {
-            for (domain, choice) in cx.types().domains(&environment, path) {
-                let (key, cond) = ((interface, domain.types.clone()), cx.and(within, choice));
-                let known = listed.entry(key).or_insert(Cond::NEVER);
-                let earlier = std::mem::replace(known, cx.or(*known, cond));
-                let message = messages::interface_twice(&text);
-                cx.refuse(at, path.span, cx.and(earlier, cond), message);
-                instances.push(Instance {
-                    interface,
-                    domain,
-                    cond: cx.and(cond, !earlier),
-                });
-            }
-        }
-    }
-    interfaces.add_supertraits(cx, &mut instances);
-    let instances = instances.into_iter().filter(|it| it.cond != Cond::NEVER);
-    let implemented = instances.map(|it| Implemented {
-        interface: it.interface,
-        instance: it.domain,
-        cond: it.cond,
-    });
-    implemented.collect()
 }

@@ -1,4 +1,4 @@
-//! The types of the language and of the standard library, which is not read.
+//! The types and traits of the language and of the standard library, which is not read.
 
 use super::types::named;
 use crate::text::imports::Name;
@@ -32,6 +32,30 @@ const C_TYPES: [(&str, &str); 10] = [
     ("c_longlong", "i64"),
     ("c_ulonglong", "u64"),
 ];
+
+/// The traits that `#[derive]` has built in. No other `impl` gives them to a crate's own type.
+const DERIVABLE: &str = "Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd";
+
+/// Other traits whose functions are all among [`COMMON_FUNCTIONS`].
+const COMMON_TRAITS: &str = "Any AsMut AsRef Borrow BorrowMut Display Drop From Into RefUnwindSafe \
+    Send Sized Sync ToOwned ToString TryFrom TryInto Unpin UnwindSafe";
+
+/// With the functions of the traits that the library implements for whole families of types.
+const COMMON_FUNCTIONS: &str = "as_mut as_ref borrow borrow_mut clamp clone clone_from clone_into \
+    clone_to_uninit cmp default deref deref_mut drop eq fmt from ge gt hash hash_slice into \
+    into_future into_iter le lt max min ne partial_cmp to_owned to_string try_from try_into type_id";
+
+pub(super) fn is_derivable(name: &str) -> bool {
+    DERIVABLE.split(' ').any(|it| it == name)
+}
+
+pub(super) fn is_common_trait(name: &str) -> bool {
+    is_derivable(name) || COMMON_TRAITS.split(' ').any(|it| it == name)
+}
+
+pub(super) fn is_common_function(name: &str) -> bool {
+    COMMON_FUNCTIONS.split(' ').any(|it| it == name)
+}
 
 pub(super) fn is_primitive(name: &str) -> bool {
     PRIMITIVES.contains(&name)

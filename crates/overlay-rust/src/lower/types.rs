@@ -46,6 +46,10 @@ impl Environment {
         self.names.extend(names.into_iter().cloned().zip(types));
     }
 
+    pub fn bind_self(&mut self, ty: Ty) {
+        self.names.push(("Self".into(), ty));
+    }
+
     /// Binds the names that stand for the interface's parameters.
     pub fn bind_parameters<'a>(&mut self, names: impl IntoIterator<Item = &'a Name>) {
         self.bind(names, (0..).map(Ty::Parameter));
@@ -133,6 +137,8 @@ impl<'a, 't> Types<'a, 't> {
             generics,
             parameters: parameters.collect(),
             result: self.ty(within, &function.result),
+            is_async: function.is_async,
+            device: within.get("Self").cloned().unwrap_or(Ty::Device),
             written: self.cx.items.sources.place(within.source, function.written),
         }
     }
@@ -214,8 +220,7 @@ impl<'a, 't> Types<'a, 't> {
     }
 
     fn path_type(&mut self, within: &Environment, path: &Path, depth: usize) -> Ty {
-        let first = path.names.segments.first().map_or("", |name| name);
-        match (within.get(first), path.as_name()) {
+        match (within.get(path.first()), path.as_name()) {
             (Some(bound), Some(_)) => {
                 self.allowance = self.allowance.saturating_sub(size(bound));
                 return bound.clone();

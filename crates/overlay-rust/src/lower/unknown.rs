@@ -33,6 +33,7 @@ impl Numbering {
             }
             Ty::Parameter(index) => format!("$parameter{index}"),
             Ty::Local(index) => format!("$local{index}"),
+            Ty::Device => "$device".into(),
             Ty::Unknown(text) => format!("({text})"),
             _ => "_".into(),
         }

@@ -1,15 +1,18 @@
 //! Lists what a function's body mentions, in the order in which it runs.
 
+use std::sync::Arc;
+
 use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Expr, Stmt, Token};
 
 use super::expressions::{is_comparison, is_constant, unbracketed, variable};
-use super::locals::Locals;
+use super::locals::{Locals, Value};
 use super::types::name;
+use super::values::{Keeping, access_to_static, keeping, static_behind, type_of};
 use super::{Path, Reader, Type};
 use crate::text::Span;
-use crate::text::imports::Name;
+use crate::text::imports::{Name, NamePath};
 
 #[derive(Debug, Default)]
 pub struct Body {
@@ -42,7 +45,14 @@ pub enum EventKind {
     Path(Mention),
     Method {
         name: Name,
-        receiver: Option<Name>,
+        receiver: Operand,
+    },
+    /// Something that came from the device is put in `target`, which may be a `static`, and not
+    /// under a key that came from the device too.
+    Store {
+        target: Arc<NamePath>,
+        /// The store gives what `target` holds, or is made through a variable that can.
+        can_read_back: bool,
     },
     /// A value of this type exists at run time.
     Type(Type),
@@ -52,7 +62,7 @@ pub enum EventKind {
     Macro {
         path: Path,
         arguments: Span,
-        locals: Vec<Name>,
+        locals: Vec<(Name, Value)>,
         guessed: usize,
     },
 }
@@ -62,8 +72,17 @@ pub struct Mention {
     /// The `T` of `<T>::f` or `<T as Trait>::f`.
     pub owner: Option<Type>,
     pub path: Path,
-    /// If it is called: each argument that is just a variable.
-    pub arguments: Option<Vec<Option<Name>>>,
+    /// `None` unless it is called.
+    pub arguments: Option<Vec<Operand>>,
+}
+
+/// A receiver or an argument.
+#[derive(Debug)]
+pub struct Operand {
+    /// The variable that it is, or refers to.
+    pub variable: Option<Name>,
+    /// See [`Value::ty`].
+    pub ty: Option<Arc<NamePath>>,
 }
 
 impl Body {
@@ -84,10 +103,20 @@ struct Walker {
     macro_depth: usize,
     /// A `return` here leaves a closure, and not the function.
     is_in_closure: bool,
+    /// In an `async` function, a call runs nothing unless it is awaited.
+    defers_calls: bool,
+    /// How many times the walk has met `Self`, `Next`, or a value that came from them.
+    device_uses: usize,
 }
 
 impl Reader {
-    pub(super) fn body(self, inside: Span, statements: &[Stmt], locals: Locals) -> Body {
+    pub(super) fn body(
+        self,
+        inside: Span,
+        statements: &[Stmt],
+        locals: Locals,
+        is_async: bool,
+    ) -> Body {
         let mut walker = Walker {
             reader: self,
             body: Body::default(),
@@ -96,6 +125,8 @@ impl Reader {
             block: None,
             macro_depth: 0,
             is_in_closure: false,
+            defers_calls: is_async,
+            device_uses: 0,
         };
         walker.statements(|| inside, statements);
         walker.body
@@ -104,10 +135,11 @@ impl Reader {
 
 impl Walker {
     fn push(&mut self, kind: EventKind, span: Span) {
+        let is_call = matches!(kind, EventKind::Path(_) | EventKind::Method { .. });
         self.body.events.push(Event {
             kind,
             span,
-            is_certain: true,
+            is_certain: !(is_call && self.defers_calls),
             gates: self.gates.clone(),
             block: self.block,
         });
@@ -156,9 +188,11 @@ impl Walker {
             let straight = (start..end).take_while(|&it| {
                 !matches!(events[it].kind, EventKind::Escape | EventKind::Macro { .. })
             });
-            straight.filter_map(|index| match &events[index].kind {
-                EventKind::Path(mention) if events[index].is_certain && mention.owner.is_none() => {
-                    Some((index, &mention.path.names))
+            let certain = straight.filter(|&index| events[index].is_certain);
+            certain.filter_map(|index| match &events[index].kind {
+                EventKind::Path(it) if it.owner.is_none() => Some((index, (&it.path.names, None))),
+                EventKind::Method { name, receiver } => {
+                    Some((index, (receiver.ty.as_deref()?, Some(name))))
                 }
                 _ => None,
             })
@@ -174,15 +208,146 @@ impl Walker {
         }
     }
 
-    fn mention(&mut self, expr: &syn::ExprPath, arguments: Option<Vec<Option<Name>>>) {
+    /// Tells whether `walk` met something that came from the device.
+    fn uses_device(&mut self, walk: impl FnOnce(&mut Self)) -> bool {
+        let before = self.device_uses;
+        walk(self);
+        self.device_uses > before
+    }
+
+    /// Walks an expression whose value a pattern will bind.
+    fn evaluate(&mut self, expr: &Expr) -> Value {
+        let (ty, is_reference) = type_of(&self.locals, expr).unzip();
+        Value {
+            ty,
+            is_reference: is_reference == Some(true),
+            of_static: access_to_static(&self.locals, expr),
+            is_from_device: self.uses_device(|walker| walker.visit_expr(expr)),
+        }
+    }
+
+    fn bind(&mut self, pattern: &syn::Pat, mut value: Value) {
+        match pattern {
+            syn::Pat::Type(it) => {
+                self.visit_type(&it.ty);
+                let declared = Value::of_type(&self.reader.ty(&it.ty));
+                (value.ty, value.is_reference) = (declared.ty, declared.is_reference);
+                self.bind(&it.pat, value);
+            }
+            syn::Pat::Guard(it) => {
+                self.bind(&it.pat, value);
+                self.visit_expr(&it.guard);
+            }
+            _ => self.locals.bind(pattern, value),
+        }
+    }
+
+    fn operand(&self, expr: &Expr) -> Operand {
+        Operand {
+            variable: variable(expr),
+            ty: type_of(&self.locals, expr).map(|it| it.0),
+        }
+    }
+
+    fn method_call(&mut self, call: &syn::ExprMethodCall) {
+        self.attributes(&call.attrs);
+        let (name, span) = (name(&call.method), self.reader.span(call.method.span()));
+        let keeping = keeping(call, &name);
+        let target = keeping.and_then(|_| static_behind(&self.locals, &call.receiver));
+        let mut arguments = call.args.iter();
+        let is_per_device = self.uses_device(|walker| {
+            walker.visit_expr(&call.receiver);
+            (call.turbofish.iter())
+                .for_each(|it| walker.visit_angle_bracketed_generic_arguments(it));
+            let key = (keeping == Some(Keeping::StoresByKey)).then(|| arguments.next());
+            key.into_iter()
+                .flatten()
+                .for_each(|it| walker.visit_expr(it));
+        });
+        let is_lending = keeping == Some(Keeping::Lends);
+        let is_from_device = self.uses_device(|walker| {
+            for argument in arguments {
+                match (argument, &target) {
+                    (Expr::Closure(it), Some((target, _))) if is_lending => {
+                        walker.closure(it, Some(target.clone()));
+                    }
+                    _ => walker.visit_expr(argument),
+                }
+            }
+        });
+        if let Some((target, is_held)) = target
+            && is_from_device
+            && !is_per_device
+            && !is_lending
+        {
+            self.store(target, is_held || keeping == Some(Keeping::Caches), span);
+        }
+        let receiver = self.operand(&call.receiver);
+        self.push(EventKind::Method { name, receiver }, span);
+    }
+
+    fn assignment(&mut self, it: &syn::ExprAssign) {
+        self.attributes(&it.attrs);
+        let is_from_device = self.uses_device(|walker| walker.visit_expr(&it.right));
+        let is_per_device = self.uses_device(|walker| walker.visit_expr(&it.left));
+        if let Expr::Path(left) = &*it.left
+            && let Some(value) =
+                (left.path.get_ident()).and_then(|it| self.locals.get_mut(&name(it)))
+        {
+            value.is_from_device |= is_from_device;
+        } else if is_from_device
+            && !is_per_device
+            && let Some((target, is_held)) = static_behind(&self.locals, &it.left)
+        {
+            self.store(target, is_held, self.reader.span_of(&it.left));
+        }
+    }
+
+    fn store(&mut self, target: Arc<NamePath>, can_read_back: bool, span: Span) {
+        let kind = EventKind::Store {
+            target,
+            can_read_back,
+        };
+        self.push(kind, span);
+    }
+
+    /// `of_static` is what its parameters give access to.
+    fn closure(&mut self, it: &syn::ExprClosure, of_static: Option<Arc<NamePath>>) {
+        let value = Value {
+            of_static,
+            ..Value::default()
+        };
+        self.deferred(|walker| {
+            walker.attributes(&it.attrs);
+            (it.inputs.iter()).for_each(|input| walker.bind(input, value.clone()));
+            walker.visit_return_type(&it.output);
+            walker.visit_expr(&it.body);
+        });
+    }
+
+    /// Walks the code of a closure or an `async` block.
+    fn deferred(&mut self, walk: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.is_in_closure, true);
+        self.maybe(walk);
+        self.is_in_closure = outer;
+    }
+
+    fn mention(&mut self, expr: &syn::ExprPath, arguments: Option<Vec<Operand>>) {
         let path = self.reader.path(&expr.path);
-        if expr.qself.is_none() && path.as_name().is_some_and(|name| self.locals.has(name)) {
+        let local = path.as_name().filter(|_| expr.qself.is_none());
+        if let Some(value) = local.and_then(|name| self.locals.get(name)) {
+            self.device_uses += usize::from(value.is_from_device);
             return;
         }
         let (owner, span) = (
             expr.qself.as_ref().map(|it| self.reader.ty(&it.ty)),
             path.span,
         );
+        let is_of = |name| {
+            path.first() == name
+                || (owner.iter().chain(&path.arguments)).any(|it| it.mentions(name))
+        };
+        self.device_uses += usize::from(is_of("Self") || is_of("Next"));
         self.push(
             EventKind::Path(Mention {
                 owner,
@@ -258,28 +423,32 @@ impl Walker {
                 it.args
                     .iter()
                     .for_each(|argument| self.visit_expr(argument));
-                self.mention(callee, Some(it.args.iter().map(variable).collect()));
+                let arguments = it.args.iter().map(|it| self.operand(it));
+                self.mention(callee, Some(arguments.collect()));
             }
-            Expr::MethodCall(it) => {
-                visit::visit_expr_method_call(self, it);
-                let kind = EventKind::Method {
-                    name: name(&it.method),
-                    receiver: variable(&it.receiver),
-                };
-                self.push(kind, self.reader.span(it.method.span()));
+            Expr::MethodCall(it) => self.method_call(it),
+            Expr::Assign(it) => self.assignment(it),
+            Expr::Await(it) => {
+                let outer = std::mem::replace(&mut self.defers_calls, false);
+                visit::visit_expr_await(self, it);
+                self.defers_calls = outer;
             }
             Expr::Repeat(it) => self.visit_expr(&it.expr),
             Expr::If(it) => self.conditional(it),
             Expr::Let(it) => {
-                self.visit_expr(&it.expr);
-                self.visit_pat(&it.pat);
+                let value = self.evaluate(&it.expr);
+                self.bind(&it.pat, value);
             }
             Expr::Match(it) => {
                 self.attributes(&it.attrs);
-                self.visit_expr(&it.expr);
+                let value = self.evaluate(&it.expr);
                 let starts = it.arms.iter().map(|arm| {
                     let (start, locals) = (self.body.events.len(), self.locals.mark());
-                    self.gated(|walker| walker.visit_arm(arm));
+                    self.gated(|walker| {
+                        walker.attributes(&arm.attrs);
+                        walker.bind(&arm.pat, value.clone());
+                        walker.visit_expr(&arm.body);
+                    });
                     self.locals.leave(locals);
                     start
                 });
@@ -293,17 +462,17 @@ impl Walker {
             }
             Expr::ForLoop(it) => {
                 self.attributes(&it.attrs);
-                self.visit_expr(&it.expr);
+                let value = Value {
+                    ty: None,
+                    ..self.evaluate(&it.expr)
+                };
                 self.maybe(|walker| {
-                    walker.visit_pat(&it.pat);
+                    walker.bind(&it.pat, value);
                     walker.visit_block(&it.body);
                 });
             }
-            Expr::Closure(_) | Expr::Async(_) => {
-                let outer = std::mem::replace(&mut self.is_in_closure, true);
-                self.maybe(|walker| visit::visit_expr(walker, expr));
-                self.is_in_closure = outer;
-            }
+            Expr::Closure(it) => self.closure(it, None),
+            Expr::Async(it) => self.deferred(|walker| walker.visit_expr_async(it)),
             Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) | Expr::Try(_) => {
                 visit::visit_expr(self, expr);
                 self.escape();
@@ -339,29 +508,19 @@ impl Visit<'_> for Walker {
 
     fn visit_local(&mut self, local: &syn::Local) {
         self.attributes(&local.attrs);
+        let mut value = Value::default();
         if let Some(init) = &local.init {
-            self.visit_expr(&init.expr);
+            value = self.evaluate(&init.expr);
             init.diverge
                 .iter()
                 .for_each(|(_, branch)| _ = self.maybe(|walker| walker.visit_expr(branch)));
         }
-        self.visit_pat(&local.pat);
-    }
-
-    fn visit_pat(&mut self, pattern: &syn::Pat) {
-        match pattern {
-            syn::Pat::Type(it) => self.visit_type(&it.ty),
-            syn::Pat::Guard(it) => {
-                self.visit_pat(&it.pat);
-                return self.visit_expr(&it.guard);
-            }
-            _ => {}
-        }
-        self.locals.visit_pat(pattern);
+        self.bind(&local.pat, value);
     }
 
     fn visit_type(&mut self, ty: &syn::Type) {
         let read = self.reader.ty(ty);
+        self.device_uses += usize::from(read.mentions("Self"));
         let span = if let Type::Path(path) = &read {
             path.span
         } else {

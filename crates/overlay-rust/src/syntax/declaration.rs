@@ -2,10 +2,10 @@
 
 use device_overlay_syntax as grammar;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 
 use super::types::name;
-use super::{Function, Path, Reader, Trait, parse};
+use super::{Function, Generics, ImplHeader, Path, Reader, Trait, parse};
 use crate::text::imports::Name;
 use crate::text::{Span, SyntaxError};
 
@@ -44,6 +44,7 @@ pub enum Arguments {
     Table(TableArguments),
     Override(OverrideArguments, Vec<Overriding>),
     Stack(StackArguments),
+    StackImpl(StackImpl),
 }
 
 impl Arguments {
@@ -51,7 +52,7 @@ impl Arguments {
         match self {
             Arguments::Override(it, _) => &it.allow,
             Arguments::Stack(it) => &it.allow,
-            Arguments::Interface(_) | Arguments::Table(_) => &[],
+            Arguments::Interface(_) | Arguments::Table(_) | Arguments::StackImpl(_) => &[],
         }
     }
 }
@@ -63,7 +64,12 @@ pub struct TableArguments {
 
 pub struct OverrideArguments {
     pub table: Path,
+    /// For an `impl`, the interface in its header.
     pub of: Option<Path>,
+    /// For each argument of `of`, whether it depends on the device.
+    pub open: Vec<bool>,
+    /// `None` unless the attribute is on an `impl`.
+    pub header: Option<Box<ImplHeader>>,
     pub hides: Vec<Path>,
     pub allow: Vec<Listed>,
 }
@@ -77,10 +83,26 @@ pub struct Overriding {
 }
 
 pub struct StackArguments {
-    pub tables: Vec<Path>,
-    pub implements: Vec<Path>,
+    /// Those of the struct or enum.
+    pub generics: Generics,
+    pub tables: Vec<Entry>,
+    pub implements: Vec<Entry>,
     pub lacks: Vec<Listed>,
     pub allow: Vec<Listed>,
+    pub for_tests: bool,
+}
+
+pub struct Entry {
+    /// The predicate of each `#[cfg]` before it.
+    pub conditions: Vec<Span>,
+    pub path: Path,
+}
+
+/// The long form of an entry of `implements(..)`.
+pub struct StackImpl {
+    pub header: ImplHeader,
+    /// The types and constants that it gives.
+    pub given: Vec<Name>,
 }
 
 pub struct Listed {
@@ -96,7 +118,7 @@ pub fn declaration(
     arguments: Span,
 ) -> Result<Declaration, SyntaxError> {
     parse(text, item, |reader, tokens| {
-        let (arguments, item) = reader.take_attribute(tokens, arguments);
+        let (arguments, item) = reader.take_attribute(tokens, role, arguments);
         let (arguments, checked) = match reader.declaration(role, arguments, &syn::parse2(item)?) {
             Ok((arguments, checked)) => (arguments, checked.err()),
             Err(error) => (None, Some(error)),
@@ -114,7 +136,17 @@ pub fn declaration(
 
 impl Reader {
     /// Splits an item as rustc does before it calls the attribute, which never sees a `cfg_attr`.
-    fn take_attribute(self, tokens: TokenStream, arguments: Span) -> (TokenStream, TokenStream) {
+    /// Of a `cfg_attr` there is kept only the name of the attribute that may share an `impl`.
+    fn take_attribute(
+        self,
+        tokens: TokenStream,
+        role: Role,
+        arguments: Span,
+    ) -> (TokenStream, TokenStream) {
+        let partner = match role {
+            Role::Stack => quote!(device_override),
+            _ => quote!(overlay_stack),
+        };
         let (mut found, mut kept) = (TokenStream::new(), Vec::new());
         for token in tokens {
             if let (TokenTree::Group(group), Some(TokenTree::Punct(mark))) = (&token, kept.last())
@@ -125,10 +157,13 @@ impl Reader {
                 if is_ours {
                     found = self.find_arguments(group.stream(), arguments);
                 }
-                if is_ours
-                    || matches!(group.stream().into_iter().next(), Some(TokenTree::Ident(it)) if it == "cfg_attr")
-                {
-                    kept.pop();
+                let is_conditional = matches!(group.stream().into_iter().next(),
+                    Some(TokenTree::Ident(it)) if it == "cfg_attr");
+                if is_ours || is_conditional {
+                    match is_conditional && group.to_string().contains(&partner.to_string()) {
+                        true => kept.extend(quote!([#partner])),
+                        false => drop(kept.pop()),
+                    }
                     continue;
                 }
             }
@@ -155,92 +190,147 @@ impl Reader {
         arguments: TokenStream,
         item: &syn::Item,
     ) -> syn::Result<(Option<Arguments>, syn::Result<()>)> {
-        let paths = |paths: &[syn::Path]| paths.iter().map(|path| self.path(path)).collect();
-        let entries = |list: &[grammar::Entry]| list.iter().map(|it| self.path(&it.path)).collect();
-        let listed = |names: &[syn::Ident]| {
-            names
-                .iter()
-                .map(|it| Listed {
-                    name: name(it),
-                    span: self.span(it.span()),
-                })
-                .collect()
-        };
-        let is_struct = matches!(item, syn::Item::Struct(_));
         Ok(match role {
             Role::Interface => {
-                let read = if let syn::Item::Trait(it) = item {
-                    Some(Arguments::Interface(self.read_trait(it)))
-                } else {
-                    None
+                let read = match item {
+                    syn::Item::Trait(it) => Some(Arguments::Interface(self.read_trait(it))),
+                    _ => None,
                 };
                 (read, grammar::check_interface(arguments, item))
             }
             Role::Table => {
                 let arguments: grammar::TableArgs = syn::parse2(arguments)?;
                 let read = Arguments::Table(TableArguments {
-                    interfaces: paths(&arguments.interfaces),
+                    interfaces: self.paths(&arguments.interfaces),
                     is_shared: arguments.shared,
                 });
                 (
-                    is_struct.then_some(read),
+                    matches!(item, syn::Item::Struct(_)).then_some(read),
                     grammar::check_table(&arguments, item),
                 )
             }
             Role::Stack => {
                 let arguments: grammar::StackArgs = syn::parse2(arguments)?;
-                let read = StackArguments {
-                    tables: entries(&arguments.tables),
-                    implements: entries(&arguments.implements),
-                    lacks: listed(&arguments.lacks),
-                    allow: listed(&arguments.allow),
-                };
                 (
-                    is_struct.then_some(Arguments::Stack(read)),
+                    self.stack(&arguments, item),
                     grammar::check_stack(&arguments, item),
                 )
             }
             Role::Override => {
                 let arguments: grammar::OverrideArgs = syn::parse2(arguments)?;
-                let overriding = |function| self.overriding(function, arguments.of.as_ref());
-                let functions = match item {
-                    syn::Item::Fn(function) => overriding(function).into_iter().collect(),
-                    syn::Item::Mod(module) => grammar::module_overrides(module)
-                        .filter_map(overriding)
-                        .collect(),
-                    _ => Vec::new(),
-                };
-                let read = OverrideArguments {
-                    table: self.path(&arguments.table),
-                    of: arguments.of.as_ref().map(|of| self.path(of)),
-                    hides: paths(&arguments.hides),
-                    allow: listed(&arguments.allow),
-                };
                 (
-                    Some(Arguments::Override(read, functions)),
+                    Some(self.overrides(&arguments, item)),
                     grammar::check_override(&arguments, item),
                 )
             }
         })
     }
 
-    /// `None` if `of` selects no instance that can be named.
-    fn overriding(self, item: &syn::ItemFn, of: Option<&syn::Path>) -> Option<Overriding> {
-        let instance_parameters = match of
-            .map(|of| grammar::instance(of, &item.sig.generics))
-            .transpose()
-            .ok()?
-        {
-            Some(grammar::Instance::All(parameters)) => parameters.iter().map(name).collect(),
+    fn paths(self, paths: &[syn::Path]) -> Vec<Path> {
+        paths.iter().map(|path| self.path(path)).collect()
+    }
+
+    fn listed(self, names: &[syn::Ident]) -> Vec<Listed> {
+        let listed = names.iter().map(|it| Listed {
+            name: name(it),
+            span: self.span(it.span()),
+        });
+        listed.collect()
+    }
+
+    fn entries(self, entries: &[grammar::Entry]) -> Vec<Entry> {
+        let entries = entries.iter().map(|it| Entry {
+            conditions: it.conditions.iter().map(|it| self.span_of(it)).collect(),
+            path: self.path(&it.path),
+        });
+        entries.collect()
+    }
+
+    fn stack(self, arguments: &grammar::StackArgs, item: &syn::Item) -> Option<Arguments> {
+        let generics = match item {
+            syn::Item::Struct(it) => &it.generics,
+            syn::Item::Enum(it) => &it.generics,
+            syn::Item::Impl(it) => {
+                let given = it.items.iter().filter_map(|member| match member {
+                    syn::ImplItem::Type(it) => Some(name(&it.ident)),
+                    syn::ImplItem::Const(it) => Some(name(&it.ident)),
+                    _ => None,
+                });
+                return Some(Arguments::StackImpl(StackImpl {
+                    header: self.impl_header(it),
+                    given: given.collect(),
+                }));
+            }
+            _ => return None,
+        };
+        Some(Arguments::Stack(StackArguments {
+            generics: self.generics(generics),
+            tables: self.entries(&arguments.tables),
+            implements: self.entries(&arguments.implements),
+            lacks: self.listed(&arguments.lacks),
+            allow: self.listed(&arguments.allow),
+            for_tests: arguments.for_tests,
+        }))
+    }
+
+    /// Leaves out the functions for which the interface's arguments select no instance.
+    fn overrides(self, arguments: &grammar::OverrideArgs, item: &syn::Item) -> Arguments {
+        let of = arguments.of.as_ref();
+        let mentions_self = |it: &&syn::GenericArgument| {
+            grammar::find_ident(it.to_token_stream(), |it| it == "Self").is_some()
+        };
+        let of_arguments = of.map(grammar::type_arguments).unwrap_or_default();
+        let mut read = OverrideArguments {
+            table: self.path(&arguments.table),
+            of: of.map(|of| self.path(of)),
+            open: of_arguments.iter().map(mentions_self).collect(),
+            header: None,
+            hides: self.paths(&arguments.hides),
+            allow: self.listed(&arguments.allow),
+        };
+        let alone = |it: &syn::ItemFn| {
+            let instance = of.map(|of| grammar::instance(of, &it.sig.generics));
+            let instance = instance.unwrap_or(Ok(grammar::Instance::One)).ok()?;
+            Some(self.overriding(&it.attrs, &it.sig, &it.block, &instance))
+        };
+        let functions = match item {
+            syn::Item::Fn(it) => Vec::from_iter(alone(it)),
+            syn::Item::Mod(it) => grammar::module_overrides(it).filter_map(alone).collect(),
+            syn::Item::Impl(it) => {
+                let header = self.impl_header(it);
+                (read.of, read.open) = (header.of_trait.clone(), grammar::open_arguments(it));
+                read.header = Some(Box::new(header));
+                let instance = grammar::impl_instance(it).ok();
+                let instance = instance.filter(|_| it.trait_.is_some());
+                let functions = it.items.iter().filter_map(|member| match member {
+                    syn::ImplItem::Fn(it) => {
+                        Some(self.overriding(&it.attrs, &it.sig, &it.block, instance.as_ref()?))
+                    }
+                    _ => None,
+                });
+                functions.collect()
+            }
             _ => Vec::new(),
         };
-        let function = self.function(&item.attrs, &item.sig, Some(&item.block));
+        Arguments::Override(read, functions)
+    }
+
+    fn overriding(
+        self,
+        attributes: &[syn::Attribute],
+        signature: &syn::Signature,
+        block: &syn::Block,
+        instance: &grammar::Instance,
+    ) -> Overriding {
+        let function = self.function(attributes, signature, Some(block));
         let has_macros = function.body.as_ref().is_some_and(|body| body.has_macros());
-        let has_next = has_macros && grammar::mentions_next(item.block.to_token_stream());
-        Some(Overriding {
+        Overriding {
             function,
-            instance_parameters,
-            has_next,
-        })
+            instance_parameters: match instance {
+                grammar::Instance::All(parameters) => parameters.iter().map(name).collect(),
+                grammar::Instance::One => Vec::new(),
+            },
+            has_next: has_macros && grammar::mentions_next(block.to_token_stream()),
+        }
     }
 }

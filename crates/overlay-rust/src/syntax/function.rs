@@ -1,19 +1,21 @@
 //! Signatures, generics and traits as they are written.
 
-use syn::visit::Visit;
-use syn::{FnArg, GenericParam, Pat, ReturnType, TraitItem, WherePredicate};
+use std::sync::Arc;
 
-use super::locals::Locals;
+use syn::{FnArg, GenericParam, Pat, ReceiverKind, ReturnType, TraitItem, WherePredicate};
+
+use super::locals::{Locals, Value};
 use super::types::name;
 use super::{Body, Path, Reader, Type};
 use crate::text::Span;
-use crate::text::imports::Name;
+use crate::text::imports::{Name, NamePath};
 
 #[derive(Clone, Debug, Default)]
 pub struct Generics {
     /// Without lifetimes.
     pub parameters: Vec<Parameter>,
-    /// Each trait that a named type, such as `T` or `Self`, is bound by.
+    /// Each trait that a named type, such as `T` or `Self`, is bound by. The `impl Trait` of a
+    /// parameter goes by [`anonymous`].
     pub bounds: Vec<(Name, Path)>,
 }
 
@@ -44,15 +46,53 @@ pub struct Function {
     pub name_span: Span,
     /// From the name to the end of the result type.
     pub written: Span,
-    /// The inside of each attribute that may be a condition.
+    /// The inside of each attribute but for doc comments.
     pub attributes: Vec<Span>,
     pub is_unsafe: bool,
+    pub is_async: bool,
     pub tracks_caller: bool,
     pub generics: Generics,
+    /// A receiver is the first, with the name `self`.
     pub parameters: Vec<(Option<Name>, Type)>,
     pub has_conditional_parameter: bool,
     pub result: Type,
     pub body: Option<Body>,
+}
+
+impl Function {
+    pub fn has_receiver(&self) -> bool {
+        matches!(self.parameters.first(), Some((Some(name), _)) if &**name == "self")
+    }
+
+    /// The name of the type parameter that the parameter at `index` has or points to, if that
+    /// may be one.
+    pub fn type_parameter(&self, index: usize) -> Option<Name> {
+        let ty = declared(&self.parameters.get(index)?.1, index).ty?;
+        (ty.segments.len() == 1).then(|| ty.last().into())
+    }
+}
+
+/// A name for the `impl Trait` of the parameter at `index`, which no identifier can be.
+fn anonymous(index: usize) -> Name {
+    format!("impl {index}").into()
+}
+
+/// The value of the parameter at `index`, whose type is `ty`.
+fn declared(ty: &Type, index: usize) -> Value {
+    let mut value = Value::of_type(ty);
+    if let Type::Impl(_) = ty.without_references() {
+        value.ty = Some(Arc::new(NamePath::single(&anonymous(index))));
+    }
+    value
+}
+
+/// A type or a constant of a trait.
+#[derive(Debug)]
+pub struct Member {
+    pub name: Name,
+    pub has_default: bool,
+    /// The inside of each attribute that may be a condition.
+    pub attributes: Vec<Span>,
 }
 
 #[derive(Debug, Default)]
@@ -60,6 +100,9 @@ pub struct Trait {
     /// The supertraits are among the bounds of `Self`.
     pub generics: Generics,
     pub functions: Vec<Function>,
+    pub members: Vec<Member>,
+    /// A macro call among its items may declare more.
+    pub has_macro_calls: bool,
     pub route: device_overlay_syntax::Route,
 }
 
@@ -132,19 +175,37 @@ impl Reader {
         signature: &syn::Signature,
         body: Option<&syn::Block>,
     ) -> Function {
-        let mut locals = Locals::default();
+        let (mut locals, mut generics) = (Locals::default(), self.generics(&signature.generics));
         let (mut parameters, mut has_conditional_parameter) = (Vec::new(), false);
-        for input in &signature.inputs {
-            let FnArg::Typed(input) = input else { continue };
-            locals.visit_pat(&input.pat);
-            let ident = if let Pat::Ident(it) = &*input.pat {
-                Some(name(&it.ident))
-            } else {
-                None
+        for (index, input) in signature.inputs.iter().enumerate() {
+            let (attributes, ident, ty) = match input {
+                FnArg::Receiver(it) => {
+                    let ty = self.receiver(it);
+                    let value = Value {
+                        is_from_device: true,
+                        ..Value::of_type(&ty)
+                    };
+                    locals.add("self".into(), value);
+                    (&it.attrs, Some("self".into()), ty)
+                }
+                FnArg::Typed(it) => {
+                    let ty = self.ty(&it.ty);
+                    locals.bind(&it.pat, declared(&ty, index));
+                    let ident = match &*it.pat {
+                        Pat::Ident(it) => Some(name(&it.ident)),
+                        _ => None,
+                    };
+                    (&it.attrs, ident, ty)
+                }
             };
-            has_conditional_parameter |= self.conditions(&input.attrs).next().is_some();
-            parameters.push((ident, self.ty(&input.ty)));
+            if let Type::Impl(bounds) = ty.without_references() {
+                (generics.bounds).extend(bounds.iter().map(|it| (anonymous(index), it.clone())));
+            }
+            has_conditional_parameter |= self.conditions(attributes).next().is_some();
+            parameters.push((ident, ty));
         }
+        let is_async = signature.asyncness.is_some();
+        let attributes_but_docs = attributes.iter().filter(|it| !it.path().is_ident("doc"));
         let result = match &signature.output {
             ReturnType::Default => None,
             ReturnType::Type(_, ty) => Some((self.ty(ty), &**ty)),
@@ -159,15 +220,41 @@ impl Reader {
             name: name(&signature.ident),
             name_span,
             written: name_span.to(end),
-            attributes: self.conditions(attributes).collect(),
+            attributes: Vec::from_iter(
+                attributes_but_docs.map(|it| self.inside(it.bracket_token.span)),
+            ),
+            is_async,
             is_unsafe: matches!(signature.safety, syn::Safety::Unsafe(_)),
             tracks_caller: device_overlay_syntax::track_caller(attributes).is_some(),
-            generics: self.generics(&signature.generics),
+            generics,
             parameters,
             has_conditional_parameter,
             result: result.map_or_else(Type::unit, |(ty, _)| ty),
-            body: body
-                .map(|body| self.body(self.inside(body.brace_token.span), &body.stmts, locals)),
+            body: body.map(|body| {
+                self.body(
+                    self.inside(body.brace_token.span),
+                    &body.stmts,
+                    locals,
+                    is_async,
+                )
+            }),
+        }
+    }
+
+    fn receiver(self, it: &syn::Receiver) -> Type {
+        let own = Type::Path(Path {
+            names: NamePath::single("Self"),
+            arguments: Vec::new(),
+            outer_arguments: 0,
+            fixed: Vec::new(),
+            span: self.span(it.self_token.span),
+        });
+        match &it.kind {
+            ReceiverKind::Value => own,
+            ReceiverKind::Reference(_, _, None) => Type::Built("&".into(), vec![own]),
+            ReceiverKind::Reference(..) => Type::Built("&mut".into(), vec![own]),
+            ReceiverKind::Typed(_, ty) => self.ty(ty),
+            _ => Type::Other(self.span_of(it)),
         }
     }
 
@@ -182,9 +269,23 @@ impl Reader {
             TraitItem::Fn(it) => Some(self.function(&it.attrs, &it.sig, it.default.as_ref())),
             _ => None,
         });
+        let members = item.items.iter().filter_map(|item| {
+            let (ident, has_default, attributes) = match item {
+                TraitItem::Type(it) => (&it.ident, it.default.is_some(), &it.attrs),
+                TraitItem::Const(it) => (&it.ident, it.default.is_some(), &it.attrs),
+                _ => return None,
+            };
+            Some(Member {
+                name: name(ident),
+                has_default,
+                attributes: self.conditions(attributes).collect(),
+            })
+        });
         Trait {
             generics,
             functions: functions.collect(),
+            members: members.collect(),
+            has_macro_calls: (item.items.iter()).any(|it| matches!(it, TraitItem::Macro(_))),
             route: device_overlay_syntax::route(item),
         }
     }

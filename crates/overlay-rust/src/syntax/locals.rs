@@ -1,25 +1,54 @@
 //! The variables in scope, whose names are no paths to anything else.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use syn::visit::{self, Visit};
 
 use super::types::name;
-use crate::text::imports::Name;
+use crate::text::imports::{Name, NamePath};
+
+/// What can be told about a value without type inference.
+#[derive(Clone, Debug, Default)]
+pub struct Value {
+    /// The type whose methods it has, or the constant that it is.
+    pub ty: Option<Arc<NamePath>>,
+    /// It is a reference to `ty`, so one `*` does not change its type.
+    pub is_reference: bool,
+    /// `Self`, `self` or `Next` went into it.
+    pub is_from_device: bool,
+    /// The `static` that it gives access to, as a lock's guard does.
+    pub of_static: Option<Arc<NamePath>>,
+}
 
 #[derive(Default)]
 pub(super) struct Locals {
     in_order: Vec<Name>,
-    counts: FxHashMap<Name, u32>,
+    /// The innermost is last.
+    values: FxHashMap<Name, Vec<Value>>,
 }
 
 impl Locals {
-    pub fn add(&mut self, name: Name) {
-        *self.counts.entry(name.clone()).or_default() += 1;
+    pub fn add(&mut self, name: Name, value: Value) {
+        self.values.entry(name.clone()).or_default().push(value);
         self.in_order.push(name);
     }
 
-    pub fn has(&self, name: &str) -> bool {
-        self.counts.get(name).is_some_and(|&count| count > 0)
+    /// Adds the names that `pattern` binds when it is matched with `value`.
+    pub fn bind(&mut self, pattern: &syn::Pat, mut value: Value) {
+        if !matches!(pattern, syn::Pat::Ident(it) if it.subpat.is_none()) {
+            value.ty = None;
+        }
+        let locals = self;
+        Binder { locals, value }.visit_pat(pattern);
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.values.get(name)?.last()
+    }
+
+    pub fn get_mut(&mut self, name: &str) -> Option<&mut Value> {
+        self.values.get_mut(name)?.last_mut()
     }
 
     pub fn mark(&self) -> usize {
@@ -29,19 +58,20 @@ impl Locals {
     /// Ends the scope of those added since `mark`.
     pub fn leave(&mut self, mark: usize) {
         for name in self.in_order.drain(mark..) {
-            self.counts.entry(name).and_modify(|count| *count -= 1);
+            self.values.get_mut(&name).and_then(Vec::pop);
         }
     }
 
     /// Those that `tokens` mention. By hygiene, a macro can reach no others.
-    pub fn among(&self, tokens: proc_macro2::TokenStream) -> Vec<Name> {
+    pub fn among(&self, tokens: proc_macro2::TokenStream) -> Vec<(Name, Value)> {
         let (mut found, mut pending) = (Vec::new(), vec![tokens]);
         while let Some(tokens) = pending.pop() {
             for token in tokens {
                 match token {
                     proc_macro2::TokenTree::Group(group) => pending.push(group.stream()),
                     proc_macro2::TokenTree::Ident(it) => {
-                        found.extend(Some(name(&it)).filter(|it| self.has(it)))
+                        let name = name(&it);
+                        found.extend(self.get(&name).cloned().map(|value| (name, value)));
                     }
                     _ => {}
                 }
@@ -51,10 +81,14 @@ impl Locals {
     }
 }
 
-/// Visiting a pattern adds the names that it binds.
-impl Visit<'_> for Locals {
+struct Binder<'a> {
+    locals: &'a mut Locals,
+    value: Value,
+}
+
+impl Visit<'_> for Binder<'_> {
     fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
-        self.add(name(&pattern.ident));
+        self.locals.add(name(&pattern.ident), self.value.clone());
         visit::visit_pat_ident(self, pattern);
     }
 }

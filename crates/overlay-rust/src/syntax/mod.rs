@@ -9,19 +9,22 @@ mod expressions;
 mod function;
 mod locals;
 mod types;
+mod values;
 
-pub use body::{Body, EventKind, Gate, Mention};
+pub use body::{Body, EventKind, Gate, Mention, Operand};
 pub use declaration::{
-    Arguments, Listed, OverrideArguments, Overriding, Role, StackArguments, TableArguments,
-    declaration,
+    Arguments, Entry, Listed, OverrideArguments, Overriding, Role, StackArguments, StackImpl,
+    TableArguments, declaration,
 };
 pub use function::{Function, Generics, Trait};
+pub use locals::Value;
 pub use types::{Path, Type};
 
 use proc_macro2::TokenStream;
 use syn::parse::Parser;
 use syn::spanned::Spanned;
 
+use super::text::imports::Name;
 use super::text::{Span, SyntaxError};
 
 /// Turns `syn`'s spans into ranges of the text that an item was cut from.
@@ -88,12 +91,15 @@ pub fn function(text: &str, span: Span) -> Result<Function, SyntaxError> {
 }
 
 /// What a macro call in a body expands to. `locals` are the variables round the call.
-pub fn statements(text: &str, span: Span, locals: &[Box<str>]) -> Result<Body, SyntaxError> {
+pub fn statements(text: &str, span: Span, locals: &[(Name, Value)]) -> Result<Body, SyntaxError> {
     parse(text, span, |reader, tokens| {
         let statements = syn::Block::parse_within.parse2(tokens)?;
         let mut around = locals::Locals::default();
-        locals.iter().cloned().for_each(|name| around.add(name));
-        Ok(reader.body(span, &statements, around))
+        locals
+            .iter()
+            .cloned()
+            .for_each(|(name, value)| around.add(name, value));
+        Ok(reader.body(span, &statements, around, false))
     })
 }
 
@@ -145,12 +151,17 @@ pub struct ImplHeader {
 /// `span` ends before the `{` of the body.
 pub fn impl_header(text: &str, span: Span) -> Result<ImplHeader, SyntaxError> {
     parse(text, span, |reader, tokens| {
-        let header: syn::ItemImpl = syn::parse2(quote::quote!(#tokens {}))?;
-        Ok(ImplHeader {
-            generics: reader.generics(&header.generics),
-            of_trait: header.trait_.as_ref().map(|(path, _)| reader.path(path)),
-            for_type: reader.ty(&header.self_ty),
-            type_span: reader.span_of(&header.self_ty),
-        })
+        Ok(reader.impl_header(&syn::parse2(quote::quote!(#tokens {}))?))
     })
+}
+
+impl Reader {
+    fn impl_header(self, item: &syn::ItemImpl) -> ImplHeader {
+        ImplHeader {
+            generics: self.generics(&item.generics),
+            of_trait: item.trait_.as_ref().map(|(path, _)| self.path(path)),
+            for_type: self.ty(&item.self_ty),
+            type_span: self.span_of(&item.self_ty),
+        }
+    }
 }

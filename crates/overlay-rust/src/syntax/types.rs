@@ -13,6 +13,8 @@ pub struct Path {
     pub names: NamePath,
     /// The types and constants in all its segments.
     pub arguments: Vec<Type>,
+    /// How many of those stand before its last segment.
+    pub outer_arguments: usize,
     /// The associated types that it fixes, as `Item` in `Iterator<Item = T>`.
     pub fixed: Vec<Name>,
     pub span: Span,
@@ -36,7 +38,12 @@ impl Path {
     pub fn prefix(&self) -> Path {
         let mut prefix = self.clone();
         prefix.names.segments.pop();
+        prefix.arguments.truncate(self.outer_arguments);
         prefix
+    }
+
+    pub fn first(&self) -> &str {
+        self.names.segments.first().map_or("", |name| name)
     }
 
     /// The name, if the path is nothing more.
@@ -65,20 +72,35 @@ impl Type {
         }
     }
 
+    /// Whether a path in it may start with `name`.
+    pub fn may_mention(&self, name: &str) -> bool {
+        self.search(name, true)
+    }
+
+    /// Whether one certainly does.
     pub fn mentions(&self, name: &str) -> bool {
+        self.search(name, false)
+    }
+
+    fn search(&self, name: &str, if_unread: bool) -> bool {
+        let among = |types: &[Type]| types.iter().any(|it| it.search(name, if_unread));
         match self {
-            Type::Path(path) => {
-                path.names.segments.first().is_some_and(|it| **it == *name)
-                    || path.arguments.iter().any(|it| it.mentions(name))
-            }
-            Type::Built(_, parts) => parts.iter().any(|it| it.mentions(name)),
-            Type::Operation(..) | Type::Impl(_) | Type::Other(_) => true,
+            Type::Path(path) => path.first() == name || among(&path.arguments),
+            Type::Built(_, parts) => among(parts),
+            Type::Operation(..) | Type::Impl(_) | Type::Other(_) => if_unread,
         }
     }
 }
 
 pub(super) fn name(ident: &syn::Ident) -> Name {
     to_name(unraw(&ident.to_string()))
+}
+
+pub(super) fn names(path: &syn::Path) -> NamePath {
+    NamePath {
+        is_global: path.leading_colon.is_some(),
+        segments: path.segments.iter().map(|it| name(&it.ident)).collect(),
+    }
 }
 
 impl Reader {
@@ -113,8 +135,10 @@ impl Reader {
 
     fn path_at(self, path: &syn::Path, depth: usize) -> Path {
         let (mut arguments, mut fixed) = (Vec::new(), Vec::new());
+        let mut outer_arguments = 0;
         let mut span = path.leading_colon.map(|colons| self.span(colons.spans[0]));
         for segment in &path.segments {
+            outer_arguments = arguments.len();
             let mut last = self.span(segment.ident.span());
             let first = *span.get_or_insert(last);
             if let PathArguments::AngleBracketed(list) = &segment.arguments {
@@ -131,18 +155,10 @@ impl Reader {
             }
             span = Some(first.to(last));
         }
-        let segments = path
-            .segments
-            .iter()
-            .map(|segment| name(&segment.ident))
-            .collect();
-        let names = NamePath {
-            is_global: path.leading_colon.is_some(),
-            segments,
-        };
         Path {
-            names,
+            names: names(path),
             arguments,
+            outer_arguments,
             fixed,
             span: span.unwrap_or_default(),
         }

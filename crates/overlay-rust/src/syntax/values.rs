@@ -1,0 +1,167 @@
+//! The little that stands in for type inference: the type of a value where the text says it, and
+//! the `static` that an expression leads into.
+
+use std::sync::Arc;
+
+use syn::{Expr, UnOp};
+
+use super::Type;
+use super::expressions::unbracketed;
+use super::locals::{Locals, Value};
+use super::types::{name, names};
+use crate::text::imports::NamePath;
+
+/// A method of `T` can be called on these as well.
+const POINTERS: [&str; 5] = ["Box", "Rc", "Arc", "Pin", "LazyLock"];
+
+/// Methods of cells, locks and collections that give access to what the receiver holds.
+const ACCESSORS: [&str; 17] = [
+    "as_mut",
+    "as_ref",
+    "borrow_mut",
+    "deref",
+    "deref_mut",
+    "entry",
+    "expect",
+    "get",
+    "get_mut",
+    "get_or_init",
+    "lock",
+    "or_default",
+    "or_insert_with",
+    "try_lock",
+    "unwrap",
+    "unwrap_or_else",
+    "write",
+];
+
+/// How a method of a cell, lock or collection treats its arguments.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Keeping {
+    /// It keeps them.
+    Stores,
+    /// It keeps the second under the first.
+    StoresByKey,
+    /// It keeps one if it has none yet, and gives what it has.
+    Caches,
+    /// It lends what it holds to a closure.
+    Lends,
+}
+
+pub(super) fn keeping(call: &syn::ExprMethodCall, method: &str) -> Option<Keeping> {
+    Some(match method {
+        "insert" | "try_insert" if call.args.len() == 2 => Keeping::StoresByKey,
+        "set"
+        | "store"
+        | "swap"
+        | "replace"
+        | "write"
+        | "insert"
+        | "push"
+        | "push_back"
+        | "push_front"
+        | "extend"
+        | "compare_exchange"
+        | "compare_exchange_weak" => Keeping::Stores,
+        "get_or_init" | "get_or_try_init" | "get_or_insert" | "get_or_insert_with" | "get_or"
+        | "or_insert" | "or_insert_with" | "or_insert_with_key" | "try_insert" => Keeping::Caches,
+        "with" | "try_with" | "with_borrow_mut" => Keeping::Lends,
+        _ => return None,
+    })
+}
+
+impl Value {
+    /// A value that is declared with the type `ty`.
+    pub fn of_type(ty: &Type) -> Value {
+        let mut inner = ty.without_references();
+        while let Type::Path(path) = inner
+            && let [pointee] = &path.arguments[..]
+            && POINTERS.contains(&path.names.last())
+        {
+            inner = pointee.without_references();
+        }
+        Value {
+            ty: match inner {
+                Type::Path(path) if is_capitalized(path.names.last()) => {
+                    Some(Arc::new(path.names.clone()))
+                }
+                _ => None,
+            },
+            is_reference: matches!(ty, Type::Built(name, _) if name.starts_with('&')),
+            ..Value::default()
+        }
+    }
+}
+
+/// By convention, the name of a type or a constant, and not of a module or a primitive.
+fn is_capitalized(name: &str) -> bool {
+    name.starts_with(char::is_uppercase)
+}
+
+fn local<'l>(locals: &'l Locals, expr: &syn::ExprPath) -> Option<&'l Value> {
+    locals.get(&name(expr.path.get_ident()?))
+}
+
+/// The [`Value::ty`] of `expr`, and its [`Value::is_reference`].
+pub(super) fn type_of(locals: &Locals, expr: &Expr) -> Option<(Arc<NamePath>, bool)> {
+    let written = |path: NamePath| is_capitalized(path.last()).then(|| (Arc::new(path), false));
+    match unbracketed(expr) {
+        Expr::Path(it) if let Some(value) = local(locals, it) => {
+            Some((value.ty.clone()?, value.is_reference))
+        }
+        Expr::Path(it) if it.qself.is_none() => written(names(&it.path)),
+        Expr::Struct(it) if it.qself.is_none() => written(names(&it.path)),
+        Expr::Call(it) if let Expr::Path(callee) = &*it.func => {
+            let mut path = Some(names(&callee.path)).filter(|_| callee.qself.is_none())?;
+            // An interface's own `new` need not give a device.
+            if path.last() == "default" || path.last() == "new" && &*path.segments[0] != "Self" {
+                path.segments.pop();
+            }
+            written(path)
+        }
+        Expr::Reference(it) => Some((type_of(locals, &it.expr)?.0, true)),
+        Expr::Unary(it) if matches!(it.op, UnOp::Deref(_)) => {
+            let (ty, is_reference) = type_of(locals, &it.expr)?;
+            is_reference.then_some((ty, false))
+        }
+        _ => None,
+    }
+}
+
+/// The path that the place `expr` lies in, if that may be a `static`, and whether a variable holds
+/// the access to it.
+pub(super) fn static_behind(locals: &Locals, mut expr: &Expr) -> Option<(Arc<NamePath>, bool)> {
+    loop {
+        expr = match expr {
+            Expr::Path(it) if let Some(value) = local(locals, it) => {
+                return Some((value.of_static.clone()?, true));
+            }
+            Expr::Path(it) if it.qself.is_none() => {
+                return Some((Arc::new(names(&it.path)), false));
+            }
+            Expr::MethodCall(it) if ACCESSORS.iter().any(|name| it.method == name) => &it.receiver,
+            Expr::Unsafe(it) if let [syn::Stmt::Expr(only, None)] = &it.block.stmts[..] => only,
+            Expr::Field(it) => &it.base,
+            Expr::Index(it) => &it.expr,
+            Expr::Paren(it) => &it.expr,
+            Expr::RawAddr(it) => &it.expr,
+            Expr::Reference(it) => &it.expr,
+            Expr::Try(it) => &it.expr,
+            Expr::Unary(it) => &it.expr,
+            _ => return None,
+        }
+    }
+}
+
+/// The [`Value::of_static`] of `expr`. A place that is read by value gives only a copy.
+pub(super) fn access_to_static(locals: &Locals, expr: &Expr) -> Option<Arc<NamePath>> {
+    match unbracketed(expr) {
+        Expr::Unsafe(it) if let [syn::Stmt::Expr(only, None)] = &it.block.stmts[..] => {
+            access_to_static(locals, only)
+        }
+        Expr::MethodCall(_) | Expr::Reference(_) | Expr::RawAddr(_) | Expr::Try(_) => {
+            Some(static_behind(locals, expr)?.0)
+        }
+        _ => None,
+    }
+}
