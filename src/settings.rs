@@ -41,7 +41,8 @@ impl Settings {
             ..Settings::default()
         };
         // Most manifests have no such table, and some take a millisecond to parse.
-        if text.contains("overlay") && text.contains("lint") {
+        let line_at = |at: usize| text[at..].lines().next().unwrap_or_default();
+        if (text.match_indices("overlay")).any(|(at, _)| line_at(at).contains("lint")) {
             settings.parse(&text, parents).map_err(|(message, range)| {
                 let source = NamedSource::new(manifest.to_string_lossy(), text.clone());
                 miette!(labels = vec![LabeledSpan::underline(range)], "{message}")

@@ -57,6 +57,7 @@ pub fn settle(dir: &Path) -> Result {
             "Cargo could not resolve {}, so its lock file is as it was",
             dir.display()
         );
+        trust_git_packages(dir)?;
     }
     run(dir, &["git", "init", "-q"])?;
     // Git compares the contents of files that are as new as its index.
@@ -72,6 +73,18 @@ pub fn settle(dir: &Path) -> Result {
     commit.extend(settings.into_iter().flat_map(|it| ["-c", it]));
     commit.extend(["commit", "--no-verify", "-qm", "Scratch copy"]);
     run(dir, &commit)
+}
+
+/// Vouches for the locked git packages, whose macros would be reported if they are out of reach.
+fn trust_git_packages(dir: &Path) -> Result {
+    let lock: toml::Table = fs::read_to_string(dir.join("Cargo.lock"))?.parse()?;
+    let packages = lock["package"].as_array().into_iter().flatten();
+    let is_git = |it: &&toml::Value| {
+        (it.get("source").and_then(|it| it.as_str())).is_some_and(|it| it.starts_with("git+"))
+    };
+    let names = Vec::from_iter(packages.filter(is_git).filter_map(|it| it["name"].as_str()));
+    let table = format!("[workspace.metadata.overlay-lint]\ntrusted = {names:?}");
+    append(&dir.join("Cargo.toml"), &table)
 }
 
 /// A workspace of libraries that depend on each other as a tree, and pass their features down it.

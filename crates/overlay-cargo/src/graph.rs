@@ -120,6 +120,12 @@ impl Package {
         }
     }
 
+    /// Whether it is open, and only its build script or its tests use `dependency`.
+    pub fn needs_only_to_build(&self, dependency: PackageId) -> bool {
+        let mut uses = (self.dependencies().iter()).filter(|it| it.resolved == Some(dependency));
+        self.declared.is_some() && uses.all(|it| it.kind != DependencyKind::Normal)
+    }
+
     /// The checksum or commit that fixes its files for good. `None` if they can be edited.
     pub fn content_id(&self) -> Option<&str> {
         self.origin.as_ref()?.content_id()

@@ -6,11 +6,13 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, Input, MatchKind};
 use memchr::memmem;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::text::invocations::joins_callee;
+use super::text::lexer::Cursor;
 use super::text::outline::{Context, Outline, outline};
 use super::text::scan::{is_whole_word, skip_trivia};
 use super::text::{self, Span};
@@ -46,14 +48,32 @@ impl SurveyedFile {
         &self.hits[start..start + length]
     }
 
+    /// Whether it has a word, or may name a file that does.
+    pub fn may_lead_to_word(&self) -> bool {
+        static MODULE: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new("mod"));
+        let has_module = |text: &str| {
+            (MODULE.find_iter(text.as_bytes())).any(|at| is_whole_word(text, at..at + 3))
+        };
+        !self.hits.is_empty() || self.text.as_ref().is_none_or(|text| has_module(text))
+    }
+
     pub fn may_declare(&self) -> bool {
         self.hits.iter().any(|hit| hit.declares)
     }
 
+    fn make_outline(&mut self) {
+        if let (Some(text), None) = (&self.text, &self.outline) {
+            self.outline = Some(Arc::new(outline(text, text::code(text), Context::Module)));
+        }
+    }
+
     fn search(&mut self, search: &WordFinder) -> bool {
         let before = self.hits.len();
-        self.hits
-            .extend(self.text.iter().flat_map(|text| search.hits(text)));
+        self.hits.extend(
+            self.text
+                .iter()
+                .flat_map(|text| search.find(text, Span::whole(text)).map(|it| it.1)),
+        );
         self.hits.sort_unstable();
         self.hits.len() > before
     }
@@ -81,31 +101,40 @@ impl WordFinder {
         }
     }
 
-    fn hits<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Hit> + 'a {
-        self.automaton.find_iter(text).filter_map(move |found| {
+    /// The words in `span`, with where each starts and whether it declares.
+    pub fn find<'a>(&'a self, text: &'a str, span: Span) -> impl Iterator<Item = (&'a str, Hit)> {
+        let input = Input::new(text).span(span.start as usize..span.end as usize);
+        self.automaton.find_iter(input).filter_map(move |found| {
             let declares = found.pattern().as_usize() < self.declaring;
             let is_hit =
                 is_whole_word(text, found.range()) && (declares || shapes(text, found.range()));
-            is_hit.then_some(Hit {
+            let hit = Hit {
                 at: found.start() as u32,
                 round: self.round,
                 declares,
-            })
+            };
+            is_hit.then(|| (&text[found.range()], hit))
         })
     }
 }
 
-/// Tells `#[path = ..]` and `include!` from the many other uses of these words.
+/// Tells `#[path = ..]`, `include!` and their like from the many other uses of these words.
 fn shapes(text: &str, word: Range<usize>) -> bool {
-    let next = &text[skip_trivia(
-        text,
-        word.end,
-        text.len().min(text.ceil_char_boundary(word.end + 512)),
-    )..];
+    let limit = text.len().min(text.ceil_char_boundary(word.end + 512));
+    let after = skip_trivia(text, word.end, limit);
+    let next = &text[after..];
     match &text[word.clone()] {
+        // After a `t` it is a variable: `let path` or `mut path`.
         "path" => next.starts_with('=') && !text[..word.start].trim_end().ends_with(['t', '.']),
-        // A macro is called, renamed, or handed to another macro.
-        _ => next.starts_with(['!', ',', ')', ']', '}']) || next.starts_with("as "),
+        _ if next.starts_with("as ") => true,
+        "paste" | "seq" => {
+            next.starts_with('!') && {
+                let arguments = Cursor::new(text, Span::new(after + 1, text.len())).eat_group();
+                arguments.is_some_and(|it| joins_callee(text, it.inside()))
+            }
+        }
+        // A macro is called, or handed to another macro.
+        _ => next.starts_with(['!', ',', ')', ']', '}']),
     }
 }
 
@@ -234,27 +263,28 @@ impl Survey {
 
     /// Outlines, in parallel, the files that a walk to the wanted ones is likely to open.
     pub fn outline_wanted(&mut self) {
-        let wanted = &self.wanted;
-        self.files
-            .par_iter_mut()
-            .filter(|file| file.outline.is_none())
-            .for_each(|file| {
-                let leads_folder = ["mod.rs", "lib.rs", "main.rs"]
+        let is_wanted = |file: &&mut SurveyedFile| {
+            let leads_folder = || {
+                ["mod.rs", "lib.rs", "main.rs"]
                     .iter()
-                    .any(|name| file.path.file_name() == Some(name.as_ref()));
-                let stem = if leads_folder {
-                    file.path.with_file_name("").components().collect()
-                } else {
-                    file.path.with_extension("")
-                };
-                if let Some(text) = file
-                    .text
-                    .as_ref()
-                    .filter(|_| wanted.contains(stem.as_os_str()))
-                {
-                    file.outline = Some(Arc::new(outline(text, text::code(text), Context::Module)));
+                    .any(|it| file.path.ends_with(it))
+            };
+            let is_stem = |stem: &Path| self.wanted.contains(stem.as_os_str());
+            file.outline.is_none()
+                && match leads_folder() {
+                    true => file.path.parent().is_some_and(is_stem),
+                    false => is_stem(&file.path.with_extension("")),
                 }
-            });
+        };
+        (self.files.par_iter_mut().filter(is_wanted)).for_each(SurveyedFile::make_outline);
+    }
+
+    /// Outlines all the files of `package`, in parallel.
+    pub fn outline_package(&mut self, package: PackageId) {
+        let files = self.indices(package);
+        self.files[files]
+            .par_iter_mut()
+            .for_each(SurveyedFile::make_outline);
     }
 
     fn want(&mut self, files: Vec<usize>) {

@@ -29,8 +29,8 @@ pub(super) fn report(resolver: &mut Resolver, dependencies: &Dependencies, expos
         return;
     }
     let mut examiner = Examiner {
+        on_the_way: dependencies.built_on(resolver.items, &absent),
         resolver,
-        on_the_way: dependencies.built_on(&absent),
         absent,
         bodies: FxHashMap::default(),
         outcomes: FxHashMap::default(),
@@ -38,6 +38,10 @@ pub(super) fn report(resolver: &mut Resolver, dependencies: &Dependencies, expos
     };
     for &package in exposed {
         let items = &mut *examiner.resolver.items;
+        if !(items.project.dependencies(package).iter()).any(|it| examiner.on_the_way.contains(it))
+        {
+            continue;
+        }
         for krate in items.project.crates(package, items.tree) {
             examiner.examine_crate(krate);
         }
@@ -73,6 +77,7 @@ impl Examiner<'_, '_, '_> {
         if !(externs.iter().flat_map(|it| &it.package)).any(|it| self.on_the_way.contains(it)) {
             return;
         }
+        (items.survey).outline_package(items.project.krate(krate).package);
         modules::open_crate(items, krate);
         for next in 0.. {
             modules::open_where(self.resolver.items, krate, |_, _| true);

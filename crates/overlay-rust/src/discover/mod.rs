@@ -39,7 +39,10 @@ use crate::items::{ItemId, Items, macros, modules, unread};
 use crate::limits;
 use crate::resolve::Resolver;
 use crate::resolve::search::{enter_blocks, open_everything};
+use crate::survey::SurveyedFile;
+use crate::text::attributes;
 use crate::text::imports::imports;
+use crate::text::invocations::defines_macro_or_module;
 use crate::text::lexer::words;
 use crate::text::outline::{Context, Shape};
 use dependencies::Dependencies;
@@ -81,11 +84,11 @@ struct Discovery<'r, 't> {
 
 impl<'r, 't> Discovery<'r, 't> {
     fn new(mut resolver: Resolver<'r, 't>) -> Self {
-        let (items, (words, finder)) = (&mut *resolver.items, Vocabulary::new());
+        let (items, words) = (&mut *resolver.items, Vocabulary::new());
         let packages = items.project.searched();
         let dir = |&id| (id, items.project.package(id).dir.clone());
         let dirs: Vec<_> = packages.iter().map(dir).collect();
-        items.survey.add(&dirs, items.tree, Some(&finder));
+        items.survey.add(&dirs, items.tree, Some(words.finder()));
         items.survey.outline_wanted();
         let (mut exposed, mut exposure) = (packages.clone(), Exposure::default());
         exposed.retain(|&it| {
@@ -148,15 +151,23 @@ impl<'r, 't> Discovery<'r, 't> {
         }
     }
 
-    /// Opens each crate whose folder has a wanted file, or whose root the survey has not seen.
+    /// Opens each crate that may lead to a wanted file, or whose root the survey has not seen.
     fn open_wanted_crates(&mut self) {
         let items = &mut *self.resolver.items;
         items.survey.outline_wanted();
         for &package in &self.packages {
             for krate in items.project.crates(package, items.tree) {
-                let root = &items.project.krate(krate).root;
-                let is_wanted = root.parent().is_some_and(|it| items.survey.wants(it));
-                if is_wanted || !items.survey.has_file(package, root) {
+                let (root, survey) = (&items.project.krate(krate).root, &items.survey);
+                let is_wanted = |file: &SurveyedFile| {
+                    root.parent().is_some_and(|it| survey.wants(it)) && file.may_lead_to_word()
+                };
+                let file = || {
+                    survey
+                        .find(root)
+                        .map(|it| &survey.files[it])
+                        .filter(|it| it.package == package)
+                };
+                if !items.crates.contains_key(&krate) && file().is_none_or(is_wanted) {
                     modules::open_crate(items, krate);
                 }
             }
@@ -170,12 +181,11 @@ impl<'r, 't> Discovery<'r, 't> {
             return;
         }
         // A module or a macro that the call defines may be on the way to a word.
-        if item.shape == Shape::MacroCall && last_round == 0 {
-            let text = self.resolver.items.text(id);
-            let code = item.proper().of(&text);
-            if code.contains("mod") || code.contains("macro_rules") {
-                self.resolver.expand(id);
-            }
+        if item.shape == Shape::MacroCall
+            && last_round == 0
+            && defines_macro_or_module(&self.resolver.items.text(id), item.inside())
+        {
+            self.resolver.expand(id);
         }
         let items = &*self.resolver.items;
         if !self.words.may_mention(items, id, item.span, last_round) {
@@ -281,8 +291,10 @@ impl<'r, 't> Discovery<'r, 't> {
             if opaque.resolver.items.is_abandoned(id) {
                 continue;
             }
-            let is_rewritten = opaque.report_attributes(id);
-            let own = sites::on_item(opaque.resolver, &self.words, id);
+            let text = opaque.resolver.items.text(id);
+            let attributes = attributes::outer(&text, opaque.resolver.items.item(id).attributes);
+            let is_rewritten = opaque.report_attributes(id, &attributes);
+            let own = sites::on_item(opaque.resolver, &self.words, id, &attributes);
             // It may become a table or an interface without our seeing it.
             let is_named = matches!(
                 opaque.resolver.items.item(id).shape,

@@ -92,23 +92,22 @@ impl Opaque<'_, '_, '_> {
     }
 
     /// Tells whether an attribute macro among them may turn the item into anything.
-    pub fn report_attributes(&mut self, item: ItemId) -> bool {
+    pub fn report_attributes(&mut self, item: ItemId, attributes: &[Attribute]) -> bool {
         let (text, mut is_rewritten) = (self.resolver.items.text(item), false);
-        for attribute in attributes::outer(&text, self.resolver.items.item(item).attributes) {
+        let package = self.resolver.items.package_of(item);
+        for attribute in attributes {
             if attribute.name == "derive" {
                 for entry in split_at_commas(&text, attribute.arguments) {
                     // `macro_rules_attribute` lets a `macro_rules!` be derived, as `name!`.
                     let is_call = entry.of(&text).ends_with('!') && self.names_word(item, entry);
-                    self.report_attribute(item, &attribute, entry, is_call);
+                    self.report_attribute(item, attribute, entry, is_call);
                 }
-            } else if !attributes::is_inert(&text, attribute.path) {
-                let package = self.resolver.items.package_of(item);
-                let is_ours = self.words.kind(attribute.name, package) == Some(WordKind::Attribute);
-                if !is_ours {
-                    let is_given_word = self.names_word(item, attribute.arguments);
-                    is_rewritten |=
-                        self.report_attribute(item, &attribute, attribute.path, is_given_word);
-                }
+            } else if self.words.kind(attribute.name, package) != Some(WordKind::Attribute)
+                && !attributes::is_inert(&text, attribute.path)
+            {
+                let is_given_word = self.names_word(item, attribute.arguments);
+                is_rewritten |=
+                    self.report_attribute(item, attribute, attribute.path, is_given_word);
             }
         }
         is_rewritten

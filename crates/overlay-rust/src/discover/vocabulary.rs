@@ -10,6 +10,7 @@ use crate::survey::{Survey, WordFinder};
 use crate::syntax::Role;
 use crate::text::Span;
 use crate::text::imports::Name;
+use crate::text::invocations::joins_callee;
 use crate::text::lexer::{Kind, flat, unraw, words};
 
 /// Words that declare nothing, but change which files and builds a crate has, or make up the name
@@ -39,19 +40,25 @@ pub struct Vocabulary {
     /// Learnt in this round, and not yet searched for.
     fresh: Vec<(Name, Option<PackageId>, WordKind)>,
     round: u16,
+    /// Finds all the known words.
+    finder: WordFinder,
 }
 
 impl Vocabulary {
-    /// The words of the first round, and what finds them.
-    pub fn new() -> (Vocabulary, WordFinder) {
+    /// The words of the first round.
+    pub fn new() -> Vocabulary {
         let (names, kind, round) = (Role::NAMES.map(|it| it.0), WordKind::Attribute, 1);
         let everywhere = || FxHashMap::from_iter([(None, Word { kind, round })]);
-        let vocabulary = Vocabulary {
+        Vocabulary {
             known: FxHashMap::from_iter(names.map(|name| (name.into(), everywhere()))),
             fresh: Vec::new(),
             round,
-        };
-        (vocabulary, WordFinder::new(&names, &SHAPING, round))
+            finder: WordFinder::new(&names, &SHAPING, round),
+        }
+    }
+
+    pub fn finder(&self) -> &WordFinder {
+        &self.finder
     }
 
     pub fn round(&self) -> u16 {
@@ -79,6 +86,8 @@ impl Vocabulary {
             return false;
         }
         self.round = round;
+        let all = Vec::from_iter(self.known.keys().map(|it| &**it));
+        self.finder = WordFinder::new(&all, &SHAPING, round);
         let mut lists: FxHashMap<Option<PackageId>, [Vec<&str>; 2]> = FxHashMap::default();
         for (name, package, kind) in &fresh {
             lists.entry(*package).or_default()[usize::from(*kind == WordKind::Shaping)].push(name);
@@ -129,7 +138,9 @@ impl Vocabulary {
         if let Some(file) = items.surveyed(id) {
             return file.hits(span).iter().any(|hit| hit.round > round);
         }
-        words(&items.text(id), span).any(|word| match self.get(word, items.package_of(id)) {
+        let (text, package) = (items.text(id), items.package_of(id));
+        let mut found = self.finder.find(&text, span);
+        found.any(|(word, _)| match self.get(word, package) {
             Some(known) => known.round > round,
             None => round == 0 && SHAPING.contains(&word),
         })
@@ -164,9 +175,7 @@ impl Vocabulary {
         let shapes = tokens
             .windows(2)
             .any(|it| matches!(it[1], "!" | "," | ")") && is_shaping(it[0]))
-            || tokens
-                .windows(3)
-                .any(|it| matches!(it, [">", "]", "!"] | ["~", _, "!"]))
+            || joins_callee(&text, body)
             || tokens.contains(&"compile_error") && tokens.contains(&"cfg")
             || tokens.contains(&"mod") && tokens.windows(2).any(|it| it == ["path", "="]);
         shapes.then_some(WordKind::Shaping)

@@ -287,7 +287,10 @@ impl<'t> Items<'t> {
             return cond;
         }
         let (item, text) = (self.item(id), self.text(id));
-        let own = self.cfg(id).keeps(&item.all_attributes(&text));
+        let own = match item.may_have_condition(&text) {
+            true => self.cfg(id).keeps(&item.all_attributes(&text)),
+            false => Cond::ALWAYS,
+        };
         let cond = self.builds().and(self.chunk(id).cond, own);
         *self.nodes[id].cond.insert(cond)
     }
@@ -306,6 +309,9 @@ impl<'t> Items<'t> {
     /// The builds in which the item has the attribute `name`.
     pub fn has_attribute(&mut self, id: ItemId, name: &str) -> Cond {
         let text = self.text(id);
+        if !self.item(id).attributes.of(&text).contains(name) {
+            return Cond::NEVER;
+        }
         let attributes = attributes::outer(&text, self.item(id).attributes);
         let named = attributes.iter().filter(|it| it.name == name);
         let conds: Vec<Cond> = named.map(|it| self.cfg(id).applies(it)).collect();

@@ -129,6 +129,34 @@ pub fn invocations(text: &str, span: Span) -> Vec<Invocation> {
     found
 }
 
+/// Whether `span` calls a macro whose name `paste!` or `seq!` puts together: `[<a b>]!` or `a~N!`.
+pub fn joins_callee(text: &str, span: Span) -> bool {
+    let mut recent = [Kind::End; 2];
+    flat(text, span).any(|token| {
+        let [first, second] = recent;
+        recent = [second, token.kind];
+        token.kind == Kind::Punct(b'!')
+            && matches!(
+                (first, second),
+                (Kind::Punct(b'>'), Kind::Punct(b']')) | (Kind::Punct(b'~'), Kind::Word)
+            )
+    })
+}
+
+/// Whether `span` has a `macro_rules!`, or a `mod` whose items are in another file.
+pub fn defines_macro_or_module(text: &str, span: Span) -> bool {
+    let code = span.of(text);
+    if !code.contains("mod") && !code.contains("macro_rules") {
+        return false;
+    }
+    let mut recent = [""; 2];
+    flat(text, span).any(|token| {
+        let (first, written) = (recent[0], token.span.of(text));
+        recent = [recent[1], written];
+        written == "macro_rules" || first == "mod" && written != "{"
+    })
+}
+
 /// Every path in `span`, at any depth.
 pub fn paths(text: &str, span: Span) -> impl Iterator<Item = Span> {
     let (tokens, mut at) = (Vec::from_iter(flat(text, span)), 0);

@@ -2,6 +2,7 @@
 
 use super::attributes::{self, Attribute};
 use super::lexer::{Cursor, Kind};
+use super::scan::skip_trivia;
 use super::{Span, SyntaxError, skip};
 use crate::limits;
 
@@ -62,6 +63,16 @@ impl Item {
             );
         }
         all
+    }
+
+    /// False if it certainly has no `cfg`, `test` or `bench` attribute. This is a quick look.
+    pub fn may_have_condition(&self, text: &str) -> bool {
+        let (outer, body) = (self.attributes.of(text), self.inside());
+        let first = skip_trivia(text, body.start as usize, body.end as usize);
+        outer.contains("cfg")
+            || outer.contains("test")
+            || outer.contains("bench")
+            || text[first..body.end as usize].starts_with('#')
     }
 
     /// The content, or nothing.

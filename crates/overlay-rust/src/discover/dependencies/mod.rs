@@ -27,6 +27,7 @@ use serde::de::DeserializeOwned;
 
 use super::vocabulary::{Vocabulary, WordKind};
 use crate::items::Items;
+use crate::survey::WordFinder;
 use leads::{Lead, Leads, Position};
 use summary::{Summary, summarize};
 
@@ -37,8 +38,8 @@ pub struct Dependencies {
     /// Those that can be reached without going through a trusted package.
     needed: FxHashSet<Position>,
     published: Published,
-    /// The summaries of the packages that can be edited, which are read in every run.
-    editable: Vec<(Position, Summary)>,
+    /// The packages that can be edited, and so are read in every run.
+    editable: Vec<Position>,
     /// Those without a summary.
     absent: BTreeSet<Position>,
     leads: Leads,
@@ -111,36 +112,43 @@ impl Dependencies {
             leads: Leads::default(),
             cache: Cache::new(folder, summary::FORMAT),
         };
-        dependencies.summarize_editable(items, editable);
+        dependencies.editable = dependencies.unread_by_discovery(items, editable);
         dependencies.find_absent(items);
         dependencies
     }
 
     /// Discovery itself reads the `macro_rules!` of a surveyed package. Such a package needs a
     /// summary only if it may run as part of a procedural macro.
-    fn summarize_editable(&mut self, items: &mut Items, mut positions: Vec<Position>) {
-        let mut may_run = |&at: &Position| {
-            let library = items
-                .survey
-                .has_package(self.packages[at])
-                .then(|| items.project.library(self.packages[at], items.tree));
-            library.is_none_or(|it| {
-                it.is_some_and(|it| items.project.krate(it).kind == CrateKind::ProcMacro)
-            })
+    fn unread_by_discovery(
+        &self,
+        items: &mut Items,
+        mut positions: Vec<Position>,
+    ) -> Vec<Position> {
+        let mut is_start = |&at: &Position| {
+            let id = self.packages[at];
+            !items.survey.has_package(id)
+                || (items.project.library(id, items.tree))
+                    .is_some_and(|it| items.project.krate(it).kind == CrateKind::ProcMacro)
         };
-        let programs = Vec::from_iter((0..self.packages.len()).filter(&mut may_run));
-        let wanted = closure(programs, |at| self.edges[at].iter().copied());
+        let start = Vec::from_iter((0..self.packages.len()).filter(&mut is_start));
+        let wanted = closure(start, |at| self.edges[at].iter().copied());
         positions.retain(|it| wanted.contains(it));
-        self.editable = self.summarize(items, &positions);
-        for (at, summary) in &mut self.editable {
+        positions
+    }
+
+    fn follow_editable(&mut self, items: &mut Items) {
+        if self.editable.is_empty() {
+            return;
+        }
+        let finder = summary::finder_for(self.leads.words.keys().map(String::as_str));
+        let mut summaries = self.summarize(items, &self.editable.clone(), Some(&finder));
+        for (at, summary) in &mut summaries {
             if items.survey.has_package(self.packages[*at]) {
                 summary.renames.clear();
-                summary
-                    .rules
-                    .values_mut()
-                    .for_each(|it| *it = Default::default());
+                (summary.rules.values_mut()).for_each(|it| *it = Default::default());
             }
         }
+        self.leads.follow(&summaries, &self.edges);
     }
 
     /// Asks the disk only about the packages that were absent last time.
@@ -170,7 +178,7 @@ impl Dependencies {
                     Some(summary) => rayon::iter::Either::Left((at, summary)),
                     None => rayon::iter::Either::Right(at),
                 });
-        for (at, summary) in self.summarize(items, &missing) {
+        for (at, summary) in self.summarize(items, &missing, None) {
             self.keep(summary_key(items, self.packages[at]), &summary);
             summaries.push((at, summary));
         }
@@ -198,12 +206,17 @@ impl Dependencies {
     }
 
     /// Notes those that cannot be read as absent.
-    fn summarize(&mut self, items: &mut Items, positions: &[Position]) -> Vec<(Position, Summary)> {
+    fn summarize(
+        &mut self,
+        items: &mut Items,
+        positions: &[Position],
+        only: Option<&WordFinder>,
+    ) -> Vec<(Position, Summary)> {
         let located = self.locate(items, positions);
         let (tree, survey) = (items.tree, &items.survey);
         let summaries = located
             .into_par_iter()
-            .filter_map(|(at, dir)| Some((at, summarize(&dir, tree, survey).ok()?)));
+            .filter_map(|(at, dir)| Some((at, summarize(&dir, tree, survey, only).ok()?)));
         let summaries: Vec<_> = waiting("the search of the dependencies' macros", || {
             summaries.collect()
         });
@@ -233,7 +246,7 @@ impl Dependencies {
         while self.leads != followed {
             self.follow_published(items);
             followed = self.leads.clone();
-            self.leads.follow(&self.editable, &self.edges);
+            self.follow_editable(items);
         }
         for (name, lead) in self.leads.words.iter().filter(|it| it.1.home.is_some()) {
             words.learn(name, None, lead.kind);
@@ -279,10 +292,12 @@ impl Dependencies {
         let Some(at) = self.packages.get_index_of(&package) else {
             return false;
         };
+        let finder = summary::finder_for(self.leads.words.keys().map(String::as_str));
         let Ok(summary) = summarize(
             &items.project.package(package).dir,
             items.tree,
             &items.survey,
+            Some(&finder),
         ) else {
             return true;
         };
@@ -311,13 +326,18 @@ impl Dependencies {
             .collect()
     }
 
-    /// `packages`, and the needed ones that are built from them.
-    pub fn built_on(&self, packages: &FxHashSet<PackageId>) -> FxHashSet<PackageId> {
+    /// `packages`, and the needed ones whose macros may come from them. What only a build script
+    /// uses can give a package no macro, unless that package runs as part of a procedural macro.
+    pub fn built_on(&self, items: &Items, packages: &FxHashSet<PackageId>) -> FxHashSet<PackageId> {
         let mut dependents = vec![Vec::new(); self.edges.len()];
+        let editable = FxHashSet::from_iter(&self.editable);
         for &at in &self.needed {
-            self.edges[at]
-                .iter()
-                .for_each(|&below| dependents[below].push(at));
+            let package = items.project.package(self.packages[at]);
+            for &below in &self.edges[at] {
+                if editable.contains(&at) || !package.needs_only_to_build(self.packages[below]) {
+                    dependents[below].push(at);
+                }
+            }
         }
         let start = packages
             .iter()

@@ -11,7 +11,7 @@ use overlay_model::tree::{self, Tree, normalize};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::survey::Survey;
+use crate::survey::{Survey, WordFinder};
 use crate::text::imports::imports;
 use crate::text::lexer::{Cursor, Kind, flat, words};
 use crate::text::mentions::mentions;
@@ -49,8 +49,28 @@ enum ReadAs {
     Text,
 }
 
-/// `survey` spares reading a file twice.
-pub fn summarize(dir: &Path, tree: &Tree, survey: &Survey) -> io::Result<Summary> {
+/// What a file has to have, to add to what a summary says about `words`.
+pub fn finder_for<'a>(words: impl Iterator<Item = &'a str>) -> WordFinder {
+    let others = [
+        "include_str",
+        "include_bytes",
+        "proc_macro_attribute",
+        "proc_macro_derive",
+        "proc_macro",
+    ];
+    let shaping = ["include", "path"];
+    let words = words.filter(|it| !shaping.contains(it));
+    WordFinder::new(&Vec::from_iter(words.chain(others)), &shaping, 0)
+}
+
+/// `survey` spares reading a file twice. With `only`, the summary is quicker to make, and complete
+/// only for the words that it finds.
+pub fn summarize(
+    dir: &Path,
+    tree: &Tree,
+    survey: &Survey,
+    only: Option<&WordFinder>,
+) -> io::Result<Summary> {
     let found = tree.files_under(dir, "rs", "Cargo.toml");
     if let Some((_, error)) = found.errors.into_iter().next() {
         return Err(error);
@@ -69,7 +89,10 @@ pub fn summarize(dir: &Path, tree: &Tree, survey: &Survey) -> io::Result<Summary
         if seen.insert((path.clone(), read_as))
             && let Some(text) = read(&path, tree, survey)?
         {
-            reader.read_file(&path, &text, read_as);
+            reader.add_rules(&text);
+            if only.is_none_or(|it| it.find(&text, Span::whole(&text)).next().is_some()) {
+                reader.read_file(&path, &text, read_as);
+            }
             texts.push(text);
         }
         // A build script may make such a file from any file of the package.
@@ -141,7 +164,6 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn read_file(&mut self, path: &Path, text: &str, read_as: ReadAs) {
-        self.add_rules(text);
         let end_of_code = match read_as {
             ReadAs::Code => self.read_code(path, text),
             ReadAs::Text => 0,
