@@ -23,6 +23,8 @@ fn each_is_refused_on_the_lines_of_its_snapshot() {
          [dependencies]\ndevice-overlay.path = {package:?}\n"
     );
     fs::write(root.join("Cargo.toml"), manifest).unwrap();
+    // With the workspace's versions and build folder, the dependencies are already built.
+    fs::copy(package.join("../../Cargo.lock"), root.join("Cargo.lock")).unwrap();
 
     let mut checked = 0;
     for entry in walkdir::WalkDir::new(package.join("tests/ui")) {
@@ -32,7 +34,7 @@ fn each_is_refused_on_the_lines_of_its_snapshot() {
         }
         fs::write(root.join("src/main.rs"), fs::read(&source).unwrap()).unwrap();
         let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["check", "--quiet", "--color=never", "--target-dir=target"]);
+        cargo.args(["check", "--quiet", "--color=never", "--target-dir=../.."]);
         let output = cargo.current_dir(&root).output().unwrap();
         let errors = String::from_utf8(output.stderr).unwrap();
         assert!(!output.status.success(), "{source:?} compiles");
