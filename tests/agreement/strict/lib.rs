@@ -172,6 +172,11 @@ pub mod values {
         /// Without a base body.
         fn push(&mut self, item: Self::Item, word: Self::Word) -> &Self::Item;
 
+        /// Needs a device to be `Sized`.
+        fn open() -> Option<Self> {
+            None
+        }
+
         /// With an opaque result.
         fn slots(&self) -> impl Iterator<Item = usize> {
             0..Self::DEPTH

@@ -56,7 +56,8 @@ pub fn expand(args: TokenStream, item: &Item) -> Result<TokenStream> {
         Route::Trait => twins::expand(&it),
         Route::Pointer => pointers::expand(&it),
     };
-    let (documented, guard, export) = (documented(item), it.guard(), it.export());
+    let documented = documented(item, &it.runtime);
+    let (guard, export) = (it.guard(), it.export());
     // rustdoc reads no bodies. A compiler that was told `--cfg doc` would build the trait without
     // dispatch, so it has to be stopped.
     Ok(quote! {
@@ -71,9 +72,14 @@ pub fn expand(args: TokenStream, item: &Item) -> Result<TokenStream> {
 }
 
 /// The trait that rustdoc sees: as it was written, but with every function provided, since a
-/// stack's `impl` has none of them.
-fn documented(item: &ItemTrait) -> ItemTrait {
+/// stack's `impl` has none of them. Signatures may rely on a device being `Sized`.
+fn documented(item: &ItemTrait, runtime: &TokenStream) -> ItemTrait {
     let mut item = item.clone();
+    let is_sized =
+        |it: &TypeParamBound| matches!(it, TypeParamBound::Trait(it) if it.path.is_ident("Sized"));
+    if !item.supertraits.iter().any(is_sized) {
+        item.supertraits.push(parse_quote!(#runtime::Sized));
+    }
     for member in &mut item.items {
         if let TraitItem::Fn(function) = member {
             function.attrs.extend(required_note(function));
