@@ -1,7 +1,7 @@
 //! Times `cargo check` of a crate with many overrides, beside plain traits and `cgp`.
 //!
 //! Run it with `cargo bench -p device-overlay --profile dev`, since only the checks are timed.
-//! Words after `--` keep only the rows that have one.
+//! After `--`, numbers choose the sizes, and words keep only the rows that have one.
 //!
 //! Each crate holds the interfaces, the tables, the overrides and a stack, and is checked with an
 //! empty incremental cache. The time is user plus system CPU time, less that of an empty crate.
@@ -58,7 +58,16 @@ enum Form {
 
 fn main() -> Result<()> {
     let arguments = std::env::args().skip(1);
-    let filters = Vec::from_iter(arguments.filter(|it| !it.starts_with('-')));
+    let (mut sizes, mut filters) = (Vec::new(), Vec::new());
+    for argument in arguments.filter(|it| !it.starts_with('-')) {
+        match argument.parse() {
+            Ok(size) => sizes.push(size),
+            Err(_) => filters.push(argument),
+        }
+    }
+    if sizes.is_empty() {
+        sizes.extend(SIZES);
+    }
     let is_kept =
         |(name, _): &Row| filters.is_empty() || filters.iter().any(|it| name.contains(it));
     let rows = Vec::from_iter([PEER].into_iter().chain(ROWS.into_iter().filter(is_kept)));
@@ -66,9 +75,9 @@ fn main() -> Result<()> {
     let subject = Subject::new()?;
     subject.check("")?;
     let empty = subject.check("")?.min(subject.check("")?);
-    let mut best = vec![[Duration::MAX; SIZES.len()]; rows.len()];
+    let mut best = vec![vec![Duration::MAX; sizes.len()]; rows.len()];
     for _ in 0..RUNS {
-        for (column, size) in SIZES.into_iter().enumerate() {
+        for (column, &size) in sizes.iter().enumerate() {
             for (times, (_, source)) in best.iter_mut().zip(&rows) {
                 let time = subject.check(&source(size))?.saturating_sub(empty);
                 times[column] = times[column].min(time);
@@ -76,11 +85,11 @@ fn main() -> Result<()> {
         }
     }
 
-    let sizes = SIZES.map(|size| size.to_string()).join(" | ");
-    println!("| seconds, and as a multiple of cgp's | {sizes} |");
-    println!("| --- |{}", " ---: |".repeat(SIZES.len()));
+    let heads = String::from_iter(sizes.iter().map(|size| format!(" {size} |")));
+    println!("| seconds, and as a multiple of cgp's |{heads}");
+    println!("| --- |{}", " ---: |".repeat(sizes.len()));
     for (times, (name, _)) in best.iter().zip(&rows) {
-        let cells = times.iter().zip(best[0]).map(|(time, peer)| {
+        let cells = times.iter().zip(&best[0]).map(|(time, &peer)| {
             let (seconds, ratio) = (time.as_secs_f64(), time.div_duration_f64(peer));
             format!(" {seconds:.2} s, {ratio:.2}× |")
         });
