@@ -109,11 +109,9 @@ impl<'a> Device<'a> {
     }
 
     fn alias(&self, name: &Ident) -> TokenStream {
-        let (alias, arguments, ty) = (
-            runtime::borrowed_name(self.interface, name),
-            type_arguments(&self.path),
-            &self.ty,
-        );
+        let alias = runtime::borrowed_name(self.interface, name);
+        let arguments = type_arguments(&self.path);
+        let ty = &self.ty;
         quote!(#alias::<(), #(#arguments,)* #ty>)
     }
 

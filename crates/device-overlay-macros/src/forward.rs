@@ -126,10 +126,8 @@ impl<'a> Forwarder<'a> {
             output,
         } = self.detached();
         let (name, unsafety) = (runtime::twin_name(&self.name, self.span), self.unsafety());
-        let (output, where_clause) = (
-            self.returned(runtime, &output),
-            &self.sig.generics.where_clause,
-        );
+        let output = self.returned(runtime, &output);
+        let where_clause = &self.sig.generics.where_clause;
         let generics = self.on(device, generics);
         let parameters = self.on(device, quote!(#this #parameters));
         let rest = self.on(device, quote!(#output #where_clause));

@@ -17,7 +17,8 @@
 //! A layer cannot have the device's supertraits. Where users should keep those as they are, a
 //! function pointer takes the twin's place: see `device_overlay_syntax::Route`.
 //!
-//! rustc's time goes to each generated item alike, so the expansions leave out what they can.
+//! rustc's time goes to each generated item alike, so the expansions leave out what they can. An
+//! `impl` of overrides is one layer, and so costs much less than as many separate functions.
 
 mod attrs;
 mod chain;

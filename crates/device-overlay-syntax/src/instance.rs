@@ -55,10 +55,8 @@ pub fn impl_instance(item: &ItemImpl) -> Result<Instance> {
 /// Such an argument is *open*: the override is found whatever a stack has there, so that a stack
 /// which it does not fit is refused rather than left without it.
 pub fn open_arguments(item: &ItemImpl) -> Vec<bool> {
-    let (names, device) = (
-        generic_names(&item.generics),
-        item.self_ty.to_token_stream(),
-    );
+    let names = generic_names(&item.generics);
+    let device = item.self_ty.to_token_stream();
     let is_open = |argument: &GenericArgument| {
         let tokens = argument.to_token_stream();
         tokens.to_string() == device.to_string()

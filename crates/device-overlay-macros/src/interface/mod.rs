@@ -224,8 +224,8 @@ impl<'a> Expansion<'a> {
         runtime::instance(&self.runtime, &self.description, &self.path)
     }
 
-    /// The private trait that holds the base bodies of `functions`. `header` and `bounds` are those
-    /// of an `impl` for every device.
+    /// The private trait that holds the base bodies of `functions`, and its `impl` for every device
+    /// that meets `device_bounds`.
     fn bodies(&self, functions: &[&Function], device_bounds: &TokenStream) -> Option<TokenStream> {
         functions.first()?;
         let Expansion {
@@ -236,20 +236,16 @@ impl<'a> Expansion<'a> {
             ..
         } = self;
         let bodies = functions.iter().map(|function| {
-            let (attrs, block) = (
-                attrs::for_body(&function.item.attrs),
-                &function.item.default,
-            );
+            let attrs = attrs::for_body(&function.item.attrs);
+            let block = &function.item.default;
             let mut sig = function.item.sig.clone();
             sig.ident = function.body_name();
             quote!(#(#attrs)* #sig #block)
         });
         let (name, device) = (self.bodies_name(), crate::device::parameter());
         let (declared, arguments) = (parameters.declaration(), parameters.arguments());
-        let (bounds, lint_levels) = (
-            parameters.predicates(),
-            attrs::for_generated(&self.item.attrs),
-        );
+        let bounds = parameters.predicates();
+        let lint_levels = attrs::for_generated(&self.item.attrs);
         Some(quote! {
             #[cfg(not(doc))]
             #(#lint_levels)*
@@ -274,10 +270,8 @@ impl<'a> Expansion<'a> {
 
 impl<'a> Function<'a> {
     fn new(item: &'a TraitItemFn) -> Self {
-        let (conditions, lint_levels) = (
-            attrs::conditions(&item.attrs),
-            attrs::for_generated(&item.attrs),
-        );
+        let conditions = attrs::conditions(&item.attrs);
+        let lint_levels = attrs::for_generated(&item.attrs);
         Function {
             item,
             forwarder: Forwarder::new(&item.sig, matches!(item.sig.safety, Safety::Unsafe(_))),
@@ -291,10 +285,8 @@ impl<'a> Function<'a> {
 
     /// The function that users call. `#[track_caller]` is on it, so that it works on any body.
     fn public(&self, signature: TokenStream, body: TokenStream) -> TokenStream {
-        let (attrs, lint_levels) = (
-            attrs::for_callers(&self.item.attrs),
-            attrs::for_generated(&self.item.attrs),
-        );
+        let attrs = attrs::for_callers(&self.item.attrs);
+        let lint_levels = attrs::for_generated(&self.item.attrs);
         let (unsafety, name) = (self.forwarder.unsafety(), &self.item.sig.ident);
         let note = required_note(self.item);
         quote::quote_spanned! {self.forwarder.span=>

@@ -90,10 +90,8 @@ fn base(it: &Expansion, function: &Function, device: &Device, bounds: &TokenStre
         quote!(|#this #arguments| #runtime::no_body(#name))
     };
     let (declared, instance) = (it.parameters.declaration(), it.instance());
-    let (id, bases) = (
-        identity::function(description.id, &forwarder.name),
-        runtime::bases_name(description),
-    );
+    let id = identity::function(description.id, &forwarder.name);
+    let bases = runtime::bases_name(description);
     let (ty, pointer) = (&device.ty, forwarder.on(device, forwarder.pointer()));
     quote! {
         #shared

@@ -54,11 +54,9 @@ pub(super) fn expand(it: &Expansion) -> TokenStream {
         device,
     };
 
-    let (declared, bounds, ty) = (
-        parameters.declaration(),
-        parameters.predicates(),
-        &twins.device.ty,
-    );
+    let declared = parameters.declaration();
+    let bounds = parameters.predicates();
+    let ty = &twins.device.ty;
     let bounds = twins
         .device
         .spell(quote!(Self: #path #(+ #supertraits)*, #bounds));
@@ -84,11 +82,9 @@ pub(super) fn expand(it: &Expansion) -> TokenStream {
     }
 
     let (public, bodies) = (it.declare(header, members), it.bodies(&moved, &bounds));
-    let (id, instance, base) = (
-        description.id,
-        it.instance(),
-        runtime::base(runtime, description),
-    );
+    let id = description.id;
+    let instance = it.instance();
+    let base = runtime::base(runtime, description);
     let lint_levels = attrs::for_generated(&it.item.attrs);
     quote! {
         #public
@@ -182,11 +178,9 @@ impl<'a> Twins<'a> {
             ..
         } = self.it;
         borrowed.first()?;
-        let (vis, lender, ty) = (
-            &item.vis,
-            format_ident!("__Lends{:x}", description.id),
-            &self.device.ty,
-        );
+        let vis = &item.vis;
+        let lender = format_ident!("__Lends{:x}", description.id);
+        let ty = &self.device.ty;
         let names = Vec::from_iter(
             borrowed
                 .iter()
@@ -251,11 +245,9 @@ impl<'a> Twins<'a> {
 
     fn forwarder(&self, function: &Function) -> TokenStream {
         let (runtime, path, forwarder) = (&self.it.runtime, &self.it.path, &function.forwarder);
-        let (generics, receiver, parameters) = (
-            &forwarder.sig.generics,
-            forwarder.receiver(),
-            &forwarder.parameters,
-        );
+        let generics = &forwarder.sig.generics;
+        let receiver = forwarder.receiver();
+        let parameters = &forwarder.parameters;
         let output = forwarder.returned(runtime, &forwarder.sig.output);
         let predicates = generics.where_clause.iter().flat_map(|it| &it.predicates);
         let signature = quote!(#generics (#receiver #parameters) #output where #(#predicates,)*);
@@ -265,14 +257,10 @@ impl<'a> Twins<'a> {
             signature.extend(self.caller_bounds.clone());
             device = &self.caller.ty;
         }
-        let (twin, turbofish) = (
-            runtime::twin_name(&forwarder.name, forwarder.span),
-            forwarder.turbofish(None),
-        );
-        let (lookup, this) = (
-            runtime::lookup_name(&forwarder.name),
-            function.self_argument(),
-        );
+        let twin = runtime::twin_name(&forwarder.name, forwarder.span);
+        let turbofish = forwarder.turbofish(None);
+        let lookup = runtime::lookup_name(&forwarder.name);
+        let this = function.self_argument();
         let layer_trait = runtime::layer_trait(path, device);
         let call = forwarder.call(
             quote!(<_ as #layer_trait>::#twin #turbofish),
@@ -291,10 +279,8 @@ impl<'a> Twins<'a> {
         let runtime = &self.it.runtime;
         let body = item.default.to_token_stream();
         if item.default.is_some() && forwarder.can_host(&item.attrs, &body) {
-            let (attrs, twin) = (
-                attrs::for_body(&item.attrs),
-                forwarder.twin(runtime, &self.device, &item.sig.inputs),
-            );
+            let attrs = attrs::for_body(&item.attrs);
+            let twin = forwarder.twin(runtime, &self.device, &item.sig.inputs);
             return quote!(#(#attrs)* #[doc(hidden)] #twin #body);
         }
         let turbofish = forwarder.turbofish(None);

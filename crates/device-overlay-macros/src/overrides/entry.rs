@@ -93,10 +93,8 @@ fn slot_instance(layer: &Layer) -> (TokenStream, TokenStream) {
     if let Instance::All(_) = batch.instance {
         return (quote!(), quote!(#runtime::AllInstances));
     }
-    let (mut open, mut parts) = (
-        Vec::new(),
-        runtime::instance_parts(runtime, batch.interface, &batch.device.path),
-    );
+    let mut open = Vec::new();
+    let mut parts = runtime::instance_parts(runtime, batch.interface, &batch.device.path);
     for (index, part) in parts
         .iter_mut()
         .enumerate()

@@ -116,10 +116,8 @@ impl<'a> Layer<'a> {
 
     /// On [`Route::Trait`], the bound on `Next`.
     fn lower_bound(&self) -> TokenStream {
-        let (arguments, maybe_sized) = (
-            &self.arguments,
-            runtime::maybe_sized(self.runtime, self.batch.interface),
-        );
+        let arguments = &self.arguments;
+        let maybe_sized = runtime::maybe_sized(self.runtime, self.batch.interface);
         let bound = if self.batch.device.is_parameter {
             self.layer_trait()
         } else {
@@ -139,10 +137,8 @@ impl<'a> Layer<'a> {
             ..
         } = self;
         (self.next.is_some() && !self.batch.device.is_parameter).then(|| {
-            let (layer_trait, maybe_sized) = (
-                self.layer_trait(),
-                runtime::maybe_sized(runtime, self.batch.interface),
-            );
+            let layer_trait = self.layer_trait();
+            let maybe_sized = runtime::maybe_sized(runtime, self.batch.interface);
             quote_spanned! {self.span=>
                 trait __Below<#declared> where #bounds { type Layer: #layer_trait #maybe_sized; }
                 impl<#declared __Lower: #layer_trait #maybe_sized> __Below<#arguments> for __Lower
@@ -160,19 +156,15 @@ impl<'a> Layer<'a> {
         };
         let body = with_next(it, forwarder, &callee, Some(quote!(#runtime::Type,)));
         if attrs::are_built_in(&self.batch.attrs) && forwarder.can_host(&it.attrs, &it.body) {
-            let (attrs, twin) = (
-                attrs::for_body(&it.attrs),
-                forwarder.twin(runtime, device, &it.sig.inputs),
-            );
+            let attrs = attrs::for_body(&it.attrs);
+            let twin = forwarder.twin(runtime, device, &it.sig.inputs);
             parts.supplies.extend(quote!(#(#attrs)* #twin #body));
             return;
         }
         let bound = it.has_next.then(|| self.lower_bound());
         let callee = self.add_body(it, forwarder, body, bound.clone().zip(bound), parts);
-        let (shared, twin) = (
-            shared(it),
-            forwarder.twin(runtime, device, &forwarder.parameters),
-        );
+        let shared = shared(it);
+        let twin = forwarder.twin(runtime, device, &forwarder.parameters);
         let call = forwarder.call(callee, forwarder.this());
         parts
             .supplies
@@ -195,10 +187,8 @@ impl<'a> Layer<'a> {
         let points =
             |pointer: &TokenStream| quote!(#runtime::Points<#id, #instance, #ty, #pointer>);
 
-        let (alias, written) = (
-            format_ident!("__Pointer_{}", forwarder.name),
-            forwarder.pointer(),
-        );
+        let alias = format_ident!("__Pointer_{}", forwarder.name);
+        let written = forwarder.pointer();
         parts.declarations.extend(quote!(#shared type #alias;));
         parts
             .definitions
@@ -259,15 +249,11 @@ impl<'a> Layer<'a> {
             ..
         } = &with_lower(declared);
         let unsafety = matches!(safety, Safety::Unsafe(_)).then(|| quote!(unsafe));
-        let (receiver, parameters) = (
-            forwarder.receiver(),
-            forwarder.on(device, &forwarder.parameters),
-        );
+        let receiver = forwarder.receiver();
+        let parameters = forwarder.on(device, &forwarder.parameters);
         let where_clause = &generics.where_clause;
-        let (generics, rest) = (
-            forwarder.on(device, generics),
-            forwarder.on(device, quote!(#output #where_clause)),
-        );
+        let generics = forwarder.on(device, generics);
+        let rest = forwarder.on(device, quote!(#output #where_clause));
         let shared = shared(it);
         parts.declarations.extend(quote_spanned! {forwarder.span=>
             #shared #asyncness #unsafety fn #name #generics (#receiver #parameters) #rest;
@@ -275,14 +261,10 @@ impl<'a> Layer<'a> {
 
         // As in a plain trait, an override inherits `#[track_caller]`.
         let inherits = it.function.tracks_caller && attrs::tracking(&it.attrs).is_empty();
-        let (attrs, tracking) = (
-            attrs::for_body(&it.attrs),
-            inherits.then(|| quote!(#[track_caller])),
-        );
-        let (sig, body) = (
-            device.lend_types(with_lower(defined).into_token_stream()),
-            device.lend_types(body),
-        );
+        let attrs = attrs::for_body(&it.attrs);
+        let tracking = inherits.then(|| quote!(#[track_caller]));
+        let sig = device.lend_types(with_lower(defined).into_token_stream());
+        let body = device.lend_types(body);
         parts
             .definitions
             .extend(quote!(#(#attrs)* #tracking #sig #body));
@@ -339,10 +321,8 @@ impl<'a> Layer<'a> {
 
 /// The `#[cfg]`s and lint levels of an override.
 pub fn shared(it: &Override) -> TokenStream {
-    let (conditions, lint_levels) = (
-        attrs::conditions(&it.attrs),
-        attrs::for_generated(&it.attrs),
-    );
+    let conditions = attrs::conditions(&it.attrs);
+    let lint_levels = attrs::for_generated(&it.attrs);
     quote!(#(#conditions)* #(#lint_levels)*)
 }
 

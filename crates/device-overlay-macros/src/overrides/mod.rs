@@ -117,10 +117,8 @@ fn ask(
     inside: Option<&Inside>,
     item: impl ToTokens,
 ) -> TokenStream {
-    let tokens = |OverrideArgs {
-                      table, of, hides, ..
-                  }: &OverrideArgs| {
-        let of = of.iter();
+    let tokens = |args: &OverrideArgs| {
+        let (table, of, hides) = (&args.table, args.of.iter(), &args.hides);
         quote!(table = #table, #(of = #of,)* hides(#(#hides),*))
     };
     let written = tokens(args);
@@ -233,19 +231,12 @@ fn resolve(
         return Err(Error::new_spanned(&args.of, message));
     }
 
-    let (
-        scope,
-        OverrideArgs {
-            table: table_path,
-            of,
-            ..
-        },
-    ) = match inside {
+    let (scope, reachable) = match inside {
         Some(Inside { args, scope }) => (Some(scope), args),
         None => (None, args),
     };
     let mut errors = TokenStream::new();
-    let (place, batch) = match (parse::item(item)?, named.zip(of)) {
+    let (place, batch) = match (parse::item(item)?, named.zip(reachable.of)) {
         (Item::Impl(item), Some((interface, path))) => {
             let overrides = members(&item, interface, &mut errors);
             (
@@ -268,7 +259,7 @@ fn resolve(
     };
     Ok(Some(Resolved {
         table,
-        table_path,
+        table_path: reachable.table,
         batch,
         is_implied: named.is_none(),
         errors,

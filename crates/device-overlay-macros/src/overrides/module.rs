@@ -84,10 +84,8 @@ impl Scope {
             return parse_quote!(#scope::#path);
         }
         // The first segment may be another crate, which no path through the scope would find.
-        let (alias, imported) = (
-            format_ident!("__Path{}", self.imports.len()),
-            without_arguments(path),
-        );
+        let alias = format_ident!("__Path{}", self.imports.len());
+        let imported = without_arguments(path);
         self.imports
             .push(quote!(pub(super) use #imported as #alias;));
         let arguments = path.segments.last().map(|last| &last.arguments);

@@ -40,10 +40,8 @@ pub fn expand(
 ) -> Result<TokenStream> {
     interface.check_arguments(path)?;
     check_members(interface, path, item)?;
-    let (layer_trait, maybe_sized) = (
-        runtime::layer_trait(path, &quote!(Self)),
-        runtime::maybe_sized(runtime, interface),
-    );
+    let layer_trait = runtime::layer_trait(path, &quote!(Self));
+    let maybe_sized = runtime::maybe_sized(runtime, interface);
     let span = generated_at(place);
     let lookups = Lookups {
         runtime,
@@ -64,10 +62,8 @@ pub fn expand(
     let functions = interface
         .functions()
         .map(|function| lookups.lookup(function));
-    let (names, blanket) = (
-        lookups.names(),
-        lookups.is_blanket.then(|| lookups.blanket(path, item)),
-    );
+    let names = lookups.names();
+    let blanket = lookups.is_blanket.then(|| lookups.blanket(path, item));
 
     let ItemImpl {
         generics,
@@ -76,10 +72,8 @@ pub fn expand(
         ..
     } = item;
     let (id, instance, where_clause) = (interface.id, &lookups.instance, &generics.where_clause);
-    let (attrs, lint_levels) = (
-        attrs::relaxed(&item.attrs),
-        attrs::for_generated(&item.attrs),
-    );
+    let attrs = attrs::relaxed(&item.attrs);
+    let lint_levels = attrs::for_generated(&item.attrs);
     Ok(quote_spanned! {span=>
         #[cfg(doc)]
         #item
@@ -150,17 +144,13 @@ impl Lookups<'_> {
 
     /// A function with the generics of `item`, each call of which has new inference variables.
     fn blanket(&self, path: &Path, item: &ItemImpl) -> TokenStream {
-        let (runtime, mut parameters, mut ty) = (
-            self.runtime,
-            Parameters::new(&item.generics),
-            item.self_ty.clone(),
-        );
+        let runtime = self.runtime;
+        let mut parameters = Parameters::new(&item.generics);
+        let mut ty = item.self_ty.clone();
         name_header_lifetimes(&mut ty, &mut parameters);
         let device = Device::new(ty.to_token_stream(), false, self.interface, path);
-        let (declared, bounds) = (
-            parameters.declaration(),
-            device.spell(parameters.predicates()),
-        );
+        let declared = parameters.declaration();
+        let bounds = device.spell(parameters.predicates());
         let instance = runtime::instance(runtime, self.interface, &device.path);
         quote_spanned! {self.span=>
             fn __blanket<#declared const __KEY: u64>(
