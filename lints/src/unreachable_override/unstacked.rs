@@ -1,6 +1,6 @@
 //! Overrides in a table that no stack has, and that none is likely to get.
 
-use overlay_model::{Audience, Cond, Override, Stack, TableId, words};
+use overlay_model::{Audience, Override, Stack, TableId, words};
 
 use crate::{Context, Finding, Lint};
 
@@ -72,7 +72,7 @@ fn finding(
         table.path,
         words::list(&names)
     );
-    let mut finding = Finding::new(Lint::UnreachableOverride, Cond::ALWAYS, message).label(
+    let mut finding = Finding::new(Lint::UnreachableOverride, first.cond, message).label(
         first.place,
         format!("this is registered in `{}`", table.name),
     );

@@ -1,7 +1,7 @@
 //! The ways to write an override.
 
 use super::{IDENTITY, MARK, Writer};
-use crate::plan::{Bound, CALLED, Call, Fault, INSTANCES, Instance, Override, When};
+use crate::plan::{Bound, CALLED, Call, Fault, INSTANCES, Instance, Needs, Override, When};
 
 /// Macros of the first crate, which other crates call.
 pub const EXPORTED_MACROS: &str = r"
@@ -47,8 +47,13 @@ impl Writer<'_> {
         };
         let attribute = self.attribute("device_override", &mut imports);
         let first = self.crate_path(0);
-        // A call that a macro writes may be placed on another line than the mark.
-        let forms = if it.needs.call.is_some() { 5..8 } else { 0..8 };
+        let forms = match it.needs {
+            // A call that a macro writes may be placed on another line than the mark.
+            Needs { call: Some(_), .. } => 5..8,
+            // A module of overrides does not see the imports beside it.
+            Needs { bound: Some(_), .. } => 2..8,
+            _ => 0..8,
+        };
         let (form, nesting) = (self.rng.u8(forms), self.rng.u8(..6));
         let item = match (form, of) {
             (0..4, _) if let Some(header) = &header => {
