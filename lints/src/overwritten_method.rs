@@ -38,7 +38,7 @@ pub(super) fn check(cx: &Context) -> Vec<Finding> {
 }
 
 /// Default arguments and loops make many methods of one definition. The last stands for them all.
-fn once_for_each_place(cx: &Context, findings: Vec<Finding>) -> Vec<Finding> {
+pub(crate) fn once_for_each_place(cx: &Context, findings: Vec<Finding>) -> Vec<Finding> {
     let mut at_places: Ordered<(Lint, Vec<Place>), Vec<Finding>> = Ordered::default();
     for finding in findings {
         let places = finding.labels.iter().map(|it| it.place).collect();

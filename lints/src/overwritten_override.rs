@@ -3,20 +3,28 @@
 use super::context::declaration;
 use super::{Context, Finding, Ordered, words};
 use crate::Lint;
-use overlay_model::{Cond, Override, OverrideId, Ty, WaiverId};
+use crate::overwritten_method::once_for_each_place;
+use overlay_model::{Binding, Cond, Override, OverrideId, Ty, WaiverId};
 
 /// One declaration, and the builds in which it is such an override.
 type Rival<'m> = (&'m Override, Cond);
 
 pub(super) fn check(cx: &Context) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for (id, _) in cx.model.overrides.iter() {
+    let (mut findings, mut in_loops) = (Vec::new(), Vec::new());
+    for (id, it) in cx.model.overrides.iter() {
         let alike = cx.lookup.alike(id);
         if alike.len() < 2 || alike[0] != id {
             continue;
         }
-        findings.extend(among(cx, alike));
+        for finding in among(cx, alike) {
+            // One line that collides with itself for many functions needs one change.
+            match it.binding {
+                Binding::ByArguments if finding.labels.len() == 1 => in_loops.push(finding),
+                _ => findings.push(finding),
+            }
+        }
     }
+    findings.extend(once_for_each_place(cx, in_loops));
     findings.extend(with_open_instances(cx));
     findings
 }

@@ -139,6 +139,7 @@ fn code_that_cannot_lead_to_an_override_is_passed_over() {
     for body in [
         "g() = Tool.@inside Tool.h(@__MODULE__); const SIZE = Tool.size(3)",
         "@assert true; Base.Threads.@threads for i in 1:2; end",
+        "using Test, Base.Threads; @testset \"a\" begin @test true end; @threads for i in 1:2; end",
         "macro odd(ex) rand(Bool) ? ex : nothing end; @odd g() = 2",
     ] {
         after_one(body, "");
@@ -227,15 +228,115 @@ fn an_absent_dependency_counts_where_it_could_change_a_verdict() {
 }
 
 #[test]
-fn a_triggers_macro_is_suspect_where_there_are_overlays() {
-    for (parent, call, expected) in [
-        ("g() = 1", "T.@rule P.g()", ""),
-        ("g() = 1", "T.@rule Base.sin(x::Float32) = x", "unchecked"),
-        ("TABLE; ONCE", "T.@rule P.f()", "unchecked"),
+fn a_triggers_macro_is_suspect_until_it_is_trusted() {
+    let (scratch, paths) = write(&[("P", "g() = 1")]);
+    add_extension(&scratch, "P", &[("T", "T.@rule P.g()")]);
+    assert_eq!(lints(&scratch, &paths, false), "unchecked");
+    scratch.append("P/Project.toml", "[overlay-lint]\ntrusted = ['T']\n");
+    assert_eq!(lints(&scratch, &paths, false), "");
+}
+
+#[test]
+fn every_use_of_a_function_that_defines_overlays_is_followed_or_reported() {
+    let define = "define(T, n = 1) = @eval @overlay table f(::$T) = 2; define(Int16)";
+    for (usage, expected) in [
+        ("foreach(define, (Int32, UInt8))", ""),
+        ("false && define(Int8)", ""),
+        ("define.([Int8])", "overwritten"),
+        ("__init__() = define(Int8)", "unchecked"),
+        ("mapreduce(define, tuple, [Int8])", "unchecked"),
+        ("open(\"x\") do io; define(Int8); end", "unchecked"),
+        ("try error() catch; define(Int8) end", "unchecked"),
+        ("define(rand([(Int8, 1)])...)", "unchecked"),
     ] {
-        let (scratch, paths) = write(&[("P", parent)]);
-        add_extension(&scratch, "P", &[("T", call)]);
-        assert_eq!(lints(&scratch, &paths, false), expected, "{call}");
+        // Each call defines an overlay, so one that is passed over could hide a collision.
+        after_one(&format!("{define}\n{usage}"), expected);
+    }
+}
+
+#[test]
+fn a_line_that_collides_with_itself_is_one_finding() {
+    after_one(
+        "for n in 1:3, T in (Int16, Int16); @eval @overlay table f(::Val{$n}, ::$T) = 1; end",
+        "overwritten",
+    );
+}
+
+#[test]
+fn what_is_not_known_makes_no_two_signatures_equal() {
+    after_one(
+        "for n in (rand(), rand()); @eval g(::Val{$(QuoteNode(n))}) = 1; end",
+        "",
+    );
+    after_one(
+        "struct A end; struct B end; for x in (A(), B()); x == B() && @eval @overlay table f(::Int16) = 1; end",
+        "",
+    );
+}
+
+#[test]
+fn a_list_stays_in_doubt_however_often_it_is_forgotten() {
+    let each = "for T in L; @eval @overlay table f(::$T) = 2; end";
+    let forgotten =
+        "L = [Int16]; Base.splice!(L, 1); push!(L, Int8); Base.splice!(L, 1); Base.splice!(L, 1)";
+    after_one(&format!("{forgotten}\n{each}"), "unchecked unchecked");
+}
+
+#[test]
+fn a_package_at_hand_is_not_absent_for_being_named_through_another() {
+    let odd = "import Mid; macro odd(ex) Mid.Far.coin() ? esc(ex) : nothing end; @odd g() = 1";
+    let (scratch, paths) = write(&[
+        ("P Mid", odd),
+        ("?Mid Far", "import Far"),
+        ("?Far", "coin() = true"),
+    ]);
+    scratch.append("P/Project.toml", "[sources]\nMid.path = '../Mid'\n");
+    scratch.append("Mid/Project.toml", "[sources]\nFar.path = '../Far'\n");
+    assert_eq!(lints(&scratch, &paths, false), "");
+}
+
+#[test]
+fn an_extensions_function_is_its_packages_own() {
+    let guest =
+        "TABLE; import GPUCompiler; struct Own end; GPUCompiler.method_table(::Own) = table";
+    let (scratch, paths) = write(&[("P GPUCompiler", guest), FAMILY, COMPILER]);
+    add_extension(&scratch, "P", &[("Family", "g() = 0; Family.@gpu g() = 1")]);
+    assert_eq!(lints(&scratch, &paths, false), "");
+}
+
+#[test]
+fn a_method_that_is_skipped_on_purpose_is_no_finding() {
+    let kernels = (
+        "K",
+        "abstract type Mode end; struct Fast <: Mode end; g(x) = 0",
+    );
+    let own_type = "import K; struct Q end; K.g(::Q) = 1";
+    for (overlay, other, expected) in [
+        ("K.g(x) = 1", own_type, "shadowed"),
+        ("K.g(x) = natively(K.g, x)", own_type, ""),
+        ("K.g(x) = invoke(K.g, Tuple{Any}, x)", own_type, "shadowed"),
+        ("K.g(x::Union{Int8, Other.Q}) = 1", own_type, ""),
+        ("K.g(x::K.Mode) = 1", "import K; K.g(::K.Fast) = 1", ""),
+    ] {
+        let back = format!("TABLE; import K, Other; @overlay table {overlay}");
+        check(
+            &[("P K Other", &back), kernels, ("Other K", other)],
+            expected,
+        );
+    }
+}
+
+#[test]
+fn a_compilers_types_meet_only_the_tables_that_it_builds_on() {
+    let back = ("P K", "TABLE; import K; @overlay table K.g(x) = 1");
+    let compiler = "TABLE; import K; struct Q end; K.g(::Q) = 1";
+    let with_overlay = &format!("{compiler}; @overlay table K.g(::Q) = 2");
+    for (other, expected) in [
+        (("Other K", compiler), ""),
+        (("Other K P", compiler), "shadowed"),
+        (("Other K P", with_overlay), ""),
+    ] {
+        check(&[back, ("K", "g(x) = 0"), other], expected);
     }
 }
 
@@ -309,6 +410,7 @@ fn julia_says_what_is_dead() {
             "",
         ),
         ("@overlay table K.renamed() = 1", "dead"),
+        ("global MethodError; MethodError(a, b) = 1", ""),
         (
             "if isdefined(K, :renamed); @overlay table K.renamed() = 1; end",
             "",
@@ -346,12 +448,14 @@ fn without_julia_one_finding_stands_for_all_of_base() {
 fn only_methods_that_a_device_could_call_are_skipped() {
     let back = (
         "P",
-        "TABLE; @overlay table Base.abs(x) = x; @overlay table Base.show(io::IO, x) = 1",
+        "TABLE; @overlay table Base.abs(x) = x; @overlay table Base.show(io::IO, x) = 1
+         @overlay table Base.string(x...) = 1",
     );
     for (other, expected) in [
         ("struct Q; bits::Int8; end; Base.abs(::Q) = 1", "shadowed"),
         ("struct Q{T}; data::T; end; Base.abs(::Q) = 1", "shadowed"),
         ("struct Q; bits::Int8; end; Base.show(::IO, ::Q) = 1", ""),
+        ("struct Q; bits::Int8; end; Base.string(::Q) = 1", ""),
         ("mutable struct Q end; Base.abs(::Q) = 1", ""),
         (
             "abstract type A end; mutable struct Q <: A end; Base.abs(::A) = 1",

@@ -24,10 +24,11 @@ impl Outside {
     }
 
     pub fn member(&self, name: &str) -> Outside {
-        let paths = self
-            .paths
-            .iter()
-            .map(|path| format_smolstr!("{path}.{name}"));
+        let paths = self.paths.iter().map(|path| match path == name {
+            // A module has its own name in it.
+            true => path.clone(),
+            false => format_smolstr!("{path}.{name}"),
+        });
         Outside {
             paths: paths.collect(),
             by_using: false,

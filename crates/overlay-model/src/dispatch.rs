@@ -15,6 +15,8 @@ pub struct Dispatch {
     pub host_types: FxHashSet<String>,
     /// The overrides that also take calls with keywords.
     pub with_keywords: FxHashSet<OverrideId>,
+    /// The overrides that pass their function to code which may run its ordinary methods.
+    pub handing_on: FxHashSet<OverrideId>,
     /// The overrides of a function of their own unit, or for one of its types.
     pub self_contained: FxHashSet<OverrideId>,
 }
@@ -33,6 +35,8 @@ pub enum Home {
 pub struct Specialization {
     pub function: FunctionId,
     pub domain: Domain,
+    /// Whether its arguments always involve a type that its own package declares.
+    pub is_for_own_type: bool,
     pub unit: UnitId,
     pub place: Place,
     pub cond: Cond,

@@ -1,6 +1,7 @@
 //! Reports what the front end did not read, once for each cause.
 
 use std::cell::LazyCell;
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::mem::discriminant;
 
@@ -52,7 +53,19 @@ pub(super) fn findings(cx: &Context) -> Vec<Finding> {
         }
     }
     for mut group in groups.into_values() {
-        group.sort_by_key(|it| (!cx.scope.is_ours(it.unit), cx.order(it.place)));
+        // A macro with two hundred calls says more of what is missed than a package's name does.
+        let mut repeats: FxHashMap<&Subject, usize> = FxHashMap::default();
+        for it in &group {
+            let is_call = matches!(it.subject, Subject::MacroCall(_));
+            *repeats.entry(&it.subject).or_default() += usize::from(is_call);
+        }
+        group.sort_by_key(|it| {
+            (
+                !cx.scope.is_ours(it.unit),
+                Reverse(repeats[&it.subject].max(1)),
+                cx.order(it.place),
+            )
+        });
         findings.push(finding(cx, &group));
     }
     findings

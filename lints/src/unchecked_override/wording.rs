@@ -90,8 +90,8 @@ pub(super) fn help(cx: &Context, it: &Unread) -> Option<&'static str> {
         (Cause::Absent { .. }, _) => cx.say(
             "run `cargo fetch`; or, for a package with no overrides, list it under `trusted` in \
              `[workspace.metadata.overlay-lint]`",
-            "add the package's folder to the paths, or run `Pkg.instantiate()`; or, for a package \
-             with no overrides, list it under `trusted` in `[overlay-lint]` of Project.toml",
+            "run `Pkg.instantiate()`, or add the package's folder to the paths, as an extension's \
+             trigger needs; or list it under `trusted` in `[overlay-lint]` of Project.toml",
         ),
         (Cause::Unasked(_), _) => "put `julia` on the PATH, or name it in `OVERLAY_LINT_JULIA`",
         (Cause::Generated, _) => {

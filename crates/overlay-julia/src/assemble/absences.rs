@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use overlay_model::{Cause, Model, Place, Subject};
+use overlay_model::{Cause, Model, Place, Subject, Unread};
 use rustc_hash::FxHashSet;
 
 use super::Program;
@@ -23,36 +23,32 @@ pub(super) fn lower(
     model: &mut Model,
 ) {
     let (packages, found) = (program.packages, program.found);
-    let uses = found
+    let written = found
         .overlays
         .iter()
         .map(|it| (it.table, it.definition.origin));
     let stacked =
         (found.stacks.iter()).flat_map(|it| it.tables.iter().map(|&table| (table, it.origin)));
+    // The name of a shared table's package, and a package that shares it.
     let mut shared: FxHashSet<(&str, PackageId)> = FxHashSet::default();
-    for (table, origin) in uses.chain(stacked) {
-        let owner = root(&found.tables[table].path);
-        shared.extend((owner != packages[origin.package].name).then_some((owner, origin.package)));
+    for (table, origin) in written.chain(stacked) {
+        let path = &found.tables[table].path;
+        if !packages[origin.package].declares(path) {
+            shared.insert((root(path), origin.package));
+        }
     }
     for (id, package) in packages.iter().filter(|(_, it)| it.in_workspace) {
         let loaded = loaded_by(packages, id);
-        let owners = BTreeSet::from_iter(
-            shared
-                .iter()
-                .filter(|it| loaded.contains(&it.1))
-                .map(|it| it.0),
-        );
-        let mut suspects = suspects(program, id, &loaded, &owners);
-        if has_general_overlay(program, overrides, id, model) {
+        let in_reach = shared.iter().filter(|(_, user)| loaded.contains(user));
+        let owners = BTreeSet::from_iter(in_reach.map(|(owner, _)| *owner));
+        let mut suspects = possible_writers(program, &loaded, &owners);
+        suspects.extend(installed_together(package));
+        if has_general_overlay(overrides, id, model) {
             suspects.extend(absent_dependencies(package).cloned());
         }
         for name in suspects {
             let origin = Origin::always(id, place_in_project(package, &name, sources));
-            let cause = Cause::Absent {
-                packages: vec![name.clone()],
-                detail: None,
-            };
-            (model.unread).push(program.unread(origin, Subject::Dependency(name), cause));
+            model.unread.push(absence(program, origin, name));
         }
     }
     // A trigger is loaded by someone else, so it is not among the dependencies above.
@@ -62,65 +58,63 @@ pub(super) fn lower(
         .filter(|it| it.source == TableSource::Missing);
     for table in missing {
         let owner = root(&table.path).to_owned();
-        let cause = Cause::Absent {
-            packages: vec![owner.clone()],
-            detail: None,
-        };
-        (model.unread).push(program.unread(table.origin, Subject::Dependency(owner), cause));
+        model.unread.push(absence(program, table.origin, owner));
     }
 }
 
-/// The absent packages that `user` loads, and that may write in a shared table of one of `owners`.
-/// Two packages that are installed together may also share a table that nothing at hand names.
-fn suspects(
+fn absence(program: &Program, origin: Origin, name: String) -> Unread {
+    let cause = Cause::Absent {
+        packages: vec![name.clone()],
+        detail: None,
+    };
+    program.unread(origin, Subject::Dependency(name), cause)
+}
+
+/// The absent dependencies of the `loaded` packages that may write in a table of one of `owners`.
+fn possible_writers(
     program: &Program,
-    user: PackageId,
     loaded: &FxHashSet<PackageId>,
     owners: &BTreeSet<&str>,
 ) -> BTreeSet<String> {
-    let (packages, mut suspects) = (program.packages, BTreeSet::new());
-    let by_name = |name: &str| loaded.iter().copied().find(|&it| packages[it].name == name);
-    // What a table's package depends on cannot depend on it in turn.
-    let below = Vec::from_iter(owners.iter().map(|it| {
-        (
-            *it,
-            by_name(it).map_or_else(Vec::new, |id| absent_below(packages, id)),
-        )
-    }));
-    for package in loaded.iter().map(|&it| &packages[it]) {
-        for name in absent_dependencies(package) {
-            let needs = package.behind_absent.get(name);
-            let may_load =
-                |owner: &str| name == owner || needs.is_none_or(|all| all.contains(owner));
-            if below
-                .iter()
-                .any(|(owner, below)| may_load(owner) && !below.contains(name))
-            {
-                suspects.insert(name.clone());
-            }
+    let (packages, mut writers) = (program.packages, BTreeSet::new());
+    for &owner in owners {
+        // What a table's package depends on cannot depend on it in turn.
+        let id = loaded.iter().find(|&&it| packages[it].name == owner);
+        let below = id.map_or_else(Vec::new, |&id| absent_below(packages, id));
+        for package in loaded.iter().map(|&it| &packages[it]) {
+            let may_load_owner = |name: &String| {
+                let listed = package.behind_absent.get(name);
+                name == owner || listed.is_none_or(|all| all.contains(owner))
+            };
+            let absent = absent_dependencies(package);
+            writers.extend(
+                absent
+                    .filter(|it| may_load_owner(it) && !below.contains(it))
+                    .cloned(),
+            );
         }
     }
-    let package = &packages[user];
+    writers
+}
+
+/// The absent packages of an environment, or of a manifest that has several. They may share a table
+/// that nothing at hand names.
+fn installed_together(package: &Package) -> Vec<String> {
+    let is_environment = package.entry.is_none();
     let listed = absent_dependencies(package)
-        .filter(|it| package.entry.is_none() || package.behind_absent.contains_key(*it));
+        .filter(|it| is_environment || package.behind_absent.contains_key(*it));
     let listed = Vec::from_iter(listed.cloned());
-    if listed.len() > 1 || package.entry.is_none() {
-        suspects.extend(listed);
+    if is_environment || listed.len() > 1 {
+        listed
+    } else {
+        Vec::new()
     }
-    suspects
 }
 
 /// An overlay for many types of another package's function may skip any package's method.
-fn has_general_overlay(
-    program: &Program,
-    overrides: &Overrides,
-    package: PackageId,
-    model: &Model,
-) -> bool {
-    let name = &program.packages[package].name;
+fn has_general_overlay(overrides: &Overrides, package: PackageId, model: &Model) -> bool {
     overrides.all.iter().any(|(id, it)| {
         it.definition.origin.package == package
-            && root(&it.calls.function) != name
             && !model.dispatch.self_contained.contains(id)
             && !model.overrides[*id].domain.is_exact()
     })

@@ -12,6 +12,7 @@
 mod absences;
 mod consult;
 mod dispatch;
+mod host_types;
 mod methods;
 mod overrides;
 mod resolve;

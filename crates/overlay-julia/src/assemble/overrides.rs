@@ -88,6 +88,7 @@ pub(super) fn lower<'a>(
                 written: None,
             });
             (model.dispatch.with_keywords).extend(overlay.takes_keywords.then_some(id));
+            (model.dispatch.handing_on).extend(overlay.hands_on.then_some(id));
             latest.insert(key, id);
             overrides.all.push((id, resolved));
         }

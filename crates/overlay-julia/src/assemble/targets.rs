@@ -1,4 +1,8 @@
 //! Searches for a method that each overlay replaces.
+//!
+//! The search depends on where the function is: in an evaluated package, whose methods are all
+//! known; in Base or the standard library, which the installed Julia has answered for; or nowhere
+//! that was evaluated. A search that finds nothing also says whether it saw all that bears on it.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -9,10 +13,10 @@ use rustc_hash::FxHashMap;
 
 use super::Program;
 use super::consult::Installed;
-use super::dispatch::is_declared_in;
+use super::dispatch::is_for_own_type;
 use super::overrides::Overrides;
 use super::resolve::Resolved;
-use super::usage::usage;
+use super::usage::Usages;
 use crate::eval::absent::{absent_behind, absent_homes};
 use crate::eval::found::Definition;
 use crate::library::is_standard;
@@ -37,7 +41,7 @@ enum Outcome {
 
 struct TargetSearch<'a> {
     program: &'a Program<'a>,
-    sources: &'a Sources<'a>,
+    usages: &'a Usages<'a>,
     overlay: &'a Resolved<'a>,
     /// The builds that have the overlay.
     cond: Cond,
@@ -59,17 +63,16 @@ pub(super) fn lower(
         let function = &method.calls.function;
         by_function.entry(function).or_default().push(method);
     }
-    let (builds, at_hand) = (
-        &program.conditions.builds,
-        program.conditions.with_versions_at_hand(),
-    );
+    let builds = &program.conditions.builds;
+    let at_hand = program.conditions.with_versions_at_hand();
+    let usages = Usages::new(program.found, sources);
     let mut for_other_versions = 0;
     for (id, overlay) in &overrides.all {
         let (origin, cond) = (overlay.definition.origin, model.overrides[*id].cond);
         let methods = by_function.get(&*overlay.calls.function);
         let search = TargetSearch {
             program,
-            sources,
+            usages: &usages,
             overlay,
             cond,
             methods: methods.map_or(&[], Vec::as_slice),
@@ -79,35 +82,34 @@ pub(super) fn lower(
             true => search.run(),
             false => Outcome::OtherVersion,
         };
-        let cause = match (outcome, &installed) {
-            (
-                Outcome::Lacks {
-                    lack,
-                    known_in,
-                    is_complete,
-                },
-                _,
-            ) => {
+        let cause = match outcome {
+            Outcome::Found => continue,
+            Outcome::Lacks {
+                lack,
+                known_in,
+                is_complete,
+            } => {
                 let cond = builds.all([cond, known_in, at_hand]);
-                let unmatched = Unmatched {
+                model.dispatch.unmatched.push(Unmatched {
                     id: *id,
                     cond,
                     lack,
                     is_complete,
-                };
-                model.dispatch.unmatched.push(unmatched);
+                });
                 continue;
             }
-            (Outcome::OtherVersion, _) => {
+            Outcome::OtherVersion => {
                 for_other_versions += usize::from(program.packages[origin.package].in_workspace);
                 continue;
             }
-            (Outcome::Absent(packages), _) => Cause::Absent {
+            Outcome::Absent(packages) => Cause::Absent {
                 packages,
                 detail: None,
             },
-            (Outcome::Unasked, Err(error)) => super::consult::unasked(error),
-            (Outcome::Found | Outcome::Unasked, _) => continue,
+            Outcome::Unasked => match &installed {
+                Err(error) => super::consult::unasked(error),
+                Ok(_) => continue,
+            },
         };
         let subject = Subject::Target(overridden(model, &model.overrides[*id]));
         model.unread.push(program.unread(origin, subject, cause));
@@ -173,7 +175,7 @@ impl TargetSearch<'_> {
             examples: shown.take(3).collect(),
         };
         let arguments = self.overlay.calls.types.len();
-        let usage = usage(found, self.sources, module.package, name, arguments);
+        let usage = self.usages.of(module.package, name, arguments);
         Some(Outcome::Lacks {
             lack: Lack::Arity {
                 arguments,
@@ -231,49 +233,21 @@ impl TargetSearch<'_> {
     }
 
     fn in_library(&self) -> Outcome {
-        let (
-            program,
-            Definition {
-                signature, origin, ..
-            },
-        ) = (self.program, self.overlay.definition);
+        let (library, signature) = (self.program.library, &self.overlay.definition.signature);
         let tuple = |it: &Resolved| Ty::Tuple(it.calls.types.clone());
         let is_apart = |it: &&Resolved| tuple(it).is_disjoint(&tuple(self.overlay));
+        let matches = library
+            .matches(signature)
+            .or_else(|| library.matches(&widened(signature)?));
         // A package may give Base's function a method that only its own types have, on the device.
-        let own = &program.packages[origin.package].name;
-        let is_for_own_type = (self.overlay.calls.types.iter()).any(|it| is_declared_in(it, own));
-        let matches = (program.library.matches(signature))
-            .or_else(|| program.library.matches(&widened(signature)?));
-        let Some(matches) =
-            matches.filter(|it| !it.any && !is_for_own_type && self.methods.iter().all(is_apart))
-        else {
+        let Some(matches) = matches.filter(|it| {
+            !it.any
+                && !is_for_own_type(self.program, self.overlay)
+                && self.methods.iter().all(is_apart)
+        }) else {
             return self.on_installed(None);
         };
-        // The package of an argument's type is where a method for it would be.
-        let (mut absent, mut is_complete) = (BTreeSet::new(), true);
-        let name = last_name(&self.overlay.calls.function);
-        for argument in signature.body().children().iter().skip(1).chain(
-            signature
-                .children()
-                .iter()
-                .filter(|_| matches!(signature, Term::Where(..)))
-                .take(2),
-        ) {
-            argument.visit(&mut |it| match it {
-                Term::Outside(it) if program.library.meaning(it).is_none() => {
-                    absent.extend(absent_homes(program.packages, origin.package, it));
-                    is_complete = false;
-                }
-                Term::Declared(path, _) => {
-                    let module = path
-                        .rsplit_once('.')
-                        .and_then(|it| program.found.modules.get(it.0));
-                    is_complete &= module.is_none_or(|it| !it.may_define(name))
-                        && !program.found.unread_methods.contains(name);
-                }
-                _ => {}
-            });
-        }
+        let (absent, is_complete) = self.homes_of_types();
         let lack = Lack::Types(Candidates {
             count: matches.methods,
             examples: matches.examples.clone(),
@@ -287,6 +261,38 @@ impl TargetSearch<'_> {
             },
             other => other,
         }
+    }
+
+    /// A method for a type would be in the type's package. Gives those of the arguments' packages
+    /// that are absent, and whether all were evaluated in full.
+    fn homes_of_types(&self) -> (BTreeSet<String>, bool) {
+        let Definition {
+            signature,
+            origin,
+            callee,
+            ..
+        } = self.overlay.definition;
+        let Program {
+            found,
+            packages,
+            library,
+            ..
+        } = self.program;
+        let name = last_name(&self.overlay.calls.function);
+        let (mut absent, mut is_complete) = (BTreeSet::new(), true);
+        signature.visit(&mut |term| match term {
+            Term::Outside(it) if term != callee && library.meaning(it).is_none() => {
+                absent.extend(absent_homes(packages, origin.package, it));
+                is_complete = false;
+            }
+            Term::Declared(path, _) => {
+                let module = path.rsplit_once('.').and_then(|it| found.modules.get(it.0));
+                is_complete &= module.is_none_or(|it| !it.may_define(name))
+                    && !found.unread_methods.contains(name);
+            }
+            _ => {}
+        });
+        (absent, is_complete)
     }
 
     /// For what only the installed Julia's answers show.

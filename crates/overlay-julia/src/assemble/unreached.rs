@@ -1,8 +1,9 @@
 //! Overrides that are written down, and that evaluation never got to.
 //!
-//! This is the safety net under the evaluator. It searches the evaluated files for calls of
-//! wrapper macros, and for `include`s of files with such calls, that were neither reached nor
-//! ruled out. Then it searches the packages' other files, which nothing includes.
+//! This is the safety net under the evaluator. It searches the evaluated files for what was neither
+//! reached nor ruled out: calls of wrapper macros, `include`s of files with such calls, and uses of
+//! functions that defined an overlay elsewhere. Then it searches the packages' other files, which
+//! nothing includes.
 
 use std::path::{Path, PathBuf};
 
@@ -42,7 +43,8 @@ pub(super) fn lower(program: &Program, sources: &mut Sources, model: &mut Model)
     let mut unsure: FxHashSet<PackageId> = unsure.map(|it| it.0.package).collect();
     let mut included = FxHashSet::default();
     for (file, package) in found.files_once() {
-        for place in [sweep.calls(file), sweep.includes(file)].concat() {
+        let definers = sweep.uses_of_definers(file, package);
+        for place in [sweep.calls(file), sweep.includes(file), definers].concat() {
             let origin = Origin::always(package, place);
             (model.unread).push(program.unread(origin, Subject::Reachability, Cause::NotFollowed));
         }
@@ -99,6 +101,13 @@ impl Sweep<'_, '_> {
     fn calls(&self, file: FileId) -> Vec<Place> {
         let is_wrapper = |name: &SmolStr| self.found.wrappers.contains(name);
         let mut calls = Vec::new();
+        if !self
+            .found
+            .wrappers
+            .may_be_in(&self.sources.files[file].text)
+        {
+            return calls;
+        }
         for statement in &self.sources.parsed(file).statements {
             statement.walk(&mut |expr| {
                 let Some(node) = expr.as_node().filter(|it| it.has_macro) else {
@@ -108,8 +117,8 @@ impl Sweep<'_, '_> {
                     _ if self.is_settled(expr) => false,
                     ("macro", _) => false,
                     // Without `eval`, a function can only return code to a macro.
-                    _ if expr.as_method().is_some() => {
-                        expr.mentions(|it| matches!(it, "eval" | "@eval"))
+                    _ if let Some((_, body)) = expr.as_method() => {
+                        !body.is_deferred() && body.mentions(|it| matches!(it, "eval" | "@eval"))
                     }
                     ("macrocall", [name, ..]) if name.last_name().is_some_and(is_wrapper) => {
                         let is_reached = self.found.reached.contains(&node.place);
@@ -121,6 +130,37 @@ impl Sweep<'_, '_> {
             });
         }
         calls
+    }
+
+    /// The calls in `file` that were not reached, and that call or pass on a defining function.
+    fn uses_of_definers(&self, file: FileId, package: PackageId) -> Vec<Place> {
+        let text = &self.sources.files[file].text;
+        let definers = self
+            .found
+            .definers
+            .iter()
+            .filter(|it| it.0 == package && text.contains(&*it.1));
+        let names = Vec::from_iter(definers.map(|it| &it.1));
+        let mut uses = Vec::new();
+        let parsed = self.sources.parsed(file);
+        let mut pending = Vec::from_iter(parsed.statements.iter().filter(|_| !names.is_empty()));
+        while let Some(expr) = pending.pop() {
+            let is_name = |word: &str| names.iter().any(|it| *it == word);
+            if self.is_settled(expr) || (expr.is_deferred() && !expr.mentions(is_name)) {
+                continue;
+            }
+            let (head, parts) = expr.parts();
+            let is_definer = |it: &Expr| it.last_name().is_some_and(|it| names.contains(&it));
+            if matches!(head, "call" | "broadcast") && parts.iter().any(is_definer) {
+                uses.extend(expr.place().filter(|it| !self.found.reached.contains(it)));
+            }
+            match expr.as_method() {
+                _ if matches!(head, "macro" | "quote") => {}
+                Some((_, body)) => pending.push(body),
+                None => pending.extend(parts),
+            }
+        }
+        uses
     }
 
     /// The `include`s in `file` that were not reached, and that lead to a call of a wrapper macro.

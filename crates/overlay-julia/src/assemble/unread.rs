@@ -22,8 +22,13 @@ pub(super) fn lower(program: &Program, sources: &Sources, model: &mut Model) {
         .chain(found.tables.values().map(|it| it.origin)))
     .map(|it| it.package)
     .collect();
-    let remote = (found.remotely_suspect.iter()).filter(|it| with_overlays.contains(&it.0.package));
-    for (origin, subject, cause) in found.unread.iter().chain(remote) {
+    let evals = found
+        .unknown_evals
+        .iter()
+        .filter(|it| with_overlays.contains(&it.package));
+    let evals =
+        Vec::from_iter(evals.map(|&it| (it, Subject::Call("eval".into()), Cause::Computed)));
+    for (origin, subject, cause) in found.unread.iter().chain(&evals) {
         if program.conditions.builds.possible(program.cond(*origin)) && seen.insert(origin.place) {
             (model.unread).push(program.unread(*origin, subject.clone(), cause.clone()));
         }

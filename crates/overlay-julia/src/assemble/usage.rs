@@ -1,6 +1,11 @@
 //! Searches the source for calls of a function that no ordinary method takes.
 
+use std::cell::RefCell;
+
+use memchr::memmem::Finder;
 use overlay_model::Usage;
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 
 use crate::eval::found::Found;
 use crate::packages::PackageId;
@@ -10,28 +15,49 @@ use crate::syntax::Expr;
 /// A shorter piece of a name says nothing about which function a macro puts together.
 const MIN_FRAGMENT: usize = 3;
 
-/// How the evaluated files use the function `name` of the package `home` with `arguments` arguments.
-/// Functions are told apart by name alone, which can only err towards a use.
-pub fn usage(
-    found: &Found,
-    sources: &Sources,
-    home: PackageId,
-    name: &str,
-    arguments: usize,
-) -> Usage {
-    let mut usage = Usage::None;
-    for (file, package) in found.files_once() {
-        let (text, is_home) = (&sources.files[file].text, package == home);
-        if text.contains(name) || (is_home && text.contains("Symbol(")) {
-            let search = UsageSearch {
-                name,
-                arguments,
-                is_home,
-            };
-            usage = usage.max(search.in_all(&sources.parsed(file).statements));
+/// Keeps each answer, since every back-end overrides the same functions.
+pub struct Usages<'a> {
+    found: &'a Found,
+    sources: &'a Sources<'a>,
+    known: RefCell<FxHashMap<(PackageId, SmolStr, usize), Usage>>,
+}
+
+impl<'a> Usages<'a> {
+    pub fn new(found: &'a Found, sources: &'a Sources<'a>) -> Self {
+        Usages {
+            found,
+            sources,
+            known: RefCell::default(),
         }
     }
-    usage
+
+    /// How the evaluated files use the function `name` of the package `home` with `arguments`
+    /// arguments. Functions are told apart by name alone, which can only err towards a use.
+    pub fn of(&self, home: PackageId, name: &str, arguments: usize) -> Usage {
+        let mut known = self.known.borrow_mut();
+        *known
+            .entry((home, name.into(), arguments))
+            .or_insert_with(|| self.search(home, name, arguments))
+    }
+
+    fn search(&self, home: PackageId, name: &str, arguments: usize) -> Usage {
+        let (mut usage, finder) = (Usage::None, Finder::new(name));
+        for (file, package) in self.found.files_once() {
+            let (text, is_home) = (&self.sources.files[file].text, package == home);
+            if finder.find(text.as_bytes()).is_some() || (is_home && text.contains("Symbol(")) {
+                let search = UsageSearch {
+                    name,
+                    arguments,
+                    is_home,
+                };
+                usage = usage.max(search.in_all(&self.sources.parsed(file).statements));
+            }
+            if usage == Usage::Called {
+                break;
+            }
+        }
+        usage
+    }
 }
 
 struct UsageSearch<'a> {
@@ -65,18 +91,15 @@ impl UsageSearch<'_> {
             }
             ("export" | "public" | "import" | "using", _) => Usage::None,
             ("call", [callee, args @ ..]) if self.is_named(callee) => {
-                let positional = args
+                let mut positional = args
                     .iter()
                     .filter(|it| !matches!(it.parts().0, "parameters" | "kw"));
-                let usage = match positional.clone().count() {
-                    _ if positional
-                        .clone()
-                        .any(|it| it.contains(&mut |it| it.parts().0 == "...")) =>
-                    {
-                        Usage::Open
-                    }
-                    count if count == self.arguments => Usage::Called,
-                    _ => Usage::None,
+                let count = positional.clone().count();
+                let is_spread = positional.any(|it| it.contains(&mut |it| it.parts().0 == "..."));
+                let usage = match is_spread {
+                    true => Usage::Open,
+                    false if count == self.arguments => Usage::Called,
+                    false => Usage::None,
                 };
                 usage.max(self.in_all(args))
             }
@@ -87,13 +110,7 @@ impl UsageSearch<'_> {
             {
                 Usage::Called
             }
-            _ if self.is_named(code) => {
-                if self.is_home {
-                    Usage::Open
-                } else {
-                    Usage::None
-                }
-            }
+            _ if self.is_home && self.is_named(code) => Usage::Open,
             (_, parts) => self.in_all(parts),
         }
     }

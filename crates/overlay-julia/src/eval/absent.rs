@@ -13,16 +13,25 @@ use crate::term::{Outside, root};
 /// The packages that are not at hand, among the one that `user` knows as `name` and those that it
 /// needs. One that is at hand and not evaluated has been searched, and leads to no overlay.
 pub fn absent_behind(packages: &Arena<Package>, user: PackageId, name: &str) -> Vec<String> {
-    match packages[user].dependencies.get(name) {
-        _ if needs_no_source(name) || packages[user].name == name => Vec::new(),
-        Some(&Some(id)) if packages[id].is_read => Vec::new(),
-        Some(&Some(id)) => absent_below(packages, id),
-        _ if packages.values().any(|it| it.is_read && it.name == name)
-            && !packages[user].dependencies.contains_key(name) =>
-        {
-            Vec::new()
-        }
-        _ => vec![name.to_owned()],
+    if needs_no_source(name) || packages[user].declares(name) {
+        return Vec::new();
+    }
+    // A name that `user` does not list came to it through another package's import.
+    let by_name = || {
+        packages
+            .iter()
+            .find(|(_, it)| it.name == name)
+            .map(|it| it.0)
+    };
+    match packages[user]
+        .dependencies
+        .get(name)
+        .copied()
+        .unwrap_or_else(by_name)
+    {
+        Some(id) if packages[id].is_read => Vec::new(),
+        Some(id) => absent_below(packages, id),
+        None => vec![name.to_owned()],
     }
 }
 

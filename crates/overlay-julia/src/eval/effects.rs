@@ -13,6 +13,7 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::absent::absent_homes;
 use super::interpret::Interpreter;
+use super::modules::ModuleId;
 use super::scope::Context;
 use super::value::{Function, Method, Value};
 use crate::packages::PackageId;
@@ -93,6 +94,7 @@ impl Wrappers {
             |it: &Expr| it.parts().0 == "quote" && it.last_name().is_some_and(|it| it == "overlay");
         has_part(code, &mut |it| match (it, it.parts()) {
             (Expr::Symbol(word), _) => self.contains(word),
+            // A string that starts with a macro or with `Base` may be code. Others are prose.
             (Expr::Text(text), _) => {
                 text.trim_start().starts_with(['@', 'B']) && self.may_be_in(text)
             }
@@ -157,6 +159,8 @@ struct ReachSearch {
     seen: FxHashSet<SmolStr>,
     /// The results of earlier searches that are already part of `reach`.
     merged: FxHashSet<*const Reach>,
+    /// The modules whose `using`s are already part of `reach`.
+    modules: FxHashSet<ModuleId>,
     pending: Vec<Rc<Method>>,
 }
 
@@ -178,7 +182,7 @@ impl ReachSearch {
     fn read(&mut self, vm: &Interpreter, code: &Expr, context: &Context) -> bool {
         self.reach.has_overlay |= vm.found.wrappers.are_in(code);
         let names = RefCell::new(FxHashSet::default());
-        // The answer "no" keeps a plain body from being parsed.
+        // Answering no to every name lists them all, and leaves a plain body unparsed.
         code.mentions(|name| {
             names.borrow_mut().insert(SmolStr::new(name));
             false
@@ -187,11 +191,12 @@ impl ReachSearch {
         vm.budget.charge(names.len() / 8);
         let package = vm.modules[context.module].coverage.package;
         // A name may be written after any module that the code names.
-        let (mut modules, mut has_list, mut next) = (vec![context.module], false, 0);
-        while let Some(&module) = modules.get(next) {
-            next += 1;
+        let (mut modules, mut searched) = (vec![context.module], 0);
+        let mut has_list = false;
+        while let Some(&module) = modules.get(searched) {
+            searched += 1;
             for name in &names {
-                let local = context.local(name).filter(|_| next == 1);
+                let local = context.local(name).filter(|_| module == context.module);
                 match local.or_else(|| vm.modules.bound(module, name, vm.library)) {
                     Some(Value::Module(id)) if !modules.contains(&id) => modules.push(id),
                     Some(Value::List(_) | Value::Dict(_)) => has_list = true,
@@ -201,27 +206,32 @@ impl ReachSearch {
             }
         }
         // Any other name may come from a package that the module uses.
-        for used in &vm.modules[context.module].usings {
-            self.meet(vm, used, package);
+        if self.modules.insert(context.module) {
+            for used in &vm.modules[context.module].usings {
+                self.meet(vm, used, package);
+            }
         }
         has_list
+    }
+
+    fn merge(&mut self, earlier: &Rc<Reach>) {
+        if !self.merged.insert(Rc::as_ptr(earlier)) {
+            return;
+        }
+        self.reach.absent.extend(earlier.absent.iter().cloned());
+        let users = &mut self.reach.users_of_lists;
+        for method in &earlier.users_of_lists {
+            if !users.iter().any(|it| Rc::ptr_eq(it, method)) {
+                users.push(method.clone());
+            }
+        }
     }
 
     fn meet(&mut self, vm: &Interpreter, value: &Value, package: PackageId) {
         match value {
             Value::Function(function) if self.seen.insert(function.path.clone()) => {
                 match vm.found.wrappers.cleared.get(&function.path) {
-                    Some(known) if self.merged.insert(Rc::as_ptr(known)) => {
-                        self.reach.absent.extend(known.absent.iter().cloned());
-                        let users = &mut self.reach.users_of_lists;
-                        let new = known
-                            .users_of_lists
-                            .iter()
-                            .filter(|it| !users.iter().any(|old| Rc::ptr_eq(old, it)));
-                        let new: Vec<_> = new.cloned().collect();
-                        users.extend(new);
-                    }
-                    Some(_) => {}
+                    Some(known) => self.merge(known),
                     None => self
                         .pending
                         .extend(function.methods.borrow().iter().cloned()),

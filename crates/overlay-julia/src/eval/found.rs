@@ -25,9 +25,9 @@ pub struct Found {
     pub stacks: Vec<Stack>,
     /// What could not be evaluated, and why.
     pub unread: Vec<(Origin, Subject, Cause)>,
-    /// The same, where the code is given nothing that an override would need, and its source cannot be
-    /// installed. It matters only in a package that has to do with overlays.
-    pub remotely_suspect: Vec<(Origin, Subject, Cause)>,
+    /// The `eval`s of unknown code whose source was searched and names no overlay. The code may still
+    /// come out of a collection, so they count in a package that has tables or overlays.
+    pub unknown_evals: Vec<Origin>,
     /// The extensions of dependencies, which only a package that loads their triggers answers for.
     pub extensions: Vec<LoadedExtension>,
     /// The types of the fields of the structs that bear on an overlay. `None` where not known.
@@ -39,8 +39,11 @@ pub struct Found {
     pub structs: Vec<SmolStr>,
     pub mutable_types: FxHashSet<SmolStr>,
     pub wrappers: Wrappers,
-    /// The macro calls and `include`s that were evaluated, and the code that was ruled out.
+    /// The functions that defined an overlay when a package called them, by name.
+    pub definers: FxHashSet<(PackageId, SmolStr)>,
+    /// The macro calls, `include`s and calls of defining functions that were evaluated.
     pub reached: FxHashSet<Place>,
+    /// The code that no build runs.
     pub ruled_out: FxHashSet<Place>,
 }
 
@@ -124,6 +127,8 @@ pub struct Overlay {
     pub reached: Cond,
     /// Where it starts by calling itself with its own arguments.
     pub recursion: Option<Place>,
+    /// Whether it passes its own function to another, which may run the ordinary method.
+    pub hands_on: bool,
     pub takes_keywords: bool,
     /// The macro call around it that was not expanded, and so may drop or change it.
     pub under: Option<Unexpanded>,

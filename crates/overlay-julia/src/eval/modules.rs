@@ -43,14 +43,6 @@ pub enum Global {
     Forwarded(ModuleId, SmolStr),
 }
 
-/// The state of one search through `using`s.
-#[derive(Default)]
-struct ExportSearch {
-    hops: usize,
-    /// The paths that the name would have in the modules that are used but not at hand.
-    elsewhere: Vec<SmolStr>,
-}
-
 #[derive(Default)]
 pub struct Modules {
     all: Arena<Module>,
@@ -143,7 +135,12 @@ impl Modules {
 
     /// Like [`Modules::global`], but only for a name that some module at hand binds.
     pub fn bound(&self, id: ModuleId, name: &SmolStr, library: &Library) -> Option<Value> {
-        let exports = |it: &Value| matches!(it, Value::Module(it) if self[*it].exported.contains(name) || !self[*it].reexports.is_empty());
+        let exports = |used: &Value| match used {
+            Value::Module(it) => {
+                self[*it].exported.contains(name) || !self[*it].reexports.is_empty()
+            }
+            _ => false,
+        };
         (self[id].globals.contains_key(name) || self[id].usings.iter().any(exports))
             .then(|| self.global(id, name, library))
     }
@@ -159,8 +156,8 @@ impl Modules {
             Some(Global::Forwarded(from, name)) => return self.look_up(*from, name, library, hops),
             None => {}
         }
-        let mut search = ExportSearch::default();
-        if let Some(exporter) = self.exporter(&module.usings, id, name, &mut search) {
+        let mut open = Vec::new();
+        if let Some(exporter) = self.exporter(&module.usings, id, name, &mut open, &mut 0) {
             return self.look_up(exporter, name, library, hops);
         }
         match name.as_str() {
@@ -175,16 +172,14 @@ impl Modules {
             sought_in: None,
         };
         if library.meaning(&outside).is_none() {
-            let imported = module
-                .unexpanded
-                .iter()
-                .map(|it| format_smolstr!("{it}.{name}"));
+            // A package whose macro was not expanded here is the likeliest home of another macro.
             if name.starts_with('@') && !module.unexpanded.is_empty() {
-                search.elsewhere.clear();
+                open.clear();
             }
+            let homes = open.into_iter().take(MAX_HOPS).chain(&module.unexpanded);
             outside
                 .paths
-                .extend(search.elsewhere.into_iter().chain(imported));
+                .extend(homes.map(|it| format_smolstr!("{it}.{name}")));
             // The part of the module that was not evaluated may define it.
             if module.coverage.has_gaps && !name.starts_with('@') {
                 outside.paths.push(self.path_in(id, name));
@@ -194,39 +189,39 @@ impl Modules {
         Value::outside(outside)
     }
 
-    /// The first of the `used` modules, or of those that they re-export, that exports `name`.
-    fn exporter(
-        &self,
-        used: &[Value],
+    /// The first of the `used` modules, or of those that they re-export, that exports `name`. Adds
+    /// to `open` the paths of the ones on the way whose exports are not all known.
+    fn exporter<'a>(
+        &'a self,
+        used: &'a [Value],
         user: ModuleId,
         name: &str,
-        search: &mut ExportSearch,
+        open: &mut Vec<&'a SmolStr>,
+        hops: &mut usize,
     ) -> Option<ModuleId> {
         used.iter().find_map(|used| match used {
             Value::Module(id) if *id != user => {
                 let module = &self[*id];
                 // A module can export a name that it has only through `using` the user.
-                let is_circular = !module.globals.contains_key(name)
-                    && module
-                        .usings
-                        .iter()
-                        .any(|it| it.is_identical(&Value::Module(user)));
-                if module.exported.contains(name) && !is_circular {
+                let is_circular = || {
+                    !module.globals.contains_key(name)
+                        && module
+                            .usings
+                            .iter()
+                            .any(|it| it.is_identical(&Value::Module(user)))
+                };
+                if module.exported.contains(name) && !is_circular() {
                     return Some(*id);
                 }
-                let may_export = module.coverage.has_gaps && !name.starts_with('@');
-                search
-                    .elsewhere
-                    .extend(may_export.then(|| format_smolstr!("{}.{name}", module.path)));
-                search.hops += module.reexports.len();
-                (search.hops <= MAX_HOPS)
-                    .then(|| self.exporter(&module.reexports, user, name, search))?
+                if module.coverage.has_gaps && !name.starts_with('@') {
+                    open.push(&module.path);
+                }
+                *hops += module.reexports.len();
+                (*hops <= MAX_HOPS)
+                    .then(|| self.exporter(&module.reexports, user, name, open, hops))?
             }
             Value::Outside(module) => {
-                let paths = module.paths.iter().map(|it| format_smolstr!("{it}.{name}"));
-                search
-                    .elsewhere
-                    .extend(paths.take(MAX_HOPS.saturating_sub(search.elsewhere.len())));
+                open.extend(&module.paths);
                 None
             }
             _ => None,

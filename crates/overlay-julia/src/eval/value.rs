@@ -58,6 +58,8 @@ pub struct List {
     pub elements: RefCell<Elements>,
     /// The builds that create the list.
     pub born: Cond,
+    /// How many leading elements are already marked as perhaps removed by code that was not followed.
+    pub doubted: Cell<usize>,
 }
 
 /// An `Expr` that a macro can take apart and change.
@@ -200,6 +202,7 @@ impl List {
         Rc::new(List {
             elements: RefCell::new(elements),
             born,
+            doubted: Cell::new(0),
         })
     }
 

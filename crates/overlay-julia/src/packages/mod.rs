@@ -93,6 +93,13 @@ impl Package {
         files
     }
 
+    /// Whether `path` lies in its module or in one of its extensions.
+    pub fn declares(&self, path: &str) -> bool {
+        // A module that shares its name with another has a number after it, as in `CUDAExt(2)`.
+        let module = path.split(['.', '(']).next().unwrap_or(path);
+        module == self.name || self.project.extensions.contains_key(module)
+    }
+
     pub fn requires(&self, name: &str) -> bool {
         self.project.deps.contains_key(name) && !self.project.weakdeps.contains_key(name)
     }

@@ -122,6 +122,9 @@ pub fn are_equal(rt: Runtime, left: &Value, right: &Value) -> Result<Option<bool
         (Value::Type(_) | Value::Outside(_), Value::Type(_) | Value::Outside(_)) => {
             are_one_type(rt, left, right)
         }
+        (Value::Singleton(a), Value::Singleton(b)) => {
+            are_one_type(rt, &Value::Type(a.clone()), &Value::Type(b.clone()))
+        }
         (Value::Outside(_), other) | (other, Value::Outside(_)) if is_constant(other) => None,
         (Value::Literal(_), Value::Int(_)) | (Value::Int(_), Value::Literal(_)) => None,
         (Value::Truth(_), Value::Truth(_)) => left.as_bool().and(right.as_bool()).map(|_| false),
@@ -133,7 +136,7 @@ pub fn are_equal(rt: Runtime, left: &Value, right: &Value) -> Result<Option<bool
         (Value::Tuple(_) | Value::List(_), Value::Tuple(_) | Value::List(_)) => {
             have_equal_elements(rt, left, right)?
         }
-        (Value::Record(_) | Value::Object(_) | Value::Dict(_) | Value::Singleton(_), _)
+        (Value::Record(_) | Value::Object(_) | Value::Dict(_), _)
             if discriminant(left) == discriminant(right) =>
         {
             None

@@ -59,26 +59,32 @@ pub fn forget_contents(rt: Runtime, function: &str, value: &Value) {
     let (Value::List(list) | Dict(list)) = value else {
         return;
     };
+    let only_adds = matches!(
+        function,
+        "push!" | "pushfirst!" | "append!" | "prepend!" | "sort!" | "reverse!"
+    );
+    let mut elements = list.elements.borrow_mut();
+
+    // Each call of a macro that is not expanded comes here, so a repeat has to cost nothing.
+    if !elements.is_empty() && list.doubted.get() == elements.len() {
+        return;
+    }
     let changed = rt
         .flow
         .conditions
         .unrelated(&format!("what {function} does"));
-    if !matches!(
-        function,
-        "push!" | "pushfirst!" | "append!" | "prepend!" | "sort!" | "reverse!"
-    ) {
-        let removed = rt.flow.and(list.guard(rt.flow.live), changed);
-        let mut elements = list.elements.borrow_mut();
-        rt.budget.charge(elements.len());
-        elements
-            .iter_mut()
-            .for_each(|it| it.0 = rt.flow.and(it.0, !removed));
+    if !only_adds {
+        for (present, _) in elements.iter_mut().skip(list.doubted.get()) {
+            *present = rt.flow.and(*present, !changed);
+        }
+        list.doubted.set(elements.len() + 1);
     }
-    rt.flow.push(list, changed, Unknown);
+    elements.push((changed, Unknown));
 }
 
 /// Gives `list` these elements in the builds that get here.
 pub fn replace_elements(rt: Runtime, list: &List, new: Elements) {
+    list.doubted.set(0);
     let here = list.guard(rt.flow.live);
     let old = list
         .elements
@@ -111,6 +117,7 @@ pub fn list_mutation(rt: Runtime, name: &str, call: Call) -> Result<Option<Value
             rt.budget.spend(list.elements.borrow().len() / 16)?;
             rt.flow.push(list, Cond::ALWAYS, first.clone());
             list.elements.borrow_mut().rotate_right(1);
+            list.doubted.set(0);
         }
         ("empty!", []) => replace_elements(rt, list, Vec::new()),
         ("unique!", []) => {
@@ -225,6 +232,12 @@ pub fn list_function(rt: Runtime, name: &str, call: Call) -> Result<Option<Value
             length_of(rt, of).map_or(Ok(None), |it| range_of(rt, 1, 1, it as i64))?
         }
         ("Set" | "Vector", []) => Some(rt.flow.list(Vec::new())),
+        ("Vector", [Value::Outside(undef), Int(count @ 0..MAX_RANGE)])
+            if undef.name() == "undef" =>
+        {
+            rt.budget.spend(*count as usize)?;
+            Some(rt.flow.list(always(vec![Unknown; *count as usize])))
+        }
         ("copy", [Dict(dict)]) => {
             Some(Dict(List::of(dict.elements.borrow().clone(), rt.flow.live)))
         }

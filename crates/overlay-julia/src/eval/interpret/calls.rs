@@ -8,21 +8,22 @@ use smol_str::{SmolStr, format_smolstr};
 use super::callbacks::call_back;
 use super::expr::spread;
 use super::macros::macro_as_function;
+use super::platforms::call_on_each_platform;
 use super::reflection::reflect;
 use super::types::{under, with_type_variables};
 use super::unfollowed::{
     forget_changes, preference, unfinished_call, unknown_call, unknown_outside_call,
 };
 use super::variables::assign;
+use crate::eval::builtins::call_by_name;
 use crate::eval::builtins::types::{isa, model_type, type_value};
-use crate::eval::builtins::{call_builtin, call_by_name};
 use crate::eval::effects::{Effect, effect_of};
 use crate::eval::flow::Jumps;
 use crate::eval::record::layouts::construct;
 use crate::eval::record::methods::filed_under;
 use crate::eval::record::stacks::call_hook;
-use crate::eval::{Binding, Call, Context, Function, Interpreter, Method, Result, Runtime, Value};
-use crate::platform::Platform;
+use crate::eval::{Binding, Call, Context, Function, Interpreter, Method, Result, Value};
+
 use crate::syntax::{Expr, Signature};
 use crate::term::{Outside, Term, last_name};
 
@@ -149,58 +150,6 @@ pub fn call_outside(vm: &mut Interpreter, name: &Outside, call: Call) -> Result 
     unknown_outside_call(vm, name, call)
 }
 
-/// A built-in function that tells types apart is called for each meaning of `Int` and its like.
-fn call_on_each_platform(vm: &mut Interpreter, name: &str, call: Call) -> Result<Option<Value>> {
-    const TELL_APART: &str =
-        "== === != !== ≡ ≢ ≠ isequal <: >: in ∈ ∉ sizeof signed unsigned unique union setdiff Set";
-    let mut all = Platform::default();
-    if TELL_APART.split(' ').any(|it| it == name) {
-        for arg in call.args {
-            map_names(vm.rt(), arg, &mut |it| {
-                all = all.bearing_on_name(it);
-                None
-            });
-        }
-    }
-    if all == Platform::default() {
-        return call_builtin(vm.rt(), name, call);
-    }
-    let platforms: Vec<Platform> = all.combinations().collect();
-    let conds = platforms
-        .iter()
-        .map(|it| vm.flow.here(it.cond(all, vm.flow.conditions)));
-    let conds: Vec<Cond> = conds.collect();
-    let value = vm.fork(&conds, &mut |vm, at| {
-        let meaning = &mut |it: &Outside| platforms[at].meaning(it);
-        let args = &Vec::from_iter(call.args.iter().map(|it| map_names(vm.rt(), it, meaning)));
-        Ok(call_builtin(vm.rt(), name, Call { args, ..call })?.unwrap_or(Value::Unknown))
-    });
-    value.map(Some)
-}
-
-/// Replaces `value`, or its elements, where they are names for which `change` has another.
-fn map_names(
-    rt: Runtime,
-    value: &Value,
-    change: &mut dyn FnMut(&Outside) -> Option<Outside>,
-) -> Value {
-    let mut one = |it: &Value| match it {
-        Value::Outside(name) => change(name).map_or_else(|| it.clone(), Value::outside),
-        _ => it.clone(),
-    };
-    match value {
-        Value::Tuple(all) => Value::tuple(all.iter().map(one)),
-        Value::List(list) => rt.flow.list(
-            list.elements
-                .borrow()
-                .iter()
-                .map(|(cond, it)| (*cond, one(it)))
-                .collect(),
-        ),
-        _ => one(value),
-    }
-}
-
 /// A function that defines things is followed to its end. What any other returns is guessed.
 fn call_function(vm: &mut Interpreter, function: &Rc<Function>, call: Call) -> Result {
     let name = last_name(&function.path);
@@ -212,6 +161,7 @@ fn call_function(vm: &mut Interpreter, function: &Rc<Function>, call: Call) -> R
     }
     let methods = applicable(vm, function, call.args.len())?;
     let (effect, mut has_run) = (effect_of(vm, function), false);
+    let earlier_overlays = vm.found.overlays.len();
     let mut work = |vm: &mut Interpreter| {
         dispatch(vm, &methods, call.args, &mut |vm, it| {
             has_run = true;
@@ -224,6 +174,12 @@ fn call_function(vm: &mut Interpreter, function: &Rc<Function>, call: Call) -> R
     } else {
         vm.guess(STEPS_PER_GUESS, work)?
     };
+    if effect != Effect::None {
+        vm.found.reached.extend(call.expr.place());
+    }
+    if vm.found.overlays.len() > earlier_overlays {
+        vm.found.definers.insert((vm.frame.package, name.into()));
+    }
     let value = value.filter(|_| has_run);
     if value.is_none() {
         unfinished_call(vm, function, effect, call)?;

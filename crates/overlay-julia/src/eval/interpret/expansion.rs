@@ -1,4 +1,10 @@
 //! Expands packages' macros, and makes what it can of the calls that cannot be expanded.
+//!
+//! 1. Search the macro's source. One that leads to an overlay is a *wrapper*.
+//! 2. Run its body: a wrapper's to the end, any other's as a guess with few steps.
+//! 3. Evaluate the code that it returns.
+//! 4. If that code is not known in full, evaluate the definitions in the arguments as they are
+//!    written. The call is reported if the macro is a wrapper or needs a package that is absent.
 
 use std::rc::Rc;
 
@@ -10,15 +16,15 @@ use super::branches::condition_of;
 use super::calls::{applicable, dispatch, invoke};
 use super::macros::{MacroCall, is_standard_macro};
 use super::quoting::each_code;
-use super::unfollowed::{forget_changes, forget_lists_of, named_value, suspect};
+use super::unfollowed::{forget_changes, forget_lists_of, suspect};
 use crate::eval::absent::absent_cause;
 use crate::eval::builtins::code::{new_code, thaw};
 use crate::eval::effects::{Effect, Wrappers, effect_of, evaluates, reach_of_function};
 use crate::eval::found::Unexpanded;
 use crate::eval::modules::ModuleId;
 use crate::eval::{Context, Function, Interpreter, Result, Value};
-use crate::library::is_standard;
-use crate::syntax::{Expr, Signature};
+
+use crate::syntax::Expr;
 use crate::term::last_name;
 
 /// The steps that a macro which leads to no overlay gets to expand.
@@ -120,7 +126,7 @@ pub fn package_macro(vm: &mut Interpreter, function: &Rc<Function>, call: MacroC
     if is_suspect && vm.found.unread.len() == reported {
         let cause = absent.unwrap_or_else(beyond_evaluation);
         let subject = Subject::MacroCall(call.name.to_string());
-        suspect(vm, call.place, subject, cause, is_wrapper);
+        suspect(vm, call.place, subject, cause);
     }
     match is_expanded {
         true => Ok(value),
@@ -179,28 +185,13 @@ pub fn suspect_macro(vm: &mut Interpreter, call: MacroCall, cause: Cause) -> Res
     if vm.frame.calls > 0 {
         return eval_arguments(vm, call);
     }
-    let is_likely = vm.found.wrappers.contains(call.name)
-        || call
-            .args
-            .iter()
-            .any(|it| could_be_overlay(vm, it, call.context));
-    let subject = Subject::MacroCall(call.name.to_string());
-    suspect(vm, call.place, subject, cause, is_likely);
+    suspect(
+        vm,
+        call.place,
+        Subject::MacroCall(call.name.to_string()),
+        cause,
+    );
     eval_unexpanded(vm, call)
-}
-
-/// Whether `arg` is a table, or a method of a function of Base or the standard library.
-fn could_be_overlay(vm: &mut Interpreter, arg: &Expr, context: &Context) -> bool {
-    let (arg, context) = context.unescape(arg);
-    let method = vm.found.wrappers.method_in(arg).and_then(Expr::as_method);
-    let name = method.map_or(Some(arg), |(signature, _)| Signature::of(signature).callee);
-    match name.and_then(|it| vm.splices.get(it).or_else(|| named_value(vm, it, context))) {
-        Some(Value::Table(_)) => true,
-        Some(Value::Outside(name)) => {
-            method.is_some() && !name.by_using && is_standard(&name.paths[0])
-        }
-        _ => false,
-    }
 }
 
 /// Evaluates the definitions in the arguments of a package's macro, which may drop or change them.

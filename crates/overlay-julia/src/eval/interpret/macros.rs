@@ -26,19 +26,40 @@ use crate::syntax::{Expr, Node};
 use crate::term::{Outside, last_name, root};
 
 /// The macros that Base and the standard library export.
-const STANDARD: &str = "@Kwargs @MIME_str @NamedTuple @__DIR__ @__FILE__ @__LINE__ @__MODULE__ @__dot__ \
-    @allocated @allocations @assert @async @atomic @atomiconce @atomicreplace @atomicswap @b_str \
-    @big_str @boundscheck @ccall @cfunction @cmd @coalesce @debug @deprecate @doc @elapsed @enum \
-    @error @eval @evalpoly @fastmath @generated @gensym @goto @html_str @inbounds @info @inline \
-    @int128_str @invoke @invokelatest @isdefined @kwdef @label @lazy_str @lock @macroexpand @main \
-    @noinline @nospecialize @polly @r_str @raw_str @s_str @show @showtime @simd @something \
-    @specialize @static @sync @task @text_str @threadcall @time @timed @timev @uint128_str @v_str \
-    @view @views @warn @world @printf @sprintf @test @testset @inferred @test_throws @logmsg \
-    @doc_str @md_str @dateformat_str @artifact_str @styled_str @everywhere @spawn @which";
+const STANDARD: &str = "\
+    @Kwargs @MIME_str @NamedTuple @__DIR__ @__FILE__ @__LINE__ @__MODULE__ @__dot__ @activate \
+    @allocated @allocations @artifact_str @assert @async @atomic @atomiconce @atomicreplace \
+    @atomicswap @b_str @big_str @boundscheck @ccall @cfunction @cmd @coalesce @code_llvm \
+    @code_lowered @code_native @code_typed @code_warntype @dateformat_str @debug @deprecate \
+    @distributed @doc @doc_str @dump @edit @elapsed @enum @error @eval @evalpoly @everywhere \
+    @fastmath @fetch @fetchfrom @functionloc @generated @gensym @goto @html_str @inbounds \
+    @inferred @info @inline @int128_str @invoke @invokelatest @isdefined @kwdef @label @lazy_str \
+    @less @lock @lock_conflicts @logmsg @macroexpand @macroexpand1 @main @md_str @nall @nany \
+    @ncall @ncallkw @nexprs @nextract @nif @nloops @noinline @nospecialize @nref @ntuple @polly \
+    @printf @profile @profile_walltime @r_str @raw_str @s_str @show @showtime @simd @something \
+    @spawn @spawnat @specialize @sprintf @static @styled_str @sync @task @test @test_broken \
+    @test_deprecated @test_logs @test_nowarn @test_skip @test_throws @test_warn @testset \
+    @text_str @threadcall @threads @time @time_imports @timed @timev @trace_compile \
+    @trace_dispatch @uint128_str @v_str @var @view @views @warn @which @world";
 
 /// Base's macros that stand for their last argument.
-const TRANSPARENT: &str = "@static @inline @noinline @inbounds @doc @__doc__ @time @show \
-    @assume_effects @propagate_inbounds @nospecialize @generated @constprop @pure";
+const TRANSPARENT: [&str; 15] = [
+    "@static",
+    "@inline",
+    "@noinline",
+    "@inbounds",
+    "@doc",
+    "@__doc__",
+    "@time",
+    "@show",
+    "@assume_effects",
+    "@propagate_inbounds",
+    "@nospecialize",
+    "@nospecializeinfer",
+    "@generated",
+    "@constprop",
+    "@pure",
+];
 
 #[derive(Clone, Copy)]
 pub struct MacroCall<'a> {
@@ -147,9 +168,7 @@ fn outside_macro(vm: &mut Interpreter, outside: &Outside, call: MacroCall) -> Re
             }
             Ok(Value::Nothing)
         }
-        (known, [.., last])
-            if outside.in_base().is_some() && TRANSPARENT.split(' ').any(|it| it == known) =>
-        {
+        (known, [.., last]) if outside.in_base().is_some() && TRANSPARENT.contains(&known) => {
             vm.eval(last, context)
         }
         ("@isdefined", [Expr::Symbol(name)]) => Ok(match context.local(name) {

@@ -8,6 +8,7 @@ mod expr;
 pub mod loading;
 mod loops;
 pub mod macros;
+mod platforms;
 pub mod quoting;
 mod reflection;
 pub mod types;

@@ -58,13 +58,7 @@ pub fn named_value(vm: &mut Interpreter, expr: &Expr, context: &Context) -> Opti
 /// A call of `function`, whose code is not known. It may call the functions that it is given any
 /// number of times, and by Julia's convention changes its argument if its name ends in `!`.
 pub fn unknown_call(vm: &mut Interpreter, function: &str, call: Call) -> Result {
-    let is_collection = |it: &&Value| matches!(it, Value::List(_) | Value::Dict(_));
-    if let Some(list) = call
-        .args
-        .iter()
-        .find(is_collection)
-        .filter(|_| function.ends_with('!'))
-    {
+    if let Some(list) = first_collection(call).filter(|_| function.ends_with('!')) {
         forget_contents(vm.rt(), function, list);
     }
     for arg in call.args {
@@ -78,6 +72,12 @@ pub fn unknown_call(vm: &mut Interpreter, function: &str, call: Call) -> Result 
         }
     }
     Ok(Value::Unknown)
+}
+
+fn first_collection(call: Call<'_>) -> Option<&Value> {
+    call.args
+        .iter()
+        .find(|it| matches!(it, Value::List(_) | Value::Dict(_)))
 }
 
 /// Makes unknown the enclosing function's variables that a closure assigns to.
@@ -107,25 +107,14 @@ pub fn unfinished_call(
 ) -> Result {
     let name = last_name(&function.path);
     forget_lists_of(vm, function);
-    let has_list = call
-        .args
-        .iter()
-        .any(|it| matches!(it, Value::List(_) | Value::Dict(_)));
-    let changes = |it: &Rc<Method>| it.body.mentions(|it| it.ends_with('!'));
-    let may_change =
-        name.ends_with('!') || (has_list && function.methods.borrow().iter().any(changes));
-    unknown_call(
-        vm,
-        &format!(
-            "{name}{}",
-            if may_change && !name.ends_with('!') {
-                "!"
-            } else {
-                ""
-            }
-        ),
-        call,
-    )?;
+    let has_mutation = |it: &Rc<Method>| it.body.mentions(|it| it.ends_with('!'));
+    if let Some(list) = first_collection(call)
+        && !name.ends_with('!')
+        && function.methods.borrow().iter().any(has_mutation)
+    {
+        forget_contents(vm.rt(), name, list);
+    }
+    unknown_call(vm, name, call)?;
     if effect != Effect::None {
         vm.modules[call.context.target].coverage.has_gaps = true;
     }
@@ -142,24 +131,28 @@ pub fn unfinished_call(
     Ok(Value::Unknown)
 }
 
-/// A call of a function that no package at hand defines. Its result is the same wherever its
-/// text is, if the arguments can be written out.
+/// A call of a function that no package at hand defines. Calls that are written alike, with
+/// arguments that can be shown, have one result.
 pub fn unknown_outside_call(vm: &mut Interpreter, name: &Outside, call: Call) -> Result {
     if let Some(value) = preference(vm, name.name(), call.args) {
         return Ok(value);
     }
     unknown_call(vm, name.name(), call)?;
-    let is_of_base = name
-        .in_base()
-        .is_some_and(|it| TAKE_MODULES.split(' ').any(|known| known == it));
-    if !is_of_base && can_reach_table(vm, call) {
-        let absent = absent_homes(
-            vm.packages,
-            vm.modules[call.context.module].coverage.package,
-            name,
-        );
+    if can_reach_table(vm, call) {
+        let user = vm.modules[call.context.module].coverage.package;
+
+        let absent = match name.in_base().is_some_and(|it| INSPECTING.contains(&it)) {
+            true => Vec::new(),
+            false => absent_homes(vm.packages, user, name),
+        };
         suspect_call(vm, name.name(), absent, call);
     }
+    Ok(symbolic_call(vm, name, call).map_or(Value::Unknown, Value::Symbolic))
+}
+
+/// The text of a call, under which the conditions know its result.
+fn symbolic_call(vm: &Interpreter, name: &Outside, call: Call) -> Option<SmolStr> {
+    const MAX_BYTES: usize = 200;
     let conditions = vm.flow.conditions;
     let mut is_input =
         name.paths[0].starts_with("Base.Sys.") || name.in_base() == Some("JLOptions");
@@ -175,19 +168,39 @@ pub fn unknown_outside_call(vm: &mut Interpreter, name: &Outside, call: Call) ->
         other => show(vm.rt(), other),
     });
     let function = name.paths[0].trim_start_matches("Base.");
-    let text = (shown.collect::<Option<Vec<SmolStr>>>())
-        .map(|it| format_smolstr!("{function}({})", it.join(", ")));
-    let Some(text) = text.filter(|it| it.len() < 200 && call.keywords.is_empty()) else {
-        return Ok(Value::Unknown);
-    };
+    let arguments = shown.collect::<Option<Vec<SmolStr>>>()?.join(", ");
+    let text = format_smolstr!("{function}({arguments})");
+    if text.len() >= MAX_BYTES || !call.keywords.is_empty() {
+        return None;
+    }
     if is_input {
         conditions.add_input(&text);
     }
-    Ok(Value::Symbolic(text))
+    Some(text)
 }
 
 /// Base's functions that are given a module or code, and only look at it.
-const TAKE_MODULES: &str = "pkgdir pathof pkgversion nameof fullname parentmodule names isdefined getfield getproperty string print println repr Symbol push! get haskey precompile";
+const INSPECTING: [&str; 19] = [
+    "pkgdir",
+    "pathof",
+    "pkgversion",
+    "nameof",
+    "fullname",
+    "parentmodule",
+    "names",
+    "isdefined",
+    "getfield",
+    "getproperty",
+    "string",
+    "print",
+    "println",
+    "repr",
+    "Symbol",
+    "push!",
+    "get",
+    "haskey",
+    "precompile",
+];
 
 /// Code in another package can add an override to this one's tables only if it is handed a way in.
 fn can_reach_table(vm: &mut Interpreter, call: Call) -> bool {
@@ -213,29 +226,14 @@ fn suspect_call(
         vm.modules[call.context.target]
             .coverage
             .has_unexpanded_macros = true;
-        suspect(vm, place, Subject::Call(name.into()), cause, false);
+        suspect(vm, place, Subject::Call(name.into()), cause);
     }
 }
 
-/// Records code whose source could not be searched. No command installs an extension's trigger or
-/// brings a macro that was not found, so those count only remotely unless the code `is_likely` an override.
-pub fn suspect(
-    vm: &mut Interpreter,
-    place: Place,
-    subject: Subject,
-    cause: Cause,
-    is_likely: bool,
-) {
-    let package = &vm.packages[vm.frame.package];
-    let is_trigger =
-        |name: &String| package.dependencies.contains_key(name) && !package.requires(name);
-    let can_install =
-        matches!(&cause, Cause::Absent { packages, .. } if !packages.iter().all(is_trigger));
-    let fact = (vm.origin(vm.written(place)), subject, cause);
-    match is_likely || can_install {
-        true => vm.found.unread.push(fact),
-        false => vm.found.remotely_suspect.push(fact),
-    }
+/// Records code whose source could not be searched.
+pub fn suspect(vm: &mut Interpreter, place: Place, subject: Subject, cause: Cause) {
+    let origin = vm.origin(vm.written(place));
+    vm.found.unread.push((origin, subject, cause));
 }
 
 /// After `eval` or `include_string` was given code that is not known, by the expression `source`.
@@ -251,14 +249,11 @@ pub fn unknown_code(vm: &mut Interpreter, source: &Expr, context: &Context) {
     let subject = Subject::Call("eval".into());
     if reach.has_overlay || reads_file || vm.frame.is_thorough {
         vm.unread(place, subject, Cause::Computed);
+    } else if let Some(cause) = absent_cause(reach.absent.iter().cloned()) {
+        suspect(vm, place, subject, cause);
     } else {
-        suspect(
-            vm,
-            place,
-            subject,
-            absent_cause(reach.absent.iter().cloned()).unwrap_or(Cause::Computed),
-            false,
-        );
+        let origin = vm.origin(vm.written(place));
+        vm.found.unknown_evals.push(origin);
     }
 }
 

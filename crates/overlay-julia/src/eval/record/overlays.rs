@@ -2,6 +2,7 @@
 
 use overlay_model::{Cause, Place, Subject};
 
+use super::self_calls::{find_recursion, hands_on, may_name_itself};
 use super::signatures::read_signature;
 use crate::eval::builtins::code::thaw;
 use crate::eval::found::{Overlay, TableId, TableSource, Unexpanded};
@@ -178,7 +179,11 @@ fn add_overlay(
     context: &Context,
 ) -> Result {
     let place = vm.written(signature.place.unwrap_or(call));
-    let recursion = find_recursion(vm, signature, body).map(|it| vm.written(it));
+    let searched = Some(body).filter(|it| may_name_itself(signature, it));
+    let recursion = searched
+        .and_then(|it| find_recursion(vm, signature, it))
+        .map(|it| vm.written(it));
+    let hands_on = searched.is_some_and(|it| hands_on(vm, signature, it));
     let reached = vm.frame.site.map_or(vm.flow.live, |(_, reached)| reached);
     read_signature(
         vm,
@@ -195,6 +200,7 @@ fn add_overlay(
                         table,
                         reached,
                         recursion: recursion.filter(|_| at == full),
+                        hands_on,
                         takes_keywords: !signature.keywords.is_empty(),
                         under: vm.frame.unexpanded.clone(),
                     });
@@ -216,25 +222,4 @@ fn unknown_signature(vm: &mut Interpreter, part: String, place: Place, cause: Ca
         Subject::Signature((part != "…").then_some(part)),
         cause,
     );
-}
-
-/// On the device, a call to the overridden function finds the overlay again.
-fn find_recursion(vm: &Interpreter, signature: &Signature, body: &Expr) -> Option<Place> {
-    let (callee, args) = match body.parts() {
-        ("block" | "return", [first, ..]) => return find_recursion(vm, signature, first),
-        ("call", [callee, args @ ..]) => (callee, args),
-        _ => return None,
-    };
-    // A call without its keywords goes to the same method, but with other values.
-    let is_passed_on = signature.keywords.is_empty()
-        && args.len() == signature.parameters.len()
-        && (args.iter().zip(&signature.parameters)).all(|(arg, parameter)| {
-            !parameter.is_rest
-                && parameter
-                    .name()
-                    .is_some_and(|it| Some(it) == arg.as_symbol())
-        });
-    let is_same = callee.last_name().is_some()
-        && vm.splices.print(callee) == vm.splices.print(signature.callee?);
-    body.place().filter(|_| is_passed_on && is_same)
 }

@@ -148,6 +148,8 @@ fn uncomputed_type(vm: &mut Interpreter, written: &Expr, context: &Context) -> R
                 head,
                 "" | "call" | "curly" | "macrocall" | "tuple" | "<:" | "quote"
             );
+            // What is interpolated into a quotation does not show in its text.
+            is_plain &= head != "quote" || !it.has_value(&|_| true);
             head != "quote"
         }
     });
