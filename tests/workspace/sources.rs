@@ -1,5 +1,7 @@
 //! Dependencies from git and registries, all of them on this machine.
 
+use std::net::TcpListener;
+
 use overlay_cargo::{Project, Request};
 use overlay_model::tree::Tree;
 
@@ -292,6 +294,37 @@ fn a_source_that_is_out_of_reach_hides_nothing_else() {
         let names = Vec::from_iter(project.unavailable().into_iter().map(|it| it.name));
         assert_eq!(names, absent, "{change}");
     }
+}
+
+#[test]
+fn a_failed_download_is_tried_again_only_if_it_may_hold_overrides() {
+    if !is_isolated() {
+        return;
+    }
+    let scratch = vendored("maths = '1'");
+    scratch.sh("cargo generate-lockfile -q");
+    let registry = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = registry.local_addr().unwrap();
+    std::thread::spawn(move || registry.incoming().for_each(drop));
+    scratch.write(
+        ".cargo/config.toml",
+        format!("http.proxy = ''\nsource.crates-io.replace-with = 'down'\nsource.down.registry = 'sparse+http://{address}/'"),
+    );
+    let runs_to_open = |name: &str| {
+        let before = cargo_runs();
+        let mut project = scratch.load();
+        project.open(project.id(name), &Tree::disk()).unwrap_err();
+        cargo_runs() - before
+    };
+    assert!(runs_to_open("maths") > 0);
+    assert_eq!(runs_to_open("maths"), 0);
+
+    let with_overrides = vendored("kernels = '2'");
+    with_overrides.sh("cargo generate-lockfile -q");
+    for file in ["Cargo.lock", "app/Cargo.toml"] {
+        scratch.write(file, with_overrides.read(file));
+    }
+    assert!(runs_to_open("kernels") > 0 && runs_to_open("kernels") > 0);
 }
 
 #[test]

@@ -48,15 +48,23 @@ impl Vendored {
     }
 }
 
-/// The folders in which Cargo keeps the default registry's archives (`cache`) or sources (`src`).
-pub(super) fn crates_io_folders(home: &Path, part: &str) -> Vec<PathBuf> {
-    let mut folders = entries(&home.join("registry").join(part));
+/// The folders in which Cargo unpacks the default registry's packages.
+pub(super) fn crates_io_folders(home: &Path) -> Vec<PathBuf> {
+    let mut folders = entries(&home.join("registry/src"));
     folders.retain(|dir| {
         CRATES_IO_FOLDERS
             .iter()
             .any(|it| name_of(dir).starts_with(it))
     });
     folders
+}
+
+/// Whether such a package has been downloaded from some registry.
+pub(super) fn has_archive(home: &Path, name: &str, version: &Version) -> bool {
+    let registries = entries(&home.join("registry/cache"));
+    registries
+        .iter()
+        .any(|it| it.join(format!("{name}-{version}.crate")).is_file())
 }
 
 pub(super) fn has_clone(home: &Path, url: &str) -> bool {

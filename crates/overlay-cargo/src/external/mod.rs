@@ -122,6 +122,15 @@ impl CargoSetup {
         }
     }
 
+    /// Whether packages from `remote` come from a registry on the network.
+    fn is_remote_registry(&self, remote: &Remote) -> bool {
+        match self.config.supplier(remote) {
+            Supplier::Remote(Remote::CratesIo) => true,
+            Supplier::Remote(Remote::Index(url)) => !url.contains("file:"),
+            _ => false,
+        }
+    }
+
     /// The git repository that Cargo would have to clone to get packages from `remote`.
     fn clone_needed(&self, remote: &Remote) -> Option<String> {
         match self.config.supplier(remote) {

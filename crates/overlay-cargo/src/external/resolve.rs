@@ -349,13 +349,12 @@ impl<'a> LockUpdater<'a> {
     fn lifetime(&self, answer: &Result<Rc<Lock>, String>) -> Lifetime {
         let lifetime_of = |remote: &Remote| match self.cx.config.supplier(remote) {
             Supplier::Vendored(_) => Lifetime::Unlimited,
-            Supplier::Remote(Remote::CratesIo) => Lifetime::Short,
-            Supplier::Remote(Remote::Index(url)) if url.contains("https://") => Lifetime::Short,
+            _ if self.cx.is_remote_registry(remote) => Lifetime::Short,
             _ => Lifetime::None,
         };
         let Ok(updated) = answer else {
             // Failing to confirm a lock file that has no overlays must not slow every run.
-            let is_slow = |it: &Need| lifetime_of(&it.remote) == Lifetime::Short;
+            let is_slow = |it: &Need| self.cx.is_remote_registry(&it.remote);
             let is_harmless = !self.locked_as.contains(&LockedAs::Missing) && !self.uses_overlays();
             return match is_harmless && self.needs.iter().any(is_slow) {
                 true => Lifetime::Short,

@@ -22,7 +22,7 @@ pub(crate) struct SourceFolders {
 
 impl SourceFolders {
     pub fn new(cx: CargoSetup) -> SourceFolders {
-        let crates_io = home::crates_io_folders(&cx.config.home, "src");
+        let crates_io = home::crates_io_folders(&cx.config.home);
         SourceFolders { cx, crates_io }
     }
 
@@ -92,19 +92,16 @@ impl SourceFolders {
     /// Why Cargo would fail, where that is known without running it.
     fn obstacle(&self, package: &Package, origin: &Origin) -> Option<String> {
         let cx = &self.cx;
-        if cx.offline
-            && matches!(
-                cx.config.supplier(&origin.remote),
-                Supplier::Remote(Remote::CratesIo)
-            )
-        {
-            let archive = format!("{}-{}.crate", package.name, package.version);
-            let folders = home::crates_io_folders(&cx.config.home, "cache");
-            if !folders.iter().any(|it| it.join(&archive).is_file()) {
-                return Some("it has not been downloaded, and the run is offline".to_owned());
-            }
+        if !cx.is_remote_registry(&origin.remote) {
+            return cx.clone_obstacle(&cx.clone_needed(&origin.remote)?);
         }
-        cx.clone_obstacle(&cx.clone_needed(&origin.remote)?)
+        if home::has_archive(&cx.config.home, &package.name, &package.version) {
+            None
+        } else if cx.offline {
+            Some("it has not been downloaded, and the run is offline".to_owned())
+        } else {
+            cx.recall(("failure", question(package, origin)))
+        }
     }
 
     /// `ids` are external packages from one source.
@@ -149,7 +146,7 @@ impl SourceFolders {
         if let Err(cause) = &downloaded {
             self.cx.note_failure(&packages[0].1.remote, cause);
         }
-        self.crates_io = home::crates_io_folders(&self.cx.config.home, "src");
+        self.crates_io = home::crates_io_folders(&self.cx.config.home);
         let dir_of = |&(package, origin): &(&Package, &Origin)| {
             let provided = downloaded.iter().flatten().find(|it| {
                 // After `#` comes the commit. Before it, Cargo spells a branch in two ways.
@@ -168,7 +165,17 @@ impl SourceFolders {
             dir.or_else(|| self.find(package))
                 .ok_or_else(|| match &downloaded {
                     Ok(_) => "Cargo did not provide the locked version".to_owned(),
-                    Err(cause) => cause.clone(),
+                    Err(cause) => {
+                        // Spares the next runs the wait, unless the package may hold overrides.
+                        if !package.reaches_overlay && !self.cx.offline {
+                            self.cx.keep(
+                                ("failure", question(package, origin)),
+                                cause,
+                                Lifetime::Short,
+                            );
+                        }
+                        cause.clone()
+                    }
                 })
         };
         packages.iter().map(dir_of).collect()
