@@ -55,13 +55,10 @@ pub fn check(
         .take(MACROS)
     {
         tally.add("hidden macros", 1);
-        let (start, keyword) = rng
+        let (start, _) = rng
             .choice(Vec::from_iter(text.match_indices("macro_rules! ")))
             .unwrap();
-        // Changing one letter of the name keeps every place where it is.
-        let mut renamed = text.clone();
-        renamed.replace_range(start + keyword.len()..=start + keyword.len(), "x");
-        fs::write(file, renamed).unwrap();
+        fs::write(file, without_macro(&text, start, rng)).unwrap();
         let result = compare(workspace, whole, tally);
         fs::write(file, text).unwrap();
         result.map_err(|it| {
@@ -92,6 +89,26 @@ pub fn check(
             .map_err(|it| format!("without c{index}, {it}"))?;
     }
     Ok(())
+}
+
+/// Has the definition at `start` come from a file that is missing, or that only a build can make.
+/// Every other place in the text stays where it is.
+fn without_macro(text: &str, start: usize, rng: &mut Rng) -> String {
+    let mut depth = 0;
+    let closes = |it: char| {
+        depth += i32::from(it == '{') - i32::from(it == '}');
+        it == '}' && depth == 0
+    };
+    let length = text[start..].find(closes).unwrap() + 1;
+    let include = match rng.bool() {
+        true => r#"include!("gone.rs");"#,
+        false => r#"include!(concat!(env!("OUT_DIR"), "/macro.rs"));"#,
+    };
+    format!(
+        "{}{include:length$}{}",
+        &text[..start],
+        &text[start + length..]
+    )
 }
 
 /// Where Cargo keeps what it has from git.
