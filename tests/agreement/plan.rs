@@ -187,6 +187,10 @@ impl Plan {
             if matches!(role, Role::Plugin { .. } | Role::Facade) {
                 continue;
             }
+            if krate > 0 && rng.u8(..5) == 0 {
+                plan.add_leaking_back_end(rng, krate, fault);
+                continue;
+            }
             for _ in 0..rng.usize(usize::from(krate == 0)..=2) {
                 let shared = rng.u8(..5) < if krate == 0 { 3 } else { 1 };
                 let mut interfaces: Vec<usize> = (0..3).filter(|_| rng.u8(..4) > 0).collect();
@@ -369,6 +373,21 @@ impl Plan {
         let tables = [table].into_iter().chain(other);
         self.slots
             .extend(tables.map(|table| (table, function, instance)));
+    }
+
+    /// A back-end with overrides in shared tables and an empty table on top, for `--fix` to fill.
+    fn add_leaking_back_end(&mut self, rng: &mut Rng, krate: usize, fault: Option<Fault>) {
+        (0..3).for_each(|_| self.add_override(rng, krate));
+        self.add_stack(rng, krate, fault);
+        for (_, entries) in &mut self.stacks.last_mut().unwrap().lists {
+            entries.insert(0, Entry::Table(self.tables.len()));
+        }
+        self.tables.push(Table {
+            krate,
+            interfaces: vec![0, 1, POW],
+            shared: false,
+            is_tied: false,
+        });
     }
 
     fn add_stack(&mut self, rng: &mut Rng, krate: usize, fault: Option<Fault>) {
