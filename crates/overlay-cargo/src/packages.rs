@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use crate::dependency::{Dependency, DependencyKind, Source};
 use crate::external::{SourceFolders, UNPACKED};
-use crate::graph::{Graph, PackageId, is_ours};
+use crate::graph::{Graph, PackageId};
 use crate::roots::Manifests;
 use overlay_model::closure;
 use overlay_model::tree::{Tree, normalize};
@@ -33,10 +33,12 @@ impl Packages {
         for id in graph.ids() {
             let package = &mut graph[id];
             if package.is_local {
-                let dependencies = package.dependencies().iter();
-                let edges = dependencies.clone().filter_map(|it| it.resolved).collect();
-                package.reaches_overlay = dependencies.map(Dependency::package_name).any(is_ours);
-                package.edges = edges;
+                package.edges = package
+                    .dependencies()
+                    .iter()
+                    .filter_map(|it| it.resolved)
+                    .collect();
+                package.reaches_overlay = package.depends_on_overlay();
             }
         }
         graph.spread_reach();
@@ -54,9 +56,7 @@ impl Packages {
         let used = closure(graph.members(), |id| graph[id].edges.iter().copied());
         let matters = |id: &PackageId| {
             let package = &graph[*id];
-            (package.is_local || package.reaches_overlay)
-                && !is_ours(&package.name)
-                && used.contains(id)
+            (package.is_local || package.reaches_overlay) && !package.is_ours() && used.contains(id)
         };
         graph.ids().filter(matters).collect()
     }
@@ -165,6 +165,7 @@ impl Packages {
         declared
             .dependencies
             .retain(|it| it.kind != DependencyKind::Dev);
+        // The lock file lists its dependencies, but not which line of the manifest means which.
         let remote_of = |id: PackageId| graph[id].origin.as_ref().map(|it| &*it.remote);
         for dependency in &mut declared.dependencies {
             let expected = match &dependency.source {

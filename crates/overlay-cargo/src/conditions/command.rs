@@ -30,7 +30,8 @@ struct CommandLine {
 
 pub(super) fn spell(world: World, options: &Options, build: &ChosenBuild) -> String {
     let mut command = CommandLine::default();
-    command.select(world, build);
+    let packages = command.add_packages_and_features(world, build);
+    command.add_crates(world, build, packages);
     command.add_target(options, build);
     command.add_flags(world, options, build);
     let mut words = Vec::new();
@@ -53,8 +54,8 @@ impl CommandLine {
         self.arguments.extend(arguments.map(str::to_owned));
     }
 
-    /// Packages, features and crates.
-    fn select(&mut self, world: World, build: &ChosenBuild) {
+    /// Returns how many packages it selects.
+    fn add_packages_and_features(&mut self, world: World, build: &ChosenBuild) -> usize {
         let graph = world.graph;
         let mut packages = BTreeSet::new();
         let mut features = Vec::new();
@@ -67,8 +68,9 @@ impl CommandLine {
                 packages.insert(package);
             }
         }
-        let mut listed = BTreeSet::new();
-        let mut own = Vec::new();
+        // The values of `--features`, and the members' own features, whose spelling depends on how
+        // many packages are selected in the end.
+        let (mut listed, mut own) = (BTreeSet::new(), Vec::new());
         // Cargo refuses a crate whose required features are not asked for.
         for &fact in &build.requests {
             if let Fact::Root(id) | Fact::Testing(id) = fact {
@@ -81,6 +83,7 @@ impl CommandLine {
                 }
             }
         }
+        // A dependency's feature can be asked for only through a member that depends on it.
         for (package, feature) in features {
             if graph[package].is_member {
                 own.push((package, feature));
@@ -115,11 +118,16 @@ impl CommandLine {
         if !listed.is_empty() {
             self.add(["--features", &Vec::from_iter(listed).join(",")]);
         }
+        packages.len()
+    }
+
+    /// The binary, test, example or bench that is built, if it is not just libraries.
+    fn add_crates(&mut self, world: World, build: &ChosenBuild, packages: usize) {
         for &fact in &build.requests {
             let (Fact::Root(id) | Fact::Testing(id)) = fact else {
                 continue;
             };
-            let (krate, is_tested) = (&graph[id], fact == Fact::Testing(id));
+            let (krate, is_tested) = (&world.graph[id], fact == Fact::Testing(id));
             let flag = match krate.kind {
                 CrateKind::Example => "--example",
                 _ if is_tested => return self.add(["--tests"]),
@@ -129,7 +137,8 @@ impl CommandLine {
                 CrateKind::Lib | CrateKind::ProcMacro | CrateKind::BuildScript => continue,
             };
             self.add([flag, &krate.target]);
-            if packages.len() > 1 {
+            // Naming a target would leave out the other packages' libraries.
+            if packages > 1 {
                 self.add(["--lib"]);
             }
             if is_tested {

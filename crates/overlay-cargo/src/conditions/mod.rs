@@ -31,6 +31,7 @@ use exclusive::Exclusive;
 use facts::{Fact, Facts, linked};
 use overlay_model::{Builds, Cond};
 
+/// The packages that conditions are about, and the store that they are made in.
 #[derive(Clone, Copy)]
 pub(super) struct World<'a> {
     pub graph: &'a Graph,
@@ -108,7 +109,8 @@ impl Conditions {
         let fact = world.presence(id);
         let cond = self.facts.ask(world, fact);
         if fact == Fact::Root(id) && self.add_root(world.builds, fact, cond) {
-            // Cargo allows no cycle but through dev-dependencies.
+            // Cargo allows no cycle but through dev-dependencies. So a build script cannot link
+            // its own package's library, nor a binary a crate that depends on its package.
             let package = world.graph[id].package;
             match world.graph[id].kind {
                 CrateKind::BuildScript => {
@@ -230,6 +232,7 @@ impl Conditions {
         is_new
     }
 
+    /// Rules out the builds that have both `root` and a crate that depends on `library`.
     fn exclude_dependents(&mut self, world: World, library: PackageId, root: Cond) {
         let World { graph, builds } = world;
         let dependents = self

@@ -114,6 +114,7 @@ impl SmallestBuild<'_> {
         if self.baselines().next().is_some() {
             return false;
         }
+        // What such a check turns on, whatever the target.
         let mut requested = Vec::new();
         let mut holding = FxHashSet::default();
         for &fact in facts {
@@ -141,7 +142,8 @@ impl SmallestBuild<'_> {
         if !builds.implies(plain, self.cond) {
             return false;
         }
-        // A dependency for some targets only may turn on what has to be off.
+        // A dependency for some targets only may turn on a feature that `cond` needs off. So if
+        // it needs any off, the default features have to allow that on every target.
         let mut mentioned = self.switches.iter().filter_map(|&it| self.facts.fact(it));
         let needs_absence =
             mentioned.any(|it| !holding.contains(&it) && !matches!(it, Fact::Testing(_)));
@@ -192,7 +194,8 @@ impl SmallestBuild<'_> {
         choice.or(Some((cond, None)))
     }
 
-    /// Usual flags, and as little as possible of what the condition mentions.
+    /// What the solver should prefer: each flag as it usually is, and then each fact of the
+    /// condition off.
     fn wishes(&self) -> Vec<Cond> {
         let mut flags: Vec<_> = self.facts.options.flags.iter().collect();
         flags.sort_by_key(|(_, flag)| flag.script.is_none());
@@ -210,7 +213,8 @@ impl SmallestBuild<'_> {
     fn smallest(&self, cond: Cond) -> Option<(Example, Vec<Fact>)> {
         let builds = self.world.builds;
         let first = builds.example(cond, &self.wishes())?;
-        // Wishing away what is bound to hold would cost the solver a search for each fact.
+        // Keep that answer for the condition's own switches, and minimise the other facts. Those
+        // that follow from the kept ones are left out: each would cost the solver a failed search.
         let mut bound = FxHashSet::default();
         let mut settled = vec![cond];
         for switch in builds
@@ -237,7 +241,8 @@ impl SmallestBuild<'_> {
         let on = self.facts.switched().iter().filter(|it| example.has(it.0));
         let mut on: Vec<Fact> = on.map(|it| it.1).collect();
         let holding: FxHashSet<Fact> = on.iter().copied().collect();
-        // Of the facts that follow from others, only features in a cycle will need a request.
+        // Facts without a cause come first, so the others drop out as their consequences. What
+        // is left of those is one feature of each cycle.
         on.sort_by_cached_key(|&fact| self.facts.follows(&holding, fact, &is_target));
         let mut derived = FxHashSet::default();
         on.retain(|&fact| {

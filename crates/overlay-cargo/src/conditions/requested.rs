@@ -39,7 +39,7 @@ pub(super) fn requested(world: World, facts: &mut Facts, members: &[&str]) -> Re
         .all(caused.map(|&(switch, fact)| builds.or(!switch.on(), facts.cause(builds, fact))));
     let alone = defaults.iter().zip(asked);
     Requested {
-        // Features in a cycle would pass for each other's cause.
+        // `caused` alone is not enough: features in a cycle would count as each other's cause.
         by_workspace: builds.and(caused, nothing_beyond(world, facts, &of_members, is_free)),
         by_dependency: builds.any(alone.map(|(requests, asked)| {
             builds.and(asked, nothing_beyond(world, facts, requests, |_| false))

@@ -84,6 +84,7 @@ impl Need {
             let entry = &lock.entries()[position];
             let is_patch = patches().any(|it| is_patch(cx, graph, lock, it, entry));
             let is_asked = lock.remote(entry).is_some_and(|it| it.is(&self.remote));
+            // The entry that the owner is locked to, or else a patch, or else the newest.
             let rank = (
                 chosen.contains(&position),
                 is_patch,
@@ -205,6 +206,7 @@ impl<'a> Linker<'a> {
         let remote = lock.remote(entry);
         let unknown_patch = remote.and_then(|it| unknown_patch(cx, graph, lock, entry, it));
         let is_same_version = |it: &PackageId| graph[*it].version == entry.version;
+        // A local package stands in for an external one through `paths`, or through a new patch.
         let local = match remote {
             None => locals.max_by_key(is_same_version),
             Some(_) => (locals.clone().find(|&it| graph[it].overrides_namesakes)).or(unknown_patch
