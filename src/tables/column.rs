@@ -131,7 +131,7 @@ impl<'a, 'm> Column<'a, 'm> {
         let links = (chain.links.iter()).map(|it| (Some(it), Body::Override(it.id), it.present));
         let candidates = links.chain(ends.iter().map(|&(body, cond)| (None, body, cond)));
         let is_long = chain.links.len() > SPELLED_OUT;
-        let mut unanswered = Cond::ALWAYS;
+        let mut unanswered = given;
         let mut outcomes = Vec::new();
         for (link, body, present) in candidates {
             let own = builds.and(served, present);
@@ -139,14 +139,14 @@ impl<'a, 'm> Column<'a, 'm> {
                 served,
                 link.map_or(builds.and(chain.base_wins, present), |it| it.wins),
             );
-            let otherwise = (is_long && !outcomes.is_empty())
-                .then(|| self.wording.when(builds.and(given, unanswered), own))
-                .flatten()
-                .map(|when| match when {
-                    When::Always => When::If("otherwise".into()),
-                    When::If(words) => When::If(format!("otherwise, if {words}").into()),
-                });
-            unanswered = builds.and(unanswered, !own);
+            let mut otherwise = None;
+            if is_long {
+                (otherwise, unanswered) = self.wording.case(unanswered, own);
+            }
+            let otherwise = otherwise.filter(|_| !outcomes.is_empty()).map(|when| match when {
+                When::Always => When::If("otherwise".into()),
+                When::If(words) => When::If(format!("otherwise, if {words}").into()),
+            });
             let Some(when) = otherwise.or_else(|| self.wording.when(given, wins)) else {
                 continue;
             };

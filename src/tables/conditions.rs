@@ -36,6 +36,7 @@ impl When {
 pub(super) struct Wording<'m> {
     model: &'m Model,
     known: FxHashMap<(Cond, Cond), Option<When>>,
+    cases: FxHashMap<(Cond, Cond), (Option<When>, Cond)>,
 }
 
 impl<'m> Wording<'m> {
@@ -43,6 +44,7 @@ impl<'m> Wording<'m> {
         Wording {
             model,
             known: FxHashMap::default(),
+            cases: FxHashMap::default(),
         }
     }
 
@@ -55,6 +57,29 @@ impl<'m> Wording<'m> {
             simple => Some(When::If(Walk::new(model).print(simple, 0).into())),
         };
         self.known.entry((given, cond)).or_insert_with(find).clone()
+    }
+
+    /// One case of a long "if, else if": its words among the builds that are `left` by the earlier
+    /// cases, and what is left for the later ones.
+    ///
+    /// Written out, what is left would grow with each case, and so would each question about it. So
+    /// a new switch stands for it, and implies all that is known there. It serves only as a `given`.
+    pub fn case(&mut self, left: Cond, cond: Cond) -> (Option<When>, Cond) {
+        if let Some(known) = self.cases.get(&(left, cond)) {
+            return known.clone();
+        }
+        let (builds, mut facts) = (&self.model.builds, vec![left]);
+        let own = builds.all(Walk::new(self.model).conjuncts(cond, |part| {
+            let is_known = builds.implies(left, part);
+            facts.extend(is_known.then_some(part));
+            is_known
+        }));
+        let (when, later) = (self.when(left, own), builds.new_switch().on());
+        for fact in facts.into_iter().chain([!own]) {
+            builds.require_implication(later, fact);
+        }
+        self.cases.insert((left, cond), (when.clone(), later));
+        (when, later)
     }
 }
 
@@ -99,7 +124,7 @@ impl<'m> Walk<'m> {
     }
 
     /// The members of a conjunction and of those nested in it, without any that `is_known` accepts.
-    fn conjuncts(&self, cond: Cond, is_known: impl Fn(Cond) -> bool) -> Vec<Cond> {
+    fn conjuncts(&self, cond: Cond, mut is_known: impl FnMut(Cond) -> bool) -> Vec<Cond> {
         let mut seen = IndexSet::from([cond]);
         let (mut conjuncts, mut next) = (Vec::new(), 0);
         while let Some(&part) = seen.get_index(next) {

@@ -90,3 +90,12 @@ fn many_tables_with_one_function_each_under_a_feature() {
         });
     }
 }
+
+#[test]
+fn arms_of_one_cfg_select() {
+    assert_grows_with_the_output(100, |size| {
+        let arm = |n| format!("feature = \"x{n}\" => {{ {} }}", an_override(0, 0, ""));
+        let arms = each(size, arm);
+        format!("{} cfg_select! {{ {arms} _ => {{}} }}", declarations(1, 1))
+    });
+}
