@@ -30,20 +30,14 @@ fn strays(cx: &Context) -> Vec<Finding> {
         .collect();
     let mut comparisons_left = COMPARISONS;
     let findings = model.strays.iter().map(|stray| {
-        let mut interfaces = model.tables[stray.table].interfaces.iter();
+        let mut interfaces = stray.interfaces.iter();
         let namesake = interfaces.find_map(|&id| declared.get(&(id, stray.name.as_str())));
         let finding = finding(cx, stray);
-        match (
-            &stray.reason,
-            namesake.and_then(|it| it.declarations.first()),
-        ) {
-            (Some(reason), _) => {
-                (finding.note(reason)).help("match it to the function as it is today, or remove it")
-            }
-            (None, Some(declaration)) => finding
+        match namesake.and_then(|it| it.declarations.first()) {
+            Some(declaration) => finding
                 .label(declaration.place, "this exists only in other builds")
                 .help("give the override the function's condition"),
-            (None, None) => suggest_name(cx, finding, stray, &mut comparisons_left),
+            None => suggest_name(cx, finding, stray, &mut comparisons_left),
         }
     });
     findings.collect()
@@ -52,11 +46,11 @@ fn strays(cx: &Context) -> Vec<Finding> {
 fn finding(cx: &Context, stray: &Stray) -> Finding {
     let table = &cx.model.tables[stray.table];
     let message = format!("`{}` in `{}` overrides nothing", stray.name, table.path);
-    let interfaces: Vec<&str> = (table.interfaces.iter())
+    let interfaces: Vec<&str> = (stray.interfaces.iter())
         .map(|&id| cx.model.interfaces[id].path.as_str())
         .collect();
     let label = match interfaces[..] {
-        _ if stray.reason.is_some() || interfaces.is_empty() => "nothing matches this".into(),
+        [] => "nothing matches this".into(),
         [only] => format!("`{only}` has no such function"),
         _ => format!("{} have no such function", words::list(&interfaces)),
     };
@@ -68,7 +62,7 @@ fn finding(cx: &Context, stray: &Stray) -> Finding {
 fn suggest_name(cx: &Context, finding: Finding, stray: &Stray, left: &mut usize) -> Finding {
     let model = cx.model;
     let table = &model.tables[stray.table];
-    let functions = (table.interfaces.iter()).flat_map(|&id| &model.interfaces[id].functions);
+    let functions = (stray.interfaces.iter()).flat_map(|&id| &model.interfaces[id].functions);
     let names = functions.map_while(|&id| {
         *left = left.checked_sub(1)?;
         Some(model.functions[id].name.as_str())
@@ -77,6 +71,9 @@ fn suggest_name(cx: &Context, finding: Finding, stray: &Stray, left: &mut usize)
         Some(name) => finding
             .help(format!("did you mean `{name}`?"))
             .suggest((stray.name_is_written).then(|| Suggestion::guess(stray.place, name.into()))),
+        None if stray.interfaces != table.interfaces => {
+            finding.help("remove it, or name the interface that has it")
+        }
         None => finding
             .help(format!(
                 "remove it, or add its interface to `{}`",

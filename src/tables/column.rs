@@ -143,10 +143,12 @@ impl<'a, 'm> Column<'a, 'm> {
             if is_long {
                 (otherwise, unanswered) = self.wording.case(unanswered, own);
             }
-            let otherwise = otherwise.filter(|_| !outcomes.is_empty()).map(|when| match when {
-                When::Always => When::If("otherwise".into()),
-                When::If(words) => When::If(format!("otherwise, if {words}").into()),
-            });
+            let otherwise = otherwise
+                .filter(|_| !outcomes.is_empty())
+                .map(|when| match when {
+                    When::Always => When::If("otherwise".into()),
+                    When::If(words) => When::If(format!("otherwise, if {words}").into()),
+                });
             let Some(when) = otherwise.or_else(|| self.wording.when(given, wins)) else {
                 continue;
             };

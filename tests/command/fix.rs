@@ -137,6 +137,20 @@ fn an_import_that_a_fix_leaves_unused_goes_with_it() {
     }
 }
 
+#[test]
+fn an_impl_moves_as_a_function_does() {
+    let source = |import: &str, table: &str| {
+        format!(
+            "{import}#[kernels::device_override(table = {table})]
+             impl kernels::Math for crate::Device {{ fn sqrt(x: f32) -> f32 {{ -x }} }}\n"
+        )
+    };
+    let scratch = strict(&source("use kernels::Family;\n", "Family"));
+    scratch.lint(FIX).expect(0).says("no findings");
+    assert_eq!(scratch.read("x/src/roots.rs"), source("", "crate::Own"));
+    scratch.cargo(&["check"]).expect(0);
+}
+
 /// The fix is not made, the reason is given, and neither that run nor the next offers it.
 #[track_caller]
 fn assert_declined(scratch: &Scratch, reason: &str) {

@@ -235,3 +235,29 @@ fn output_does_not_depend_on_the_run_or_its_threads() {
         assert!(outputs.iter().all(|it| *it == outputs[0]), "{arguments:?}");
     }
 }
+
+#[test]
+fn a_misspelt_override_gets_the_nearest_name_in_the_interface_that_it_names() {
+    for (of, name, nearest) in [
+        ("", "sqr", Some("sqrt")),
+        (", of = Math", "sqr", Some("sqrt")),
+        (", of = Pow<f32>", "pov", Some("pow")),
+        (", of = Pow<f32>", "sqr", None),
+    ] {
+        let scratch = workspace(&format!(
+            "//- x/src/lib.rs\nuse kernels::*;\n\
+             #[device_override(table = Family{of})] fn {name}(x: f32) -> f32 {{ x }}"
+        ));
+        let output = scratch.lint(&["--message-format=json"]).says("1 override");
+        let replacement = nearest.map(|it| format!(r#""suggested_replacement":"{it}""#));
+        match replacement {
+            Some(replacement) => _ = output.says(&replacement),
+            None => assert!(
+                !output
+                    .says("dead-override")
+                    .stdout
+                    .contains("MaybeIncorrect")
+            ),
+        }
+    }
+}

@@ -85,3 +85,13 @@ fn a_name_may_have_underscores_and_a_slip_gets_a_suggestion() {
         .expect(2)
         .says("did you mean `dead-override`?");
 }
+
+#[test]
+fn the_manual_lists_every_lint_with_its_level() {
+    let manual = std::fs::read_to_string(format!("{REPOSITORY}/docs/command.md")).unwrap();
+    for lint in Lint::ALL {
+        let level = format!("{:?}", lint.default_level()).to_lowercase();
+        let row = format!("| [`{0}`](../lints/{0}.md) | {level} |", lint.name());
+        assert!(manual.contains(&row), "no {row}");
+    }
+}

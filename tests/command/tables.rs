@@ -416,3 +416,31 @@ fn the_pictured_back_ends_are_clean_and_shown_as_expected() {
     );
     cargo(&folder, &["check", "--all-features"]).expect(0);
 }
+
+#[test]
+fn generic_devices_show_blanket_instances_and_overrides_tied_to_them() {
+    let scratch = workspace(
+        "//- gpu/src/lib.rs
+use kernels::*;
+#[overridable] pub trait Ops<B> { fn sum(&self) -> u32 { 0 } }
+#[overlay_table(Ops, Pow)] pub struct Gpu;
+#[overlay_table(Ops, Pow)] pub struct Low;
+#[overlay_stack(tables(Gpu, Low))] pub struct Cube<R>(pub R);
+#[overlay_stack] impl<R> Ops<Self> for Cube<R> {}
+#[overlay_stack] impl<R, T> Pow<T> for Cube<R> {}
+#[overlay_stack(tables(Low), implements(Ops<Self>, Pow<u8>))] pub struct Plain;
+#[device_override(table = Gpu, hides(Low))] impl<R> Ops<Self> for Cube<R> { fn sum(&self) -> u32 { 1 } }
+#[device_override(table = Low, of = Ops<B>)] fn sum<B>(&self) -> u32 { 2 }
+#[device_override(table = Gpu, of = Pow<T>)] fn pow<T>(x: T) -> T { Next::pow(x) }",
+    );
+    scratch.cargo(&["check"]).expect(0);
+    assert_data_eq!(
+        scratch
+            .lint(&["tables", "--format=markdown"])
+            .expect(0)
+            .stdout,
+        str![[r#"
+"#]]
+        .raw()
+    );
+}

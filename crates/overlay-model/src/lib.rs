@@ -237,8 +237,8 @@ pub struct Stray {
     pub waivers: Vec<WaiverId>,
     /// Whether `place` is the name itself, so that a suggestion can replace it.
     pub name_is_written: bool,
-    /// Why nothing matches, when it is not that the table's interfaces lack the name.
-    pub reason: Option<String>,
+    /// Where its function was looked for: the interface that it names, or else its table's.
+    pub interfaces: Vec<InterfaceId>,
 }
 
 #[derive(Debug)]

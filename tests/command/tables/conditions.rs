@@ -146,12 +146,25 @@ fn a_long_chain_does_not_repeat_the_conditions_above() {
 
 #[test]
 fn a_long_chain_leaves_out_the_cases_that_earlier_ones_cover() {
-    let conditions = ["a", "b", "any(a, b)", "all(c, not(a))", "c", "d", "any(d, e)", "not(e)", "f"];
+    let conditions = [
+        "a",
+        "b",
+        "any(a, b)",
+        "all(c, not(a))",
+        "c",
+        "d",
+        "any(d, e)",
+        "not(e)",
+        "f",
+    ];
     let arms = conditions.map(|it| {
         format!("{it} => {{ #[device_override(table = Gpu)] fn sqrt(x: f32) -> f32 {{ x }} }}\n")
     });
     let scratch = under("any()");
-    scratch.append("gpu/src/lib.rs", &format!("cfg_select! {{ {} }}", arms.concat()));
+    scratch.append(
+        "gpu/src/lib.rs",
+        &format!("cfg_select! {{ {} }}", arms.concat()),
+    );
     let later = ["b", "c", "d", "e"].map(|it| format!("override if otherwise, if {it}"));
     let all = winners(&scratch, &[]);
     assert_eq!(all[0], "override if a");

@@ -360,11 +360,10 @@ impl<'a, 't> Pass<'a, 't> {
         let item = it.attribute.site.item;
         let listed = check_listed(cx, self.tables, Attributed { item, ..it.at }, it.table, of);
         let cond = cx.and(cond, listed);
-        let reason = it.attribute.of.iter().flatten().last().map(|&(id, _)| {
-            let names = self.interfaces[id].by_name.keys().map(|it| &**it);
-            let nearest = messages::nearest(name, names).filter(|it| **it != **name);
-            messages::not_in_interface(name, &cx.model.interfaces[id].name, nearest)
-        });
+        let interfaces = match &it.attribute.of {
+            Some(named) => named.iter().map(|it| it.0).collect(),
+            None => cx.model.tables[it.table].interfaces.clone(),
+        };
         if cond != Cond::NEVER {
             let stray = Stray {
                 name: name.to_string(),
@@ -374,7 +373,7 @@ impl<'a, 't> Pass<'a, 't> {
                 cond: cx.and(it.at.cond, cond),
                 waivers: it.at.waivers.to_vec(),
                 name_is_written: cx.items.is_written(it.at.item),
-                reason,
+                interfaces,
             };
             cx.model.strays.push(stray);
         }
