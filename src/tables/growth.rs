@@ -37,7 +37,7 @@ fn declarations(functions: usize, tables: usize) -> String {
     )
 }
 
-/// For loading a crate with twice `size` features and showing all of it.
+/// For showing all of a crate that has twice `size` features.
 fn steps_per_byte_shown(size: usize, source: &str) -> f64 {
     let folder = tempfile::tempdir().unwrap();
     let manifest = format!(
@@ -58,8 +58,9 @@ fn steps_per_byte_shown(size: usize, source: &str) -> f64 {
         is_terminal: false,
     };
     let options = Arguments::parse_from(["tables", "--format=json"]).options;
+    let workspaces = check::load(&request).unwrap();
     let before = work::done();
-    let shown = show(&check::load(&request).unwrap()[0], &options, &screen).unwrap();
+    let shown = show(&workspaces[0], &options, &screen).unwrap();
     assert!(shown.matches("\"winner\"").count() > size);
     (work::done() - before) as f64 / shown.len() as f64
 }

@@ -192,6 +192,8 @@ pub fn caveat(model: &Model) -> Option<String> {
     let mut left_out = (unread.map(|it| it.cond)).chain(model.refused.iter().map(|it| it.cond));
     (left_out.any(|cond| model.builds.possible(cond)) || model.builds.has_given_up()).then(|| {
         let program = program::name();
-        format!("some code could not be understood and is left out; `{program}` shows it")
+        format!(
+            "some code could not be read and is left out; `{program}` without `tables` says which"
+        )
     })
 }

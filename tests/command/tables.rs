@@ -440,6 +440,12 @@ use kernels::*;
             .expect(0)
             .stdout,
         str![[r#"
+| function | Cube | Plain |
+| --- | --- | --- |
+| Ops::sum\<Self\> | Gpu, hides Low | Low |
+| Pow::pow\<T\> | Gpu, then base | - |
+| Pow::pow\<u8\> | Gpu, then base | base |
+
 "#]]
         .raw()
     );
