@@ -131,7 +131,7 @@ impl<'a, 'm> Column<'a, 'm> {
         let links = (chain.links.iter()).map(|it| (Some(it), Body::Override(it.id), it.present));
         let candidates = links.chain(ends.iter().map(|&(body, cond)| (None, body, cond)));
         let is_long = chain.links.len() > SPELLED_OUT;
-        let mut unanswered = given;
+        let mut unanswered = Cond::ALWAYS;
         let mut outcomes = Vec::new();
         for (link, body, present) in candidates {
             let own = builds.and(served, present);
@@ -141,7 +141,9 @@ impl<'a, 'm> Column<'a, 'm> {
             );
             let mut otherwise = None;
             if is_long {
-                (otherwise, unanswered) = self.wording.case(unanswered, own);
+                // With `given` spelled out, the solver never tries a build that lacks the device.
+                let left = builds.and(given, unanswered);
+                (otherwise, unanswered) = self.wording.case(left, own);
             }
             let otherwise = otherwise
                 .filter(|_| !outcomes.is_empty())
