@@ -32,15 +32,14 @@ pub(super) fn check(cx: &Context) -> Vec<Finding> {
 /// An instance that depends on the device takes the place of every single instance that it may be.
 fn with_open_instances(cx: &Context) -> Vec<Finding> {
     let (overrides, mut findings) = (&cx.model.overrides, Vec::new());
-    let is_open = |it: &Override| it.domain.key().contains(&Ty::Open);
-    for (id, it) in overrides.iter().filter(|it| is_open(it.1)) {
+    for (id, it) in overrides.iter().filter(|it| it.1.domain.follows_device()) {
         for (other, _) in cx.lookup.overlapping(it.table, it.function, &it.domain) {
             let (ours, theirs) = (it.domain.key(), overrides[other].domain.key());
             let agrees = |(ours, theirs): (&Ty, &Ty)| {
                 ours == theirs || *ours == Ty::Open && *theirs != Ty::Any || *theirs == Ty::Open
             };
             if ours != theirs
-                && (id < other || !is_open(&overrides[other]))
+                && (id < other || !overrides[other].domain.follows_device())
                 && ours.iter().zip(theirs).all(agrees)
             {
                 findings.extend(among(cx, &[id, other]));

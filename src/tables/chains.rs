@@ -57,6 +57,7 @@ fn chain(grid: &Grid, sources: &Sources, row: &Row, cell: &Cell) -> String {
         }
         if let Body::Override(id) = step.body
             && model.overrides[id].domain.key() != row.instance.key()
+            && !model.overrides[id].domain.follows_device()
         {
             line += &format!("  for {}", text::plain(&model.overrides[id].domain.text));
         }

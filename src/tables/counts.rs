@@ -95,7 +95,11 @@ impl<'m> Tally<'m> {
                     seen.hides |= position == last && !outcome.hides.is_empty();
                     seen.loses_calls |= !outcome.partly.is_empty();
                 }
-                Role::Hidden if it.domain.key() == row.instance.key() => seen.is_hidden = true,
+                Role::Hidden
+                    if it.domain.key() == row.instance.key() || it.domain.follows_device() =>
+                {
+                    seen.is_hidden = true
+                }
                 Role::Hidden => seen.loses_calls = true,
                 Role::TakesPart => seen.hides |= outcome.is_override(),
             }

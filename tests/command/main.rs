@@ -4,6 +4,7 @@
 mod support;
 
 mod audit;
+mod devices;
 mod fix;
 mod fixtures;
 mod formats;

@@ -250,10 +250,11 @@ fn a_call_on_the_device_needs_a_function() {
             fn a(&self) {} fn b(&self) {} fn c(&self) {} fn d(&self) {} fn e(&self) {} fn f(&self) {}
             fn g(self: std::rc::Rc<Self>) {} fn h(&self) {} fn i(&self) {}
             #[cfg(unix)] fn only_unix() {}
+            const lanes: u8 = 1;
             fn base(&self) { self.gone() } //~ invalid
         }
         #[overlay_table(Index)] pub struct Own;
-        #[device_override(table = Own)] fn a(&self) { Self::width(); self.clone(); Self::from(todo!()); self.extra(); }
+        #[device_override(table = Own)] fn a(&self) { Self::width(); Self::lanes; self.clone(); Self::from(todo!()); self.extra(); }
         #[device_override(table = Own)] fn b(&self) { Self::sqrt(0.0); } //~ invalid
         #[device_override(table = Own)] fn c(&self) where Self: Math { Self::sqrt(0.0); }
         #[device_override(table = Own)] fn d(&self) { Self::only_unix(); } //~ invalid

@@ -19,7 +19,8 @@ fn lints(body: &str) -> Vec<&'static str> {
         type Best = Host;
         static HOST: Host = Host;
         static OUTSIDE: Cell = Cell::new();
-        impl Host {{ fn total(&self) {{ self.sum() }} }}
+        impl Host {{ fn total(&self) {{ self.sum() }} unsafe fn assume() -> Self {{ Host }} fn new() -> u8 {{ 0 }} }}
+        fn host() -> &'static Best {{ &HOST }}
         fn old_sum() {{ far::relay() }}
         mod far {{ use super::*; pub fn relay() {{ Host.sum() }} }}
         fn old_mean() {{ Device.mean() }}
@@ -47,6 +48,8 @@ fn ways_to_bypass_a_stack() {
         "HOST.sum()",
         "let host = Host::default(); if rare() { host.sum() }",
         "Host.total()",
+        "host().sum()",
+        "let token = unsafe { Host::assume() }; token.sum()",
         "old_sum()",
         "let _ = [Host].iter().map(Host::sum);",
         "sum_on(&Host)",
@@ -64,6 +67,7 @@ fn calls_that_bypass_nothing() {
         "self.sum(); sum_on(self); portable()",
         "Host.mean(); mean_on(&Host)",
         "Host.min()",
+        "Host::new().sum()",
         "Host.spread()",
         "Device.sum()",
         "let HOST = 1; HOST.sum()",

@@ -236,7 +236,7 @@ impl<'m> Lookup<'m> {
         let Some(own) = own.filter(|_| !instance.is_exact()) else {
             return Cow::Borrowed(instance);
         };
-        let spell = |ty: &Ty| ty.replace(&|it| (*it == Ty::Device).then(|| own.ty.clone()));
+        let spell = |ty: &Ty| ty.replace(&mut |it| (*it == Ty::Device).then(|| own.ty.clone()));
         Cow::Owned(Domain {
             types: instance.types.iter().map(spell).collect(),
             text: instance.text.clone(),

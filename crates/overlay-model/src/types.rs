@@ -97,7 +97,7 @@ impl Ty {
     }
 
     /// The type with each part for which `replacement` has a type replaced by that, outermost first.
-    pub fn replace(&self, replacement: &impl Fn(&Ty) -> Option<Ty>) -> Ty {
+    pub fn replace(&self, replacement: &mut impl FnMut(&Ty) -> Option<Ty>) -> Ty {
         replacement(self).unwrap_or_else(|| match self {
             Ty::Named { name, arguments } => Ty::Named {
                 name: name.clone(),
@@ -243,6 +243,11 @@ impl Domain {
     /// Two domains are [`Relation::Same`] exactly when their keys are equal.
     pub fn key(&self) -> &[Ty] {
         &self.types
+    }
+
+    /// Whether it is for whichever instance a stack has, as `Ops<Self>` is.
+    pub fn follows_device(&self) -> bool {
+        self.types.contains(&Ty::Open)
     }
 
     /// Two exact domains are [`Relation::Same`] or [`Relation::Disjoint`], and an exact domain

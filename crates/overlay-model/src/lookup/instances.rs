@@ -50,11 +50,11 @@ impl<'m> Instances<'m> {
     /// The one that a call means, if that can be told without type inference. `written` may hold
     /// [`Ty::Parameter`] for the `arguments` of the caller's own instance.
     pub fn meant(&self, written: &[Ty], arguments: &[Ty]) -> Option<(&'m Domain, Cond)> {
-        let argument = |ty: &Ty| match *ty {
+        let mut argument = |ty: &Ty| match *ty {
             Ty::Parameter(index) => arguments.get(index as usize).cloned(),
             _ => None,
         };
-        let key = Vec::from_iter(written.iter().map(|ty| ty.replace(&argument)));
+        let key = Vec::from_iter(written.iter().map(|ty| ty.replace(&mut argument)));
         let only = self.list.first().filter(|_| self.list.len() == 1);
         self.covering(&key).next().or(only.copied())
     }

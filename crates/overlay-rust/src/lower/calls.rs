@@ -2,11 +2,12 @@
 
 use overlay_model::{Callee, Cond, Subject};
 
-use super::bodies::{Owner, Spot, Walk};
 use super::devices::{self, Device};
 use super::impls;
+use super::job::Owner;
 use super::traits::instances_in_bound;
 use super::types::holds_double;
+use super::walk::{Spot, Walk};
 use crate::items::{ItemId, unread};
 use crate::resolve::{Def, Namespace, Outside};
 use crate::syntax::{Function, Mention, Operand, Path, Type};
@@ -49,7 +50,9 @@ pub fn method(walk: &mut Walk, spot: &Spot, name: &str, receiver: &Operand, span
         operands: std::slice::from_ref(receiver),
         needs_receiver: true,
     };
-    if let Some(ty) = &receiver.ty {
+    // Most receivers that a function returned are not worth the reading of that function.
+    let is_wanted = |ty: &NamePath| !devices::is_function(ty) || walk.interfaces.has_function(name);
+    if let Some(ty) = receiver.ty.as_deref().filter(|it| is_wanted(it)) {
         call_on_device(walk, spot, ty, None, &site);
     }
 }
@@ -214,9 +217,7 @@ fn member(
     (owner, written): (ItemId, Option<&Type>),
     cond: Cond,
 ) {
-    let is_generic =
-        !site.type_arguments.is_empty() || site.operands.iter().any(|it| it.ty.is_some());
-    if walk.job.is_deep || is_generic || walk.can_name_stacks(owner) {
+    if walk.job.is_deep || walk.can_name_stacks(owner) || is_given_device(walk, spot, site) {
         let ty = written.map(|it| walk.cx.types().ty(&spot.environment, it));
         for (function, own) in impls::associated(walk.cx, owner, site.name, ty.as_ref()) {
             plain_item(walk, spot, site, function, walk.cx.and(cond, own));

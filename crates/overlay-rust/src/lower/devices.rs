@@ -1,16 +1,19 @@
 //! Calls on a device: the one that runs the body, or one that the body names.
 
+use std::sync::Arc;
+
 use overlay_model::{Callee, Cond, InterfaceId, NamedDevice, Ty};
 
-use super::bodies::{Spot, Walk};
 use super::calls::{self, CallSite};
 use super::interfaces::Instance;
 use super::traits::instances_in_bound;
+use super::walk::{Spot, Walk};
 use super::{impls, unknown_functions};
 use crate::items::ItemId;
-use crate::resolve::Namespace;
-use crate::syntax::{Path, Value};
+use crate::resolve::{Def, Namespace};
+use crate::syntax::{Path, Type, Value};
 use crate::text::imports::{Name, NamePath};
+use crate::text::outline::Shape;
 
 /// The device that a type in a body stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,7 +41,8 @@ pub struct Receiver {
     pub cond: Cond,
 }
 
-/// The devices that `ty` stands for. It is the path of a type, or of a constant that has one.
+/// The devices that `ty` stands for. It is the path of a type, of a constant that has one, or of a
+/// function that returns one.
 pub fn receivers(walk: &mut Walk, spot: &Spot, ty: &NamePath) -> Vec<Receiver> {
     let (job, at) = (walk.job, spot.environment.at);
     let Some(first) = ty.segments.first() else {
@@ -59,8 +63,8 @@ pub fn receivers(walk: &mut Walk, spot: &Spot, ty: &NamePath) -> Vec<Receiver> {
         _ if !walk.sees_stacks || spot.environment.get(first).is_some() => Vec::new(),
         _ => {
             let mut types = impls::types_named(walk.cx, at, ty);
-            if types.is_empty() && !ty.last().contains(char::is_lowercase) {
-                types = types_of_constant(walk, at, ty);
+            if types.is_empty() && (is_function(ty) || !ty.last().contains(char::is_lowercase)) {
+                types = types_of_value(walk, at, ty);
             }
             types
         }
@@ -76,16 +80,55 @@ pub fn receivers(walk: &mut Walk, spot: &Spot, ty: &NamePath) -> Vec<Receiver> {
     receivers.collect()
 }
 
-fn types_of_constant(walk: &mut Walk, at: ItemId, path: &NamePath) -> Vec<(ItemId, Cond)> {
-    let (cx, mut types) = (&mut *walk.cx, Vec::new());
-    for (id, cond) in cx.resolver().resolve(at, path, Namespace::Value).items() {
-        let definition = cx.type_cache.definition(&cx.items, id);
-        if let Some(ty) = definition.ty.as_ref().and_then(|it| Value::of_type(it).ty) {
-            let named = impls::types_named(cx, id, &ty).into_iter();
-            types.extend(named.map(|it| (it.0, cx.and(cond, it.1))));
+/// Goes by the convention for names.
+pub fn is_function(path: &NamePath) -> bool {
+    path.last().starts_with(char::is_lowercase)
+}
+
+/// The type of the constant at `path`, or the result of the function. Of associated functions only
+/// a stack's are read.
+fn types_of_value(walk: &mut Walk, at: ItemId, path: &NamePath) -> Vec<(ItemId, Cond)> {
+    let (mut values, mut types) = (Vec::new(), Vec::new());
+    for (def, cond) in walk.cx.resolver().resolve(at, path, Namespace::Value).0 {
+        match def {
+            Def::Item(id) => values.push((id, None, cond)),
+            Def::Member(owner, name) if walk.stacks.by_item.contains_key(&owner) => {
+                let members = impls::associated(walk.cx, owner, &name, None).into_iter();
+                values.extend(members.map(|(id, own)| (id, Some(owner), walk.cx.and(cond, own))));
+            }
+            _ => {}
+        }
+    }
+    for (id, owner, cond) in values {
+        let Some(ty) = declared_type(walk, id) else {
+            continue;
+        };
+        match owner.filter(|_| ty.last() == "Self") {
+            Some(owner) => types.push((owner, cond)),
+            None => {
+                let named = impls::types_named(walk.cx, id, &ty).into_iter();
+                types.extend(named.map(|it| (it.0, walk.cx.and(cond, it.1))));
+            }
         }
     }
     types
+}
+
+fn declared_type(walk: &mut Walk, id: ItemId) -> Option<Arc<NamePath>> {
+    let of = |ty: &Type| Value::of_type(ty).ty;
+    if walk.cx.items.item(id).shape != Shape::Function {
+        return of(walk
+            .cx
+            .type_cache
+            .definition(&walk.cx.items, id)
+            .ty
+            .as_ref()?);
+    }
+    let function = walk
+        .can_name_stacks(id)
+        .then(|| walk.bodies.parse(walk.cx, id))??;
+    let is_parameter = |ty: &NamePath| function.generics.names().any(|it| *it == ty.segments[0]);
+    of(&function.result).filter(|ty| !function.is_async && !is_parameter(ty))
 }
 
 /// Enters the call of `site` on a device. `of_trait` is the trait, if the call names it.

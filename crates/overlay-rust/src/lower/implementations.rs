@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use device_overlay_syntax::messages;
+use indexmap::IndexSet;
 use overlay_model::{Cond, Domain, Implemented, InterfaceId, Place, Refusal, Serves, StackId, Ty};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -78,7 +79,7 @@ impl Implementations {
                 if cond == Cond::NEVER {
                     continue;
                 }
-                let instance = with_own_device(written, &cx.model.devices.types[header.stack].ty);
+                let instance = in_common_terms(written, &cx.model.devices.types[header.stack].ty);
                 if let Serves::Interfaces(list) = &mut cx.model.stacks[header.stack].serves {
                     list.push(Implemented {
                         interface,
@@ -161,10 +162,15 @@ fn check_members(
     }
 }
 
-/// Spells the stack's `own` type as [`Ty::Device`], so that `Ops<Self>` is one instance on all stacks.
-fn with_own_device(mut instance: Domain, own: &Ty) -> Domain {
+/// Spells the stack's `own` type as [`Ty::Device`], and numbers the parameters as they appear, so
+/// that `Ops<Self>` and `Pow<T>` are each one instance on all stacks.
+fn in_common_terms(mut instance: Domain, own: &Ty) -> Domain {
+    let mut parameters = IndexSet::new();
     for ty in &mut instance.types {
-        *ty = ty.replace(&|it| (it == own).then_some(Ty::Device));
+        *ty = ty.replace(&mut |it| match *it {
+            Ty::Local(index) => Some(Ty::Local(parameters.insert_full(index).0 as u32)),
+            _ => (it == own).then_some(Ty::Device),
+        });
     }
     if instance.types == [Ty::Device] {
         instance.text = "<Self>".into();

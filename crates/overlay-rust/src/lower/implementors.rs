@@ -35,6 +35,8 @@ pub fn may_implement(pass: &mut Pass, user: &Implementation, types: &[Ty], of: &
         Named::Interface(id) if is_device => {
             return pass.implementations.may_have(cx, owner, id, types);
         }
+        // Its attribute macro may write `impl`s too.
+        Named::Ordinary(item) if impls::is_rewritten(&cx.items, item) => return Cond::ALWAYS,
         Named::Ordinary(item) => {
             let name = Name::from(cx.items.name(item));
             let beside_trait = impls::naming(cx, cx.items.crate_of(item), &name);

@@ -8,9 +8,10 @@ use la_arena::ArenaMap;
 use overlay_model::{self as model, Cond, Domain, FunctionId, InterfaceId, Ty};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::bodies::{Bodies, Dispatched, Job, Owner};
+use super::bodies::Bodies;
 use super::context::{Attributed, Context};
 use super::devices::Device;
+use super::job::{Dispatched, Job, Owner};
 use super::names::{self, Declared};
 use super::types::Environment;
 use crate::discover::Site;
@@ -27,6 +28,7 @@ pub struct Interfaces {
     pub functions: ArenaMap<FunctionId, Vec<(Rc<Function>, Cond)>>,
     by_item: FxHashMap<ItemId, InterfaceId>,
     function_names: FxHashSet<Name>,
+    member_names: FxHashSet<Name>,
 }
 
 pub struct InterfaceTrait {
@@ -91,6 +93,7 @@ impl Interfaces {
             let declarations = self.functions.entry(known).or_default();
             declarations.push((Rc::new(function), own));
         }
+        (self.member_names).extend(read.members.iter().map(|it| it.name.clone()));
         let required = read.members.into_iter().filter(|it| !it.has_default);
         let required = required.map(|it| {
             let attributes = attributes::read(&text, it.attributes);
@@ -183,6 +186,11 @@ impl Interfaces {
     /// Whether any interface has a function of this name.
     pub fn has_function(&self, name: &str) -> bool {
         self.function_names.contains(name)
+    }
+
+    /// Whether any has a type or a constant of this name.
+    pub fn has_member(&self, name: &str) -> bool {
+        self.member_names.contains(name)
     }
 
     /// `None` unless the trait at `item` is an interface.

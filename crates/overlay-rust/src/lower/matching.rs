@@ -43,7 +43,7 @@ impl Matcher {
 
     /// `pattern`, with what its variables have matched.
     pub fn apply(&self, pattern: &Ty) -> Ty {
-        pattern.replace(&|ty| {
+        pattern.replace(&mut |ty| {
             let Ty::Local(variable) = *ty else {
                 return None;
             };

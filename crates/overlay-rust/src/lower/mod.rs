@@ -16,12 +16,14 @@ mod implementors;
 mod impls;
 mod imports;
 mod interfaces;
+mod job;
 mod matching;
 mod misfits;
 mod names;
 mod overrides;
 mod parse;
 mod reach;
+mod setting;
 mod spelling;
 mod stacks;
 mod standard;
@@ -32,6 +34,7 @@ mod types;
 mod unknown;
 mod unknown_functions;
 mod waivers;
+mod walk;
 
 use overlay_model::Model;
 

@@ -8,21 +8,22 @@ use overlay_cargo::CrateId;
 use overlay_model::{Binding, Cond, Domain, FunctionId, InterfaceId, Override, Stray, TableId, Ty};
 use rustc_hash::FxHashMap;
 
-use super::bodies::{Bodies, Dispatched, Job, Owner};
+use super::bodies::Bodies;
 use super::context::{Attributed, Context};
 use super::devices::Device;
 use super::extensions::Extensions;
 use super::interfaces::{Instance, Interfaces};
+use super::job::{Dispatched, Job, Owner};
 use super::misfits::{self, Demand};
+use super::setting::Setting;
 use super::stacks::Stacks;
 use super::tables::{Listing, Tables};
-use super::types::Environment;
 use super::{impls, names, spelling, waivers};
 use crate::discover::Site;
 use crate::items::{ItemId, ScopeKind, modules};
 use crate::resolve::{Def, Namespace};
-use crate::syntax::{Function, Generics, OverrideArguments, Overriding, Path, Type};
-use crate::text::imports::{Name, NamePath};
+use crate::syntax::{Function, Generics, OverrideArguments, Overriding, Path};
+use crate::text::imports::NamePath;
 use crate::text::outline::Shape;
 
 /// The crates that register in each table which is not their own.
@@ -162,7 +163,13 @@ impl<'a, 't> Pass<'a, 't> {
             environment,
             devices,
             self_type,
-        } = Setting::new(self.cx, attribute, at.item, &written, &parameters);
+        } = Setting::new(
+            self.cx,
+            attribute.arguments.header.as_deref(),
+            at.item,
+            &written,
+            &parameters,
+        );
         let mut demand = Demand::of(
             self.cx,
             at.item,
@@ -376,54 +383,6 @@ impl<'a, 't> Pass<'a, 't> {
                 interfaces,
             };
             cx.model.strays.push(stray);
-        }
-    }
-}
-
-/// What the names in one override's signature and body stand for.
-struct Setting {
-    environment: Environment,
-    devices: Vec<(Name, Device)>,
-    self_type: Option<(ItemId, NamePath)>,
-}
-
-impl Setting {
-    /// `parameters` are those that stand for the interface's.
-    fn new(
-        cx: &mut Context,
-        attribute: &Attribute,
-        item: ItemId,
-        written: &Function,
-        parameters: &[Name],
-    ) -> Self {
-        let (mut environment, outer) = (Environment::of(cx, item), &attribute.outer);
-        let (mut devices, mut self_type) = (vec![("Self".into(), Device::Own)], None);
-        let device = attribute.arguments.header.as_ref().map(|it| &it.for_type);
-        // In `impl<D> Ops for D`, the device is any that meets the bounds.
-        let any_device = outer
-            .names()
-            .find(|&it| device.and_then(Type::as_name) == Some(it));
-        devices.extend(any_device.map(|it| (it.clone(), Device::Own)));
-        environment.bind(any_device, [Ty::Device]);
-        environment.bind_parameters(parameters);
-        environment.bind(
-            outer.names(),
-            outer.names().map(|it| Ty::Unknown((**it).into())),
-        );
-        let own = device.map_or(Ty::Device, |it| cx.types().ty(&environment, it));
-        environment.bind_self(own);
-        environment.bind_locals(&written.generics);
-        if let Some(device) = device.filter(|_| any_device.is_none()) {
-            let path = match device {
-                Type::Path(path) => path.names.clone(),
-                _ => NamePath::default(),
-            };
-            self_type = Some((attribute.site.item, path));
-        }
-        Setting {
-            environment,
-            devices,
-            self_type,
         }
     }
 }

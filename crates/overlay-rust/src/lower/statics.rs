@@ -2,7 +2,7 @@
 
 use overlay_model::Kept;
 
-use super::bodies::{Spot, Walk};
+use super::walk::{Spot, Walk};
 use crate::items::{ItemId, Items, ScopeKind};
 use crate::resolve::Namespace;
 use crate::syntax::{Body, EventKind};

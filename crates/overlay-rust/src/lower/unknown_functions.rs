@@ -12,7 +12,6 @@ use overlay_model::{Cond, Refusal, closure};
 use rustc_hash::FxHashSet;
 
 use super::Context;
-use super::bodies::{Spot, Walk};
 use super::calls::CallSite;
 use super::context::Attributed;
 use super::devices::{Receiver, View};
@@ -20,6 +19,7 @@ use super::impls;
 use super::interfaces::Instance;
 use super::standard::{is_common_function, is_common_trait};
 use super::traits::{self, Extent, Named};
+use super::walk::{Spot, Walk};
 use crate::items::{ItemId, ScopeId, ScopeKind, collect};
 use crate::resolve::{Def, Namespace, Outside};
 use crate::text::attributes;
@@ -44,7 +44,8 @@ pub fn check(
         builds.and(it.cond, builds.any(declarations.iter().map(|it| it.1)))
     }));
     let missing = builds.and(spot.cond, !found);
-    let is_function = site.name.starts_with(|it: char| !it.is_uppercase());
+    let is_function =
+        site.name.starts_with(|it: char| !it.is_uppercase()) && !interfaces.has_member(site.name);
     if missing == Cond::NEVER
         || !is_function
         || spot.is_guessed
@@ -203,9 +204,7 @@ fn read_scope(
 ) -> Option<()> {
     cx.resolver().expand_calls_in(scope);
     let (krate, kind) = (cx.items.scopes[scope].krate, cx.items.scopes[scope].kind);
-    // Its imports start at the crate's root, which is not how a path is resolved here.
-    (!cx.items.scopes[scope].is_incomplete && cx.items.project.krate(krate).edition > 2015)
-        .then_some(())?;
+    (!cx.items.scopes[scope].is_incomplete).then_some(())?;
     for next in 0.. {
         let Some(&id) = cx.items.crates[&krate].items.get(next) else {
             break;
@@ -228,9 +227,9 @@ fn read_scope(
             Shape::Trait => meanings.push((Def::Item(id), false)),
             Shape::Use => {
                 for import in imports(&text, item.inside()) {
-                    let found = cx
-                        .resolver()
-                        .resolve_fully(id, &import.path, Namespace::Type);
+                    let (within, mut resolver) = (cx.items.cond_in_build(id), cx.resolver());
+                    let found = resolver.resolve_import(id, &import.path, Namespace::Type);
+                    let found = resolver.reveal(found, Namespace::Type, within);
                     meanings.extend(found.0.into_iter().map(|it| (it.0, import.name.is_none())));
                 }
             }

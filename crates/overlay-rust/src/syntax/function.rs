@@ -74,7 +74,7 @@ impl Function {
 
 /// A name for the `impl Trait` of the parameter at `index`, which no identifier can be.
 fn anonymous(index: usize) -> Name {
-    format!("impl {index}").into()
+    format!("Impl {index}").into()
 }
 
 /// The value of the parameter at `index`, whose type is `ty`.

@@ -11,7 +11,7 @@ use crate::text::imports::{Name, NamePath};
 /// What can be told about a value without type inference.
 #[derive(Clone, Debug, Default)]
 pub struct Value {
-    /// The type whose methods it has, or the constant that it is.
+    /// The type whose methods it has, the constant that it is, or the function that returned it.
     pub ty: Option<Arc<NamePath>>,
     /// It is a reference to `ty`, so one `*` does not change its type.
     pub is_reference: bool,

@@ -5,17 +5,18 @@
 mod body;
 mod declaration;
 mod depth;
+mod events;
 mod expressions;
 mod function;
 mod locals;
 mod types;
 mod values;
 
-pub use body::{Body, EventKind, Gate, Mention, Operand};
 pub use declaration::{
     Arguments, Entry, Listed, OverrideArguments, Overriding, Role, StackArguments, StackImpl,
     TableArguments, declaration,
 };
+pub use events::{Body, EventKind, Gate, Mention, Operand};
 pub use function::{Function, Generics, Trait};
 pub use locals::Value;
 pub use types::{Path, Type};

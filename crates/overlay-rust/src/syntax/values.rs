@@ -113,11 +113,13 @@ pub(super) fn type_of(locals: &Locals, expr: &Expr) -> Option<(Arc<NamePath>, bo
         Expr::Struct(it) if it.qself.is_none() => written(names(&it.path)),
         Expr::Call(it) if let Expr::Path(callee) = &*it.func => {
             let mut path = Some(names(&callee.path)).filter(|_| callee.qself.is_none())?;
-            // An interface's own `new` need not give a device.
-            if path.last() == "default" || path.last() == "new" && &*path.segments[0] != "Self" {
+            if path.last() == "default" && path.segments.len() > 1 {
                 path.segments.pop();
             }
-            written(path)
+            Some((Arc::new(path), false))
+        }
+        Expr::Unsafe(it) if let [syn::Stmt::Expr(only, None)] = &it.block.stmts[..] => {
+            type_of(locals, only)
         }
         Expr::Reference(it) => Some((type_of(locals, &it.expr)?.0, true)),
         Expr::Unary(it) if matches!(it.op, UnOp::Deref(_)) => {

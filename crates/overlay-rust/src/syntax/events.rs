@@ -1,0 +1,87 @@
+//! What is kept of a function's body: the things that it mentions, in the order in which it runs.
+
+use std::sync::Arc;
+
+use super::locals::Value;
+use super::{Path, Type};
+use crate::text::Span;
+use crate::text::imports::{Name, NamePath};
+
+#[derive(Debug, Default)]
+pub struct Body {
+    pub events: Vec<Event>,
+    /// The blocks that declare items: the inside of each, and the one round it.
+    pub blocks: Vec<(Span, Option<usize>)>,
+}
+
+#[derive(Debug)]
+pub struct Event {
+    pub kind: EventKind,
+    pub span: Span,
+    /// It is in no branch, loop or closure, or else in every branch.
+    pub is_certain: bool,
+    pub gates: Vec<Gate>,
+    pub block: Option<usize>,
+}
+
+/// A build condition on part of a body.
+#[derive(Clone, Copy, Debug)]
+pub enum Gate {
+    /// The inside of an attribute.
+    Attribute(Span),
+    /// The predicate of an `if cfg!(..)`, and whether this is the branch where it holds.
+    Predicate(Span, bool),
+}
+
+#[derive(Debug)]
+pub enum EventKind {
+    Path(Mention),
+    Method {
+        name: Name,
+        receiver: Operand,
+    },
+    /// Something that came from the device is put in `target`, which may be a `static`, and not
+    /// under a key that came from the device too.
+    Store {
+        target: Arc<NamePath>,
+        /// The store gives what `target` holds, or is made through a variable that can.
+        can_read_back: bool,
+    },
+    /// A value of this type exists at run time.
+    Type(Type),
+    /// What follows may be skipped.
+    Escape,
+    /// The next `guessed` events are its arguments, read as expressions in case it cannot be expanded.
+    Macro {
+        path: Path,
+        arguments: Span,
+        locals: Vec<(Name, Value)>,
+        guessed: usize,
+    },
+}
+
+#[derive(Debug)]
+pub struct Mention {
+    /// The `T` of `<T>::f` or `<T as Trait>::f`.
+    pub owner: Option<Type>,
+    pub path: Path,
+    /// `None` unless it is called.
+    pub arguments: Option<Vec<Operand>>,
+}
+
+/// A receiver or an argument.
+#[derive(Debug)]
+pub struct Operand {
+    /// The variable that it is, or refers to.
+    pub variable: Option<Name>,
+    /// See [`Value::ty`].
+    pub ty: Option<Arc<NamePath>>,
+}
+
+impl Body {
+    pub fn has_macros(&self) -> bool {
+        self.events
+            .iter()
+            .any(|event| matches!(event.kind, EventKind::Macro { .. }))
+    }
+}
