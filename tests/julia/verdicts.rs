@@ -129,6 +129,8 @@ fn code_that_could_not_be_searched_is_one_finding() {
         "macro o(ex) Tool.rewrite(ex) end; @o f(::Int8) = 2",
         "include_string(@__MODULE__, read(\"more.jl\", String))",
         "@nowhere f(::Int8) = 2",
+        "Tool.@rule(g(x), @setup(y = x))",
+        "macro o(ex) esc(Base.Experimental.overlay_def!(:table, ex)) end; @o f(::Int8) = 2",
     ] {
         after_one(body, "unchecked");
     }
@@ -251,6 +253,55 @@ fn every_use_of_a_function_that_defines_overlays_is_followed_or_reported() {
     ] {
         // Each call defines an overlay, so one that is passed over could hide a collision.
         after_one(&format!("{define}\n{usage}"), expected);
+    }
+}
+
+#[test]
+fn what_code_that_is_not_followed_may_change_is_unknown() {
+    let each = "for T in L; @eval @overlay table f(::$T) = 2; end";
+    let boxed = "mutable struct Box; all; end; box = Box([Int16])";
+    for list in [
+        "L = [Int16]; set() = rand(Bool) && (global L = [Int8]); set()",
+        "L = [Int16]; put(l) = rand(Bool) && (l[1] = Int8); put(L)",
+        "L = [Int16]; push!.(Ref(L), (Int8,))",
+        "D = Dict(:a => []); open(\"x\") do io; push!(D[:a], Int8); end; L = D[:a]",
+        "L = try [Int16] catch; [Int8] end",
+        &format!("{boxed}; setfield!(box, :all, [Int8]); L = box.all"),
+        &format!("{boxed}; open(\"x\") do io; box.all = [Int8]; end; L = box.all"),
+        &format!("{boxed}; set(b) = rand(Bool) && (b.all = [Int8]); set(box); L = box.all"),
+    ] {
+        after_one(&format!("{list}\n{each}"), "unchecked");
+    }
+}
+
+#[test]
+fn code_that_may_never_run_is_no_error() {
+    let later = "const Q = []; macro later(ex) push!(Q, :(@overlay table $ex)); nothing end; @later f(::Int8) = 2";
+    for (body, expected) in [
+        ("try; ONCE; catch end", "unchecked"),
+        ("try; ONCE; catch; rethrow() end", "overwritten"),
+        ("try; 1; finally; ONCE; end", "overwritten"),
+        ("@macroexpand ONCE", ""),
+        ("n = 0; global n += 1; n == 1 && (ONCE)", "overwritten"),
+        (
+            &format!("{later}; __init__() = foreach(eval, Q)"),
+            "unchecked",
+        ),
+        (&format!("{later}; Q[1] |> eval"), "overwritten"),
+    ] {
+        after_one(body, expected);
+    }
+}
+
+#[test]
+fn a_file_is_not_called_unloaded_if_a_computed_path_may_name_it() {
+    for (body, expected) in [
+        ("", "unreachable"),
+        ("load(path) = include(path)", "unchecked"),
+    ] {
+        let (scratch, paths) = write(&[("P", &format!("TABLE; {body}"))]);
+        scratch.write("P/src/more.jl", ONCE);
+        assert_eq!(lints(&scratch, &paths, false), expected);
     }
 }
 

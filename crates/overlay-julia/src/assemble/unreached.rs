@@ -61,8 +61,17 @@ pub(super) fn lower(program: &Program, sources: &mut Sources, model: &mut Model)
                 true => Orphaned::UnlistedExtension,
                 false => Orphaned::NotIncluded,
             };
-            let origin = sweep.first_call(path).map(|it| Origin::always(id, it));
-            (model.orphans).extend(origin.map(|it| program.orphan(it, orphaned)));
+            let Some(origin) = sweep.first_call(path).map(|it| Origin::always(id, it)) else {
+                continue;
+            };
+            match sweep.may_load_any_file(id) {
+                true => model.unread.push(program.unread(
+                    origin,
+                    Subject::Reachability,
+                    Cause::NotFollowed,
+                )),
+                false => model.orphans.push(program.orphan(origin, orphaned)),
+            }
         }
     }
 }
@@ -71,6 +80,32 @@ impl Sweep<'_, '_> {
     fn may_hide_include(&self, file: FileId) -> bool {
         let may_include = |it: Place| self.sources.text(it).contains("include");
         (self.sources.parsed(file).faults.iter()).any(|it| it.unread.is_none_or(may_include))
+    }
+
+    /// Whether the package has an `evalfile`, or an `include` of a computed path that was not reached.
+    fn may_load_any_file(&self, package: PackageId) -> bool {
+        let is_open = &mut |expr: &Expr| match (expr.parts(), expr.place()) {
+            (("call", [callee, .., path]), Some(place)) => {
+                match callee.last_name().map(SmolStr::as_str) {
+                    Some("include") => {
+                        !matches!(path, Expr::Text(_)) && !self.found.reached.contains(&place)
+                    }
+                    name => name == Some("evalfile"),
+                }
+            }
+            _ => false,
+        };
+        let mut files = self.found.files_once().filter(|it| it.1 == package);
+        files.any(|(file, _)| {
+            let text = &self.sources.files[file].text;
+            (text.contains("include") || text.contains("evalfile"))
+                && self
+                    .sources
+                    .parsed(file)
+                    .statements
+                    .iter()
+                    .any(|it| it.contains(is_open))
+        })
     }
 
     /// Adds `path` and all that it plainly includes.

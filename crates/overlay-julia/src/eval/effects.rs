@@ -22,6 +22,8 @@ use crate::term::last_name;
 
 /// Base's macros that make tables and overlays.
 const PRIMITIVES: [&str; 3] = ["@overlay", "@consistent_overlay", "@MethodTable"];
+/// The function with which those macros rewrite a definition.
+const INTERNAL: &str = "overlay_def!";
 /// Parts of the names that wrappers go by. Such a name raises suspicion; lacking one clears nothing.
 const USUAL: [&str; 3] = ["overlay", "_override", "device_function"];
 
@@ -40,8 +42,8 @@ pub struct Reach {
     pub has_overlay: bool,
     /// The packages that it names and that are not at hand, so that the search stopped there.
     pub absent: BTreeSet<String>,
-    /// The methods that name a global collection, and so may change it.
-    pub users_of_lists: Vec<Rc<Method>>,
+    /// The methods that name a global collection or object, or say `global`, and so may change one.
+    pub users_of_state: Vec<Rc<Method>>,
 }
 
 /// The macros and functions that lead to an overlay or a table.
@@ -75,6 +77,7 @@ impl Wrappers {
 
     pub fn contains(&self, name: &str) -> bool {
         self.names.contains(name)
+            || name == INTERNAL
             || (name.starts_with('@')
                 && (PRIMITIVES.contains(&name) || USUAL.iter().any(|it| name.contains(it))))
     }
@@ -168,7 +171,7 @@ impl ReachSearch {
     fn finish(mut self, vm: &mut Interpreter) -> Rc<Reach> {
         while let Some(method) = self.pending.pop().filter(|_| !self.reach.has_overlay) {
             if self.read(vm, &method.body, &method.context) {
-                self.reach.users_of_lists.push(method);
+                self.reach.users_of_state.push(method);
             }
         }
         let reach = Rc::new(self.reach);
@@ -178,7 +181,7 @@ impl ReachSearch {
         reach
     }
 
-    /// Follows the names in `code`. Tells whether one of them is a collection.
+    /// Follows the names in `code`. Tells whether it may change a global.
     fn read(&mut self, vm: &Interpreter, code: &Expr, context: &Context) -> bool {
         self.reach.has_overlay |= vm.found.wrappers.are_in(code);
         let names = RefCell::new(FxHashSet::default());
@@ -192,14 +195,16 @@ impl ReachSearch {
         let package = vm.modules[context.module].coverage.package;
         // A name may be written after any module that the code names.
         let (mut modules, mut searched) = (vec![context.module], 0);
-        let mut has_list = false;
+        // A body that is not parsed gives its keywords as names.
+        let mut uses_state =
+            names.contains("global") || has_part(code, &mut |it| it.parts().0 == "global");
         while let Some(&module) = modules.get(searched) {
             searched += 1;
             for name in &names {
                 let local = context.local(name).filter(|_| module == context.module);
                 match local.or_else(|| vm.modules.bound(module, name, vm.library)) {
                     Some(Value::Module(id)) if !modules.contains(&id) => modules.push(id),
-                    Some(Value::List(_) | Value::Dict(_)) => has_list = true,
+                    Some(Value::List(_) | Value::Dict(_) | Value::Object(_)) => uses_state = true,
                     Some(value) => self.meet(vm, &value, vm.modules[module].coverage.package),
                     None => {}
                 }
@@ -211,7 +216,7 @@ impl ReachSearch {
                 self.meet(vm, used, package);
             }
         }
-        has_list
+        uses_state
     }
 
     fn merge(&mut self, earlier: &Rc<Reach>) {
@@ -219,8 +224,8 @@ impl ReachSearch {
             return;
         }
         self.reach.absent.extend(earlier.absent.iter().cloned());
-        let users = &mut self.reach.users_of_lists;
-        for method in &earlier.users_of_lists {
+        let users = &mut self.reach.users_of_state;
+        for method in &earlier.users_of_state {
             if !users.iter().any(|it| Rc::ptr_eq(it, method)) {
                 users.push(method.clone());
             }

@@ -40,6 +40,7 @@ use flow::Flow;
 use found::{Found, LoadedExtension};
 use interpret::Interpreter;
 use interpret::loading::{load_entry, load_package};
+use interpret::unfollowed::report_stored_overlays;
 use record::layouts::find_fields;
 use record::ordinary::keep_methods;
 use record::stacks::find_stacks;
@@ -94,6 +95,7 @@ pub fn evaluate(
             vm.found.extensions.push(loaded);
         }
     }
+    report_stored_overlays(&mut vm);
     find_stacks(&mut vm);
     keep_methods(&mut vm);
     find_fields(&mut vm);

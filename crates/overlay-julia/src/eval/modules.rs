@@ -110,6 +110,10 @@ impl Modules {
         earlier.push(id);
     }
 
+    pub fn values(&self) -> impl Iterator<Item = &Module> {
+        self.all.values()
+    }
+
     pub fn into_coverage(self) -> FxHashMap<SmolStr, Coverage> {
         let modules = self.all.into_iter();
         modules.map(|(_, it)| (it.path, it.coverage)).collect()

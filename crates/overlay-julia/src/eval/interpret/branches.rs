@@ -2,7 +2,7 @@
 
 use overlay_model::Cond;
 
-use crate::eval::{Context, Interpreter, Result, Value};
+use crate::eval::{Context, Interpreter, Result, Stop, Value};
 use crate::syntax::Expr;
 
 /// The builds in which `expr` is true.
@@ -62,6 +62,51 @@ pub fn branch(
     vm.fork(&conds, &mut |vm, at| {
         arms[at].map_or(Ok(otherwise.clone()), |it| vm.eval(it, context))
     })
+}
+
+/// Whether the body of a `try` fails is not known, so its `catch` is the other arm of a test.
+pub fn try_block(vm: &mut Interpreter, body: &Expr, clauses: &[Expr], context: &Context) -> Result {
+    let clause = |head: &str| {
+        clauses
+            .iter()
+            .find(|it| it.parts().0 == head)?
+            .parts()
+            .1
+            .last()
+    };
+    let handler = clause("catch").filter(|it| !ends_in_error(it));
+    let fails = match handler {
+        None => Cond::NEVER,
+        Some(_) if vm.budget.is_guessing() => return Err(Stop::Guess),
+        Some(_) => vm.flow.conditions.unrelated("a try block fails"),
+    };
+    let otherwise = clauses
+        .iter()
+        .find(|it| !matches!(it.parts().0, "catch" | "finally"));
+    let value = vm.fork(&[!fails, fails], &mut |vm, arm| {
+        let scope = &context.nested(vm.flow.live);
+        match handler.filter(|_| arm == 1) {
+            Some(handler) => vm.eval(handler, scope),
+            None => {
+                let value = vm.eval(body, scope)?;
+                otherwise.map_or(Ok(value), |it| eval_block(vm, it.parts().1, scope))
+            }
+        }
+    })?;
+    if let Some(last) = clause("finally") {
+        vm.eval(last, &context.nested(vm.flow.live))?;
+    }
+    Ok(value)
+}
+
+fn ends_in_error(code: &Expr) -> bool {
+    match code.parts() {
+        ("block", [.., last]) => ends_in_error(last),
+        ("call", [callee, ..]) => callee
+            .last_name()
+            .is_some_and(|it| matches!(&**it, "error" | "throw" | "rethrow")),
+        _ => false,
+    }
 }
 
 pub fn rule_out<'e>(vm: &mut Interpreter, exprs: impl IntoIterator<Item = &'e Expr>) {

@@ -72,6 +72,7 @@ pub fn call_back(vm: &mut Interpreter, name: &str, call: Call) -> Result<Option<
             }
             _ => None,
         },
+        ("|>", [arg, function]) => Some(apply_to(vm, function, std::slice::from_ref(arg), call)?),
         ("invokelatest", [function, args @ ..]) => Some(apply_to(vm, function, args, call)?),
         ("include", _) => Some(include_file(vm, &Unknown, context.module, place)?),
         ("GlobalRef" | "getfield" | "getproperty" | "getglobal", [of, Symbol(name)]) => {

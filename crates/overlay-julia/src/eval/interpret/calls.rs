@@ -7,13 +7,12 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::callbacks::call_back;
 use super::expr::spread;
+use super::forgetting::{forget_changes, unknown_call};
 use super::macros::macro_as_function;
 use super::platforms::call_on_each_platform;
 use super::reflection::reflect;
 use super::types::{under, with_type_variables};
-use super::unfollowed::{
-    forget_changes, preference, unfinished_call, unknown_call, unknown_outside_call,
-};
+use super::unfollowed::{preference, unfinished_call, unknown_outside_call};
 use super::variables::assign;
 use crate::eval::builtins::call_by_name;
 use crate::eval::builtins::types::{isa, model_type, type_value};

@@ -14,9 +14,10 @@ use smol_str::SmolStr;
 
 use super::branches::condition_of;
 use super::calls::{applicable, dispatch, invoke};
+use super::forgetting::{forget_changes, forget_globals_of};
 use super::macros::{MacroCall, is_standard_macro};
 use super::quoting::each_code;
-use super::unfollowed::{forget_changes, forget_lists_of, suspect};
+use super::unfollowed::suspect;
 use crate::eval::absent::absent_cause;
 use crate::eval::builtins::code::{new_code, thaw};
 use crate::eval::effects::{Effect, Wrappers, effect_of, evaluates, reach_of_function};
@@ -120,7 +121,7 @@ pub fn package_macro(vm: &mut Interpreter, function: &Rc<Function>, call: MacroC
     vm.modules[call.context.target]
         .coverage
         .has_unexpanded_macros = true;
-    forget_lists_of(vm, function);
+    forget_globals_of(vm, function);
     let absent = absent_cause(reach_of_function(vm, function).absent.iter().cloned());
     let is_suspect = is_wrapper || absent.is_some();
     if is_suspect && vm.found.unread.len() == reported {
@@ -185,12 +186,21 @@ pub fn suspect_macro(vm: &mut Interpreter, call: MacroCall, cause: Cause) -> Res
     if vm.frame.calls > 0 {
         return eval_arguments(vm, call);
     }
-    suspect(
-        vm,
-        call.place,
-        Subject::MacroCall(call.name.to_string()),
-        cause,
-    );
+    // What looks like a macro in another's arguments may be only a word of that one's language.
+    let is_in_arguments = vm
+        .frame
+        .unexpanded
+        .as_ref()
+        .is_some_and(|it| !it.is_in_file);
+    if !(is_in_arguments && cause == Cause::MacroNotFound) || vm.found.wrappers.contains(call.name)
+    {
+        suspect(
+            vm,
+            call.place,
+            Subject::MacroCall(call.name.to_string()),
+            cause,
+        );
+    }
     eval_unexpanded(vm, call)
 }
 

@@ -5,10 +5,11 @@ use std::rc::Rc;
 use overlay_model::{Cause, Cond, Subject};
 use smol_str::format_smolstr;
 
-use super::branches::{branch, eval_block, jump};
+use super::branches::{branch, eval_block, jump, try_block};
 use super::callbacks::map_elements;
 use super::calls::{eval_call, named_values};
 use super::expansion::with_implicit_parameters;
+use super::forgetting::forget_changes;
 use super::loading::{Import, eval_import, eval_module, export_names};
 use super::loops::{eval_generator, for_loop, while_loop};
 use super::macros::macro_call;
@@ -142,7 +143,7 @@ fn compound(vm: &mut Interpreter, expr: &Expr, node: &Node, context: &Context) -
         ("while", [test, body]) => while_loop(vm, test, body, context),
         ("continue" | "break" | "return", value) => jump(vm, &node.head, value.first(), context),
         ("let", [bindings, body]) => let_block(vm, bindings, body, context),
-        ("try", [body, ..]) => vm.eval(body, &context.nested(vm.flow.live)),
+        ("try", [body, clauses @ ..]) => try_block(vm, body, clauses, context),
         ("::", [value, _]) => vm.eval(value, context),
         ("curly", [head, args @ ..]) => applied_type(vm, head, args, context),
         ("where", [body, variables @ ..]) => where_type(vm, body, variables, context),
@@ -176,9 +177,13 @@ fn compound(vm: &mut Interpreter, expr: &Expr, node: &Node, context: &Context) -
         }
         (head, [pattern, _]) if head.ends_with('=') => {
             assign(vm, pattern, Value::Unknown, context, Binding::Nearest)?;
+            forget_changes(vm, expr, context);
             Ok(Value::Unknown)
         }
-        _ => Ok(Value::Unknown),
+        _ => {
+            forget_changes(vm, expr, context);
+            Ok(Value::Unknown)
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use overlay_model::{Cause, Cond, FileId, Place, Subject};
 use smol_str::SmolStr;
 
-use super::unfollowed::forget_changes;
+use super::forgetting::forget_changes;
 use super::variables::set_global;
 use crate::eval::effects::evaluates;
 use crate::eval::modules::{Global, Module, ModuleId};

@@ -17,7 +17,7 @@ use super::reflection::is_defined;
 use super::unfollowed::preference;
 use super::variables::set_variable;
 use crate::eval::absent::{absent_cause, absent_homes};
-use crate::eval::builtins::code::new_code;
+use crate::eval::builtins::code::{new_code, thaw};
 use crate::eval::record::base_macros::{define_enum, defining_macro};
 use crate::eval::record::overlays::{declare_table, define_overlay};
 use crate::eval::{Binding, Call, Context, Interpreter, Result, Value};
@@ -156,6 +156,10 @@ fn outside_macro(vm: &mut Interpreter, outside: &Outside, call: MacroCall) -> Re
             let source = Expr::node("block", vec![code.clone()], place);
             let code = interpolate(vm, code, context)?;
             eval_in(vm, &module, &code, (&source, context))
+        }
+        ("@macroexpand" | "@macroexpand1", [.., code]) => {
+            rule_out(vm, [code]);
+            Ok(thaw(vm.rt(), code))
         }
         ("@raw_str", [text]) => vm.eval(text, context),
         ("@__MODULE__", []) => Ok(Value::Module(context.target)),

@@ -5,6 +5,7 @@ mod callbacks;
 pub mod calls;
 pub mod expansion;
 mod expr;
+pub mod forgetting;
 pub mod loading;
 mod loops;
 pub mod macros;

@@ -1,102 +1,20 @@
-//! What follows from code that is not evaluated: what it may have changed, and whether it is suspect.
+//! Calls that are not followed: whether they may define overlays, and what stands for their results.
 
 use std::rc::Rc;
 
 use overlay_model::{Cause, Place, Subject};
 use smol_str::{SmolStr, format_smolstr};
 
-use super::expr::field_of;
-use super::variables::{set_global, set_variable, variable_value};
+use super::forgetting::{forget_arguments, forget_globals_of, unknown_call};
 use crate::eval::absent::{absent_cause, absent_homes};
-use crate::eval::builtins::lists::forget_contents;
+use crate::eval::builtins::code::freeze;
 use crate::eval::builtins::scalars::show;
 use crate::eval::effects::{Effect, effect_of, reach_of_code, reach_of_function};
-use crate::eval::{Binding, Call, Context, Function, Interpreter, Method, Result, Value};
+use crate::eval::found::Origin;
+use crate::eval::modules::Global;
+use crate::eval::{Call, Context, Function, Interpreter, Result, Value};
 use crate::syntax::Expr;
 use crate::term::{Outside, last_name};
-
-/// Makes unknown the variables and collections that `code` would change.
-pub fn forget_changes(vm: &mut Interpreter, code: &Expr, context: &Context) {
-    code.walk(&mut |expr| {
-        vm.budget.charge(1);
-        let (function, changed) = match expr.parts() {
-            _ if expr.as_method().is_some() => return false,
-            ("call", [callee, args @ ..]) => match callee.last_name() {
-                Some(name) if name.ends_with('!') => (name.as_str(), args),
-                _ => return true,
-            },
-            ("=", [target, _]) if target.parts().0 == "ref" => ("setindex!", target.parts().1),
-            ("global", [inner]) => {
-                if let ("=" | "+=" | "|=", [Expr::Symbol(name), _]) = inner.parts() {
-                    set_global(vm, context.target, name, Value::Unknown);
-                }
-                return true;
-            }
-            _ => return true,
-        };
-        // `filter!(f, list)` changes its second argument, and most functions their first.
-        let at =
-            usize::from(matches!(function, "filter!" | "map!" | "replace!") && changed.len() > 1);
-        if let Some(list) = changed.get(at).and_then(|it| named_value(vm, it, context)) {
-            forget_contents(vm.rt(), function, &list);
-        }
-        true
-    });
-}
-
-/// The value of `a` or `a.b.c`.
-pub fn named_value(vm: &mut Interpreter, expr: &Expr, context: &Context) -> Option<Value> {
-    match expr.parts() {
-        (".", [of, _]) => {
-            let of = named_value(vm, of, context)?;
-            field_of(vm, of, expr.last_name()?).ok()
-        }
-        _ => Some(variable_value(vm, expr.as_symbol()?, context)),
-    }
-}
-
-/// A call of `function`, whose code is not known. It may call the functions that it is given any
-/// number of times, and by Julia's convention changes its argument if its name ends in `!`.
-pub fn unknown_call(vm: &mut Interpreter, function: &str, call: Call) -> Result {
-    if let Some(list) = first_collection(call).filter(|_| function.ends_with('!')) {
-        forget_contents(vm.rt(), function, list);
-    }
-    for arg in call.args {
-        match arg {
-            Value::Closure(method) => {
-                forget_changes(vm, &method.body, &method.context);
-                forget_captured(vm, method);
-            }
-            Value::Function(function) => forget_lists_of(vm, function),
-            _ => {}
-        }
-    }
-    Ok(Value::Unknown)
-}
-
-fn first_collection(call: Call<'_>) -> Option<&Value> {
-    call.args
-        .iter()
-        .find(|it| matches!(it, Value::List(_) | Value::Dict(_)))
-}
-
-/// Makes unknown the enclosing function's variables that a closure assigns to.
-fn forget_captured(vm: &mut Interpreter, closure: &Method) {
-    closure.body.walk(&mut |expr| {
-        if let ("=" | "+=" | "|=", [Expr::Symbol(name), _]) = expr.parts()
-            && closure.context.local(name).is_some()
-        {
-            set_variable(vm, name, Value::Unknown, &closure.context, Binding::Nearest);
-        }
-        true
-    });
-}
-
-pub fn forget_lists_of(vm: &mut Interpreter, function: &Rc<Function>) {
-    for method in &reach_of_function(vm, function).users_of_lists {
-        forget_changes(vm, &method.body, &method.context);
-    }
-}
 
 /// After a call of a function at hand that was not followed to its end.
 pub fn unfinished_call(
@@ -106,13 +24,9 @@ pub fn unfinished_call(
     call: Call,
 ) -> Result {
     let name = last_name(&function.path);
-    forget_lists_of(vm, function);
-    let has_mutation = |it: &Rc<Method>| it.body.mentions(|it| it.ends_with('!'));
-    if let Some(list) = first_collection(call)
-        && !name.ends_with('!')
-        && function.methods.borrow().iter().any(has_mutation)
-    {
-        forget_contents(vm.rt(), name, list);
+    forget_globals_of(vm, function);
+    if !name.ends_with('!') {
+        forget_arguments(vm, function, call.args);
     }
     unknown_call(vm, name, call)?;
     if effect != Effect::None {
@@ -255,6 +169,53 @@ pub fn unknown_code(vm: &mut Interpreter, source: &Expr, context: &Context) {
         let origin = vm.origin(vm.written(place));
         vm.found.unknown_evals.push(origin);
     }
+}
+
+/// A wrapper may store its overlay in a list, for `__init__` or a caller to evaluate. Reports the
+/// stored calls of wrappers that loading never evaluated.
+pub fn report_stored_overlays(vm: &mut Interpreter) {
+    let mut stored = Vec::new();
+    for module in vm.modules.values() {
+        for global in module.globals.values() {
+            if let Global::Own(Value::List(list), defined) = global {
+                let elements = list.elements.borrow();
+                let code = elements.iter().filter(|it| matches!(it.1, Value::Code(_)));
+                stored.extend(code.map(|(cond, it)| {
+                    (
+                        module.coverage.package,
+                        vm.flow.and(*defined, *cond),
+                        it.clone(),
+                    )
+                }));
+            }
+        }
+    }
+    let mut unread = Vec::new();
+    for (package, cond, code) in stored {
+        let Ok(code) = vm.budget.statement(false, || freeze(vm.rt(), &code)).0 else {
+            continue;
+        };
+        code.walk(&mut |expr| {
+            if let (("macrocall", [name, ..]), Some(place)) = (expr.parts(), expr.place())
+                && name
+                    .last_name()
+                    .is_some_and(|it| vm.found.wrappers.contains(it))
+                && !vm.found.reached.contains(&place)
+            {
+                unread.push((
+                    Origin {
+                        package,
+                        place,
+                        cond,
+                    },
+                    Subject::Reachability,
+                    Cause::NotFollowed,
+                ));
+            }
+            !expr.is_deferred()
+        });
+    }
+    vm.found.unread.extend(unread);
 }
 
 /// What Preferences.jl reads is the user's to choose.

@@ -54,6 +54,18 @@ pub fn eval_declaration(
         _ if inner.as_method().is_some() => define_method(vm, inner, context, binding),
         ("=", [pattern, value]) => assignment(vm, pattern, value, context, binding),
         ("const" | "global", [inner]) => eval_declaration(vm, "const", inner, context),
+        (update, [pattern, change])
+            if let (Some(operator), Some(place)) = (update.strip_suffix('='), inner.place()) =>
+        {
+            let operands = vec![Expr::symbol(operator), pattern.clone(), change.clone()];
+            assignment(
+                vm,
+                pattern,
+                &Expr::node("call", operands, place),
+                context,
+                binding,
+            )
+        }
         // `global Name` keeps the methods that follow from being constructors of Base's type.
         _ if binding == Binding::Global
             && context.is_global()

@@ -9,8 +9,8 @@ use smol_str::SmolStr;
 
 use super::methods::filed_under;
 use crate::eval::interpret::calls::{STEPS_PER_GUESS, dispatch, invoke};
+use crate::eval::interpret::forgetting::unknown_call;
 use crate::eval::interpret::types::{Variable, with_type_variables};
-use crate::eval::interpret::unfollowed::unknown_call;
 use crate::eval::value::Object;
 use crate::eval::{Call, Context, Interpreter, Method, Result, Value};
 use crate::syntax::{Expr, Signature};
