@@ -6,6 +6,7 @@ mod support;
 mod agreement;
 mod asking;
 mod bad_input;
+mod caching;
 mod evaluation;
 mod fixtures;
 mod hiding_source;

@@ -1,10 +1,6 @@
-//! Files are read alike however they are saved, and whether or not they were cached.
+//! Files are read alike however they are saved.
 
-use std::fmt::Write;
-use std::fs;
-
-use crate::support::{self, Scratch};
-use crate::{command, findings, lint, package};
+use crate::{findings, lint, package};
 
 const TWICE: &str = "@overlay table f(x) = 1\n@overlay table f(y) = 2\n";
 
@@ -74,58 +70,14 @@ fn compat_bounds_leave_out_the_next_versions_prereleases() {
     }
 }
 
-/// Large enough to be cached. Whether it collides depends on a body that is deferred.
-fn large_file(ty: &str) -> String {
-    let mut text = format!("function kind()\n    return {ty}\nend\n");
-    for number in 0..2000 {
-        writeln!(text, "function wrapper{number}(x)\n    x + {number}\nend").unwrap();
-    }
-    text + "@overlay table f(x::kind()) = 1\n"
-}
-
 #[test]
-fn the_cache_never_changes_a_report() {
-    let scratch = package("include(\"large.jl\")\n@overlay table f(x::Int32) = 2");
-    let report = |cache: &std::path::Path| {
-        let mut lint = command(&scratch.root);
-        support::run(lint.arg("P").env("OVERLAY_LINT_CACHE", cache)).stderr
-    };
-    let cache = scratch.path("cache");
-    let check = |collides: bool| {
-        let fresh = report(&Scratch::empty().root);
-        assert_eq!(fresh.contains("overwritten-override"), collides, "{fresh}");
-        assert_eq!(report(&cache), fresh);
-        assert_eq!(report(&cache), fresh);
-    };
-    let file = scratch.path("P/src/large.jl");
-    // Neither the size nor the time tells these apart.
-    for (ty, collides) in [("Int32", true), ("Int64", false), ("Int32", true)] {
-        fs::write(&file, large_file(ty)).unwrap();
-        let saved = fs::File::options().write(true).open(&file).unwrap();
-        saved.set_modified(std::time::UNIX_EPOCH).unwrap();
-        check(collides);
-    }
-    fs::remove_file(&file).unwrap();
-    check(false);
-    fs::write(&file, large_file("Int32")).unwrap();
-    check(true);
-
-    let files = walkdir::WalkDir::new(&cache)
-        .into_iter()
-        .map(Result::unwrap);
-    let entry = files
-        .max_by_key(|it| it.metadata().unwrap().len())
-        .unwrap()
-        .into_path();
-    let bytes = fs::read(&entry).unwrap();
-    let name = bytes
-        .windows(5)
-        .rposition(|it| it == b"Int32")
-        .expect("it holds the trees");
-    let mut altered = bytes.clone();
-    altered[name..name + 5].copy_from_slice(b"Int64");
-    for damaged in [&altered[..], &bytes[..bytes.len() / 2], b""] {
-        fs::write(&entry, damaged).unwrap();
-        check(true);
-    }
+fn a_body_with_no_break_spaces_is_evaluated() {
+    let scratch = package(
+        "function kind()\n    return\u{a0}Int32\u{a0}# a\u{a0}comment\nend
+@overlay table f(x::kind()) = 1\n@overlay table f(x::Int32) = 2",
+    );
+    assert_eq!(
+        findings(&scratch, &["P"]),
+        ["overwritten-override src/P.jl:4 src/P.jl:5"]
+    );
 }
