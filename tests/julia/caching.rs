@@ -69,7 +69,12 @@ fn edit_at_random(julia: &Path, steps: usize) -> BTreeSet<String> {
     };
     let (cache, mut random) = (scratch.path("cache"), Rng::with_seed(1));
     let [small, large, array] = TYPES.map(Some);
-    let mut states = vec![[small, small], [small, large], [None, array], [small, small]];
+    let mut states = vec![
+        [small, small],
+        [small, large],
+        [None, array],
+        [small, small],
+    ];
     let mut any = || random.choice([None, small, large, array]).unwrap();
     states.extend((states.len()..steps).map(|_| [any(), any()]));
 
@@ -94,7 +99,10 @@ fn some_but_not_all_say(reports: &BTreeSet<String>, words: &str) -> bool {
 #[test]
 fn cached_trees_change_no_report() {
     let reports = edit_at_random(NO_JULIA.as_ref(), 24);
-    assert!(some_but_not_all_say(&reports, "`P.f(::Int32)` is overridden twice"));
+    assert!(some_but_not_all_say(
+        &reports,
+        "`P.f(::Int32)` is overridden twice"
+    ));
 }
 
 #[test]

@@ -81,3 +81,31 @@ fn a_body_with_no_break_spaces_is_evaluated() {
         ["overwritten-override src/P.jl:4 src/P.jl:5"]
     );
 }
+
+#[test]
+fn valid_forms_that_trip_the_parser_are_read() {
+    for form in [
+        "sum = (a =\n 1 # one\n + 2)",
+        "function g(x; dims=:\n)\nend",
+        "h(dims=:\r\n, x=1) = x",
+        "export f, @.,\n table",
+        "import Base.(+), Base.(==)",
+        "mutable struct S\n\"A field.\"\nconst x::Int\nend",
+    ] {
+        let scratch = package(&format!("{TWICE}{form}"));
+        assert_eq!(
+            findings(&scratch, &["P"]),
+            ["overwritten-override src/P.jl:1 src/P.jl:2"],
+            "{form}"
+        );
+    }
+}
+
+#[test]
+fn an_operator_in_parentheses_is_imported() {
+    let scratch = package("import Base.(+); struct S end\n+(::S) = 1\nBase.:+(::S) = 2");
+    assert_eq!(
+        findings(&scratch, &["P"]),
+        ["overwritten-method src/P.jl:3 src/P.jl:2"]
+    );
+}

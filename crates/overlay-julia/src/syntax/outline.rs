@@ -1,12 +1,18 @@
 //! A quick pass over a file before it is parsed, which follows only strings, comments, brackets
 //! and block keywords.
 //!
-//! It has four jobs:
+//! It has three jobs:
 //!
 //! 1. Bound the nesting, because the parser recurses.
 //! 2. Find the plain function bodies, whose parsing can be [deferred](super::deferred).
-//! 3. Find each `mutable` or `where` that is a name, which the parser would take for a keyword.
-//! 4. Find the characters that are spaces to Julia but not to the parser.
+//! 3. Respell the valid Julia that the parser would misread, in ways that keep its meaning:
+//!
+//! | written | given to the parser |
+//! | --- | --- |
+//! | `mutable` or `where` as a name, and `@.` in a list of names | another name |
+//! | spaces other than ASCII's, a lone carriage return, a comment within brackets | plain spaces |
+//! | a line break between `:` and `)` or `,` | a plain space |
+//! | `import Base.(+)` | `import Base.:+` |
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -19,8 +25,8 @@ use super::comments::MARKER;
 pub struct Outline {
     /// In the order of the text. None is inside another.
     pub plain_functions: Vec<PlainFunction>,
-    keywords_as_names: Vec<usize>,
-    odd_spaces: Vec<Range<usize>>,
+    /// Text that the parser is to see as this character, repeated.
+    respellings: Vec<(Range<usize>, &'static str)>,
 }
 
 /// A `function` block whose body has no definition, interpolation, quotation, `eval`, `include`,
@@ -52,17 +58,14 @@ impl Outline {
         Ok(scanner.outline)
     }
 
-    /// What to give the parser: `text` with the plain bodies and odd spaces blank, and each name
-    /// that looks like a keyword spelt otherwise. Every offset stays as it is.
+    /// What to give the parser: `text` respelt, and with the plain bodies blank. Every offset stays
+    /// as it is.
     pub fn masked<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut text = Cow::Borrowed(text);
-        for &at in &self.keywords_as_names {
-            text.to_mut().replace_range(at..=at, "_");
-        }
-        let bodies = self.plain_functions.iter().map(|it| &it.body);
-        for range in self.odd_spaces.iter().chain(bodies) {
-            let blank = " ".repeat(range.len());
-            text.to_mut().replace_range(range.clone(), &blank);
+        let bodies = self.plain_functions.iter().map(|it| (it.body.clone(), " "));
+        for (range, character) in self.respellings.iter().cloned().chain(bodies) {
+            let filling = character.repeat(range.len());
+            text.to_mut().replace_range(range, &filling);
         }
         text
     }
@@ -113,6 +116,8 @@ struct Scanner<'a> {
     continues: bool,
     /// Whether the statement so far has a call or an operator, so that `=` may define a method.
     may_be_signature: bool,
+    /// Whether the line so far has a `using` or an `import`, and no `;` after it.
+    is_in_import: bool,
     /// `None` once its body is known not to be plain.
     function: Option<OpenFunction>,
     outline: Outline,
@@ -180,7 +185,10 @@ impl<'a> Scanner<'a> {
         match byte {
             b'"' | b'`' => return self.open_text(byte),
             b'\'' => return self.apostrophe(),
-            b',' | b';' => self.separator(),
+            b',' | b';' => {
+                self.is_in_import &= byte == b',';
+                self.separator();
+            }
             b'(' | b'[' | b'{' => self.push(Opener::Bracket),
             b')' | b']' | b'}' => {
                 // The `for` of a generator has no `end`.
@@ -195,19 +203,46 @@ impl<'a> Scanner<'a> {
         self.at += 1;
     }
 
+    fn respell(&mut self, start: usize, length: usize, character: &'static str) {
+        (self.outline.respellings).push((start..start + length, character));
+    }
+
+    fn is_in_brackets(&self) -> bool {
+        (self.open.last()).is_some_and(|it| it.opener == Opener::Bracket)
+    }
+
+    fn respell_operator(&mut self) {
+        match self.rest() {
+            [b':', rest @ ..] if self.is_in_brackets() => {
+                let next = rest.trim_ascii_start();
+                if let [b')' | b',', ..] = next {
+                    self.respell(self.at + 1, rest.len() - next.len(), " ");
+                }
+            }
+            [b'@', b'.', b',' | b'\r' | b'\n', ..] => self.respell(self.at + 1, 1, "_"),
+            [b'.', b'(', rest @ ..] if self.is_in_import => {
+                if let Some(length) = rest.iter().take(8).position(|&it| it == b')') {
+                    self.respell(self.at + 1, 1, ":");
+                    self.respell(self.at + 2 + length, 1, " ");
+                }
+            }
+            _ => {}
+        }
+    }
+
     fn skip_odd_space(&mut self) -> bool {
         let next = self.text.get(self.at..).and_then(|it| it.chars().next());
         let Some(space) = next.filter(|&it| is_space(it)) else {
             return false;
         };
-        let start = self.at;
+        self.respell(self.at, space.len_utf8(), " ");
         self.at += space.len_utf8();
-        self.outline.odd_spaces.push(start..self.at);
         true
     }
 
     fn newline(&mut self) {
         self.at += 1;
+        self.is_in_import = false;
         if self.continues {
             return;
         }
@@ -256,6 +291,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn operator(&mut self, byte: u8) {
+        self.respell_operator();
         let is_assignment = || {
             let is_part = |it: char| "=<>!+-*/\\^%&|:÷⊻".contains(it);
             !matches!(self.rest(), [_, b'=' | b'>', ..]) && !self.previous().is_some_and(is_part)
@@ -306,10 +342,8 @@ impl<'a> Scanner<'a> {
         let word = &self.text[start..self.at];
         match word {
             "eval" | "include" | "include_string" => self.body_is_not_plain(),
-            "mutable" if !self.is_followed_by("struct") => {
-                self.outline.keywords_as_names.push(start)
-            }
-            "where" if self.is_followed_by("=") => self.outline.keywords_as_names.push(start),
+            "mutable" if !self.is_followed_by("struct") => self.respell(start, 1, "_"),
+            "where" if self.is_followed_by("=") => self.respell(start, 1, "_"),
             // After these, a keyword is a symbol, a field or a macro.
             _ if matches!(before, Some(':' | '.' | '@')) => {}
             _ => self.keyword(word, start),
@@ -346,7 +380,10 @@ impl<'a> Scanner<'a> {
                 .last_mut()
                 .into_iter()
                 .for_each(|it| it.depth += 1),
-            "using" | "import" | "export" => self.body_is_not_plain(),
+            "using" | "import" | "export" => {
+                self.is_in_import = word != "export";
+                self.body_is_not_plain();
+            }
             "const" | "global" => {
                 self.depth += 1;
                 self.body_is_not_plain();
@@ -385,12 +422,15 @@ impl<'a> Scanner<'a> {
     fn comment(&mut self) {
         if !self.rest().starts_with(b"#=") {
             let line = self.text[self.at..].split('\n').next().unwrap_or_default();
-            if line.contains(MARKER) {
+            let comment = line.trim_end_matches('\r');
+            if comment.contains(MARKER) {
                 self.body_is_not_plain();
+            } else if self.is_in_brackets() {
+                self.respell(self.at, comment.len(), " ");
             }
-            let returns = memchr::memchr_iter(b'\r', line.trim_end_matches('\r').as_bytes());
-            let returns = returns.map(|it| self.at + it..self.at + it + 1);
-            self.outline.odd_spaces.extend(returns);
+            for at in memchr::memchr_iter(b'\r', comment.as_bytes()) {
+                self.respell(self.at + at, 1, " ");
+            }
             return self.at += line.len();
         }
         let mut open = 0;

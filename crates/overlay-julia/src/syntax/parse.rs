@@ -114,7 +114,9 @@ fn parse_piece(origin: Origin, shared_text: Option<&Arc<String>>) -> Parsed {
         if !output.diagnostics.is_empty() && origin.text.contains('\0') {
             return refuse(0, "it has zero bytes: save it as UTF-8, not UTF-16".into());
         }
-        let diagnostics = output.diagnostics.into_iter();
+        // It says so of a struct's field with a docstring too, and its tree is right either way.
+        let diagnostics = (output.diagnostics.into_iter())
+            .filter(|it| it.message != "expected assignment after `const`");
         let mut stops: Vec<Stop> = diagnostics
             .map(|it| (it.start..it.end, it.message))
             .collect();
