@@ -207,6 +207,50 @@ opaque = '1'",
 }
 
 #[test]
+fn a_procedural_macro_may_read_the_file_that_it_is_given() {
+    let loader = "#[proc_macro] pub fn load(name: TokenStream) -> TokenStream { read(name) }";
+    let found = check_with(
+        &[("loader", PROCEDURAL, loader)],
+        r#"
+loader::load!(Family, "templates/roots.in"); //~ unchecked
+loader::load!("templates/plain.in");
+const SHOWN: &str = include_str!("../templates/roots.in");
+//- app/templates/roots.in
+#[device_override(table = Family)] fn sqrt(x: f32) -> f32 { x }
+//- app/templates/plain.in
+fn plain() {}
+//- app/Cargo.toml
+loader = '1'"#,
+    );
+    assert_eq!(found.len(), 1);
+}
+
+#[test]
+fn a_dependencys_guard_rules_builds_out() {
+    let guarded = r#"#[cfg(all(feature = "x", feature = "y"))] compile_error!("choose one");"#;
+    check_with(
+        &[("driver", "[features]\nx = []\ny = []\nz = []", guarded)],
+        r#"
+use kernels::*;
+#[cfg(feature = "x")] #[device_override(table = Family)] fn sqrt(x: f32) -> f32 { x }
+#[cfg(feature = "y")] #[device_override(table = Family)] fn sqrt(x: f32) -> f32 { x }
+#[cfg(feature = "x")] #[device_override(table = Family)] fn sin(x: f32) -> f32 { x } //~ overwritten
+#[cfg(feature = "z")] #[device_override(table = Family)] fn sin(x: f32) -> f32 { x } //~ overwritten
+//- app/Cargo.toml
+[package]
+name = 'app'
+edition = '2024'
+[dependencies]
+kernels.path = '../kernels'
+driver = '1'
+[features]
+x = ['driver/x']
+y = ['driver/y']
+z = ['driver/z']"#,
+    );
+}
+
+#[test]
 fn pasted_and_numbered_names() {
     let found = check_with(
         &[("paste", PROCEDURAL, ""), ("pastey", PROCEDURAL, ""), ("seq-macro", PROCEDURAL, "")],

@@ -7,7 +7,7 @@ use overlay_model::closure;
 use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
 use semver::Version;
 
-use super::declared::Declared;
+use super::declared::{Declared, Enabled};
 use super::dependency::{Dependency, DependencyKind};
 use super::external::Origin;
 use super::manifest::{self, CrateTable};
@@ -124,6 +124,26 @@ impl Package {
     pub fn needs_only_to_build(&self, dependency: PackageId) -> bool {
         let mut uses = (self.dependencies().iter()).filter(|it| it.resolved == Some(dependency));
         self.declared.is_some() && uses.all(|it| it.kind != DependencyKind::Normal)
+    }
+
+    /// The features of other packages that its own features turn on.
+    pub fn forwarded_features(&self) -> impl Iterator<Item = (PackageId, &str)> {
+        let forwarded = |declared: &'_ Declared, name: &str| {
+            (declared.dependencies.iter())
+                .find(|it| it.name == name)?
+                .resolved
+        };
+        self.declared.iter().flat_map(move |declared| {
+            let entries = declared.features.iter().flat_map(|it| &it.enables);
+            entries.filter_map(move |entry| match Enabled::parse(entry) {
+                Enabled::Forwarded {
+                    dependency,
+                    feature,
+                    ..
+                } => Some((forwarded(declared, dependency)?, feature)),
+                _ => None,
+            })
+        })
     }
 
     /// The checksum or commit that fixes its files for good. `None` if they can be edited.

@@ -1,12 +1,16 @@
 //! What the targets in `fuzz/` run on the parts that are not public.
 
-use crate::expand::{Allowance, Macro, Rules};
+use crate::expand::{Allowance, Macro, Rules, paste, seq};
 use crate::syntax::{Role, declaration};
 use crate::text::outline::{Context, outline};
 use crate::text::{Span, attributes, code};
 
 /// The macro expander: rules, a line `---`, and a call. Its output is fed back to it.
+/// The whole input also serves as the arguments of `paste!` and `seq!`.
 pub fn expander(input: &str) {
+    for expand in [paste, seq] {
+        _ = expand(input, Span::whole(input), &mut Allowance(1 << 14));
+    }
     let Some((text, call)) = input.split_once("\n---\n") else {
         return;
     };

@@ -138,9 +138,17 @@ fn shapes(text: &str, word: Range<usize>) -> bool {
     }
 }
 
+fn is_template(path: &Path) -> bool {
+    const EXTENSIONS: &str = "hbs in inc j2 jinja liquid mustache template tera tmpl tpl txt";
+    let extension = path.extension().unwrap_or_default();
+    EXTENSIONS.split(' ').any(|it| extension == it)
+}
+
 #[derive(Default)]
 pub struct Survey {
     pub files: Vec<SurveyedFile>,
+    /// The other files that may hold Rust, by their names. They are not read.
+    pub templates: Vec<(PackageId, PathBuf)>,
     pub unreadable: Vec<(PackageId, PathBuf, io::Error)>,
     by_path: FxHashMap<OsString, usize>,
     by_package: FxHashMap<PackageId, Range<usize>>,
@@ -159,6 +167,7 @@ impl Survey {
         let surveyed = packages.par_iter().map(|(package, dir)| {
             let Found {
                 files,
+                mut others,
                 errors,
                 nested,
             } = tree.files_under(dir, "rs", "Cargo.toml");
@@ -178,15 +187,18 @@ impl Survey {
                 search.map(|search| file.search(search));
                 file
             });
-            (*package, files.collect::<Vec<_>>(), errors, nested)
+            others.retain(|it| is_template(it));
+            others.sort_unstable();
+            (*package, files.collect::<Vec<_>>(), others, errors, nested)
         });
         let first = self.files.len();
-        for (package, files, errors, nested) in surveyed.collect::<Vec<_>>() {
+        for (package, files, templates, errors, nested) in surveyed.collect::<Vec<_>>() {
             // A `mod` can lead into a folder that has a manifest of its own.
             nested.iter().for_each(|folder| self.want_path(folder));
             self.by_package
                 .insert(package, self.files.len()..self.files.len() + files.len());
             self.files.extend(files);
+            (self.templates).extend(templates.into_iter().map(|it| (package, it)));
             self.unreadable.extend(
                 errors
                     .into_iter()

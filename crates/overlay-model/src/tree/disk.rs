@@ -56,6 +56,7 @@ pub(super) fn list(dir: &Path) -> io::Result<Vec<(String, Kind)>> {
 pub(super) fn search(dir: &Path, wanted: &Wanted) -> Found {
     let Found {
         mut files,
+        mut others,
         mut errors,
         mut nested,
     } = Found::default();
@@ -86,12 +87,13 @@ pub(super) fn search(dir: &Path, wanted: &Wanted) -> Found {
             Ok(entry) if entry.depth() > 1 && wanted.is_marker(name(&entry)) => {
                 let folder = entry.path().parent().unwrap_or(dir);
                 while files.pop_if(|file| file.starts_with(folder)).is_some() {}
+                while others.pop_if(|file| file.starts_with(folder)).is_some() {}
                 while errors.pop_if(|it| it.0.starts_with(folder)).is_some() {}
                 nested.push(folder.to_owned());
                 walk.skip_current_dir();
             }
             Ok(entry) if wanted.has(name(&entry)) => files.push(entry.into_path()),
-            Ok(_) => {}
+            Ok(entry) => others.push(entry.into_path()),
             Err(error) => {
                 let path = error.path().unwrap_or(dir).to_owned();
                 // A link that loops or dangles hides nothing.
@@ -105,6 +107,7 @@ pub(super) fn search(dir: &Path, wanted: &Wanted) -> Found {
     }
     Found {
         files,
+        others,
         errors,
         nested,
     }

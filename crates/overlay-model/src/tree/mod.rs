@@ -19,6 +19,8 @@ pub const MAX_FILE_BYTES: u64 = 64 << 20;
 #[derive(Default)]
 pub struct Found {
     pub files: Vec<PathBuf>,
+    /// The files with any other name, in no order.
+    pub others: Vec<PathBuf>,
     /// The folders that could not be looked into.
     pub errors: Vec<(PathBuf, io::Error)>,
     /// The folders that were left out because they are someone else's.

@@ -140,6 +140,7 @@ impl Index {
                 Location::Disk(_) if depth == 0 || !path.join(wanted.nested_marker).exists() => {
                     let below = disk::search(&path, wanted);
                     found.files.extend(below.files);
+                    found.others.extend(below.others);
                     found.errors.extend(below.errors);
                     found.nested.extend(below.nested);
                     continue;
@@ -176,7 +177,9 @@ impl Index {
                 };
                 if is_file && wanted.has(name.as_bytes()) {
                     found.files.push(path.join(name));
-                } else if !is_file && !Wanted::skips_folder(name.as_bytes(), depth + 1) {
+                } else if is_file {
+                    found.others.push(path.join(name));
+                } else if !Wanted::skips_folder(name.as_bytes(), depth + 1) {
                     pending.push((path.join(name), location, depth + 1));
                 }
             }

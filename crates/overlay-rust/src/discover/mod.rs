@@ -14,14 +14,17 @@
 //! then, its package is read in full and the rounds go on; what is still left are [`orphans`].
 //!
 //! Last, the attributes that were met are resolved into [`sites`], and the macros that may declare
-//! more are reported: those that are [`opaque`], and those from [`absent`] packages.
+//! more are reported: those that are [`unexpanded`], those from [`absent`] packages, and those that
+//! may read [`templates`]. The dependencies' [`guards`] are read too.
 
 mod absent;
 mod dependencies;
 mod exposure;
-mod opaque;
+mod guards;
 mod orphans;
 mod sites;
+mod templates;
+mod unexpanded;
 mod vocabulary;
 
 use std::collections::BTreeSet;
@@ -46,7 +49,7 @@ use crate::text::invocations::defines_macro_or_module;
 use crate::text::lexer::words;
 use crate::text::outline::{Context, Shape};
 use dependencies::Dependencies;
-use opaque::Opaque;
+use unexpanded::Reporter;
 use vocabulary::Vocabulary;
 
 #[derive(Default)]
@@ -237,7 +240,9 @@ impl<'r, 't> Discovery<'r, 't> {
     }
 
     fn visit_call(&mut self, call: ItemId) {
-        if self.resolver.items.is_abandoned(call) || opaque::is_quoting(&mut self.resolver, call) {
+        if self.resolver.items.is_abandoned(call)
+            || unexpanded::is_quoting(&mut self.resolver, call)
+        {
             return;
         }
         if !macros::is_expanded_for_all_builds(self.resolver.items, call) {
@@ -271,42 +276,44 @@ impl<'r, 't> Discovery<'r, 't> {
     }
 
     fn finish(mut self) -> Discovered {
-        let mut opaque = Opaque {
+        let mut reporter = Reporter {
             resolver: &mut self.resolver,
             words: &self.words,
             dependencies: &self.dependencies,
         };
         for &call in &self.calls {
-            if !opaque.resolver.items.is_abandoned(call) {
-                opaque.report_call(call);
+            if !reporter.resolver.items.is_abandoned(call) {
+                reporter.report_call(call);
             }
         }
-        for call in calls_beside_declarations(opaque.resolver.items, &self.exposed) {
+        for call in calls_beside_declarations(reporter.resolver.items, &self.exposed) {
             if !self.calls.contains(&call) {
-                opaque.report_if_undefined(call);
+                reporter.report_if_undefined(call);
             }
         }
         let mut sites = Vec::new();
         for &id in &self.marked {
-            if opaque.resolver.items.is_abandoned(id) {
+            if reporter.resolver.items.is_abandoned(id) {
                 continue;
             }
-            let text = opaque.resolver.items.text(id);
-            let attributes = attributes::outer(&text, opaque.resolver.items.item(id).attributes);
-            let is_rewritten = opaque.report_attributes(id, &attributes);
-            let own = sites::on_item(opaque.resolver, &self.words, id, &attributes);
+            let text = reporter.resolver.items.text(id);
+            let attributes = attributes::outer(&text, reporter.resolver.items.item(id).attributes);
+            let is_rewritten = reporter.report_attributes(id, &attributes);
+            let own = sites::on_item(reporter.resolver, &self.words, id, &attributes);
             // It may become a table or an interface without our seeing it.
             let is_named = matches!(
-                opaque.resolver.items.item(id).shape,
+                reporter.resolver.items.item(id).shape,
                 Shape::Type | Shape::Trait
             );
             if is_rewritten && is_named && own.is_empty() {
-                opaque.resolver.may_be_anything(id);
+                reporter.resolver.may_be_anything(id);
             }
             sites.extend(own);
         }
         self.report_generated_expressions();
         absent::report(&mut self.resolver, &self.dependencies, &self.exposed);
+        templates::report(self.resolver.items, &self.words, &self.exposed);
+        guards::read(self.resolver.items, &self.dependencies, &self.packages);
         let orphans = orphans::find(self.resolver.items, &self.words, &self.packages);
         Discovered { sites, orphans }
     }

@@ -1,7 +1,14 @@
 //! Matches a macro call against one rule.
 //!
-//! It backtracks where rustc follows all readings at once. rustc refuses a call that has two, so on
-//! every call that compiles they agree.
+//! The rule's pattern is a flat list of [`Step`]s, which this runs like a backtracking regex engine:
+//!
+//! 1. Each step takes tokens from the call, and logs what it captured as an [`Event`].
+//! 2. Where a repetition may go on or end, the other choice is saved. A step that fails goes back
+//!    to the last saved choice, and cuts the log to its length at that time.
+//! 3. When the pattern and the call end together, the log is replayed into nested [`Capture`]s.
+//!
+//! rustc follows all readings at once, and refuses a call that has two. So on every call that
+//! compiles the two agree.
 
 use super::rules::{Fragment, Rule, Step};
 use super::{Allowance, Failure, Macro};
@@ -10,18 +17,18 @@ use crate::text::lexer::{Cursor, Kind};
 use crate::text::{Span, outline, skip};
 
 #[derive(Debug)]
-pub(super) enum Binding {
+pub(super) enum Capture {
     One(Span),
     /// A doc comment, which macros see as `#[doc = ".."]`: the text that stands for this part of it.
     Documentation(&'static str),
-    Many(Vec<Binding>),
+    Many(Vec<Capture>),
 }
 
 /// A static has one address, by which a cursor in it is recognised.
 static DOCUMENTATION: &str = "doc = \"\"";
 
-/// What one match may have to remember, which keeps its memory near the allowance.
-const MEMORIES: usize = limits::EXPANSION / 32;
+/// The most entries that the matcher's lists may hold, which keeps its memory near the allowance.
+const MAX_ENTRIES: usize = limits::EXPANSION / 32;
 
 #[derive(Clone, Copy)]
 struct State<'a> {
@@ -37,7 +44,7 @@ struct State<'a> {
 
 enum Event {
     Repeat(usize),
-    Bind(usize, Binding),
+    Bind(usize, Capture),
 }
 
 struct Matcher<'a> {
@@ -49,13 +56,13 @@ struct Matcher<'a> {
     alternatives: Vec<(State<'a>, usize)>,
 }
 
-/// Gives one binding for each of the rule's variables.
+/// Gives one capture for each of the rule's variables.
 pub(super) fn bind(
     definition: &Macro,
     rule: &Rule,
     cursor: Cursor,
     allowance: &mut Allowance,
-) -> Result<Option<Vec<Binding>>, Failure> {
+) -> Result<Option<Vec<Capture>>, Failure> {
     let mut matcher = Matcher {
         definition,
         rule,
@@ -74,12 +81,12 @@ pub(super) fn bind(
         let before = state.cursor.token.span.end;
         let is_last = state.step == rule.pattern.len();
         if is_last && state.cursor.kind() == Kind::End {
-            return Ok(Some(matcher.bindings()));
+            return Ok(Some(matcher.captures()));
         }
         let advanced = !is_last && matcher.advance(&mut state).is_some();
         // Stepping over text is far cheaper than writing it out and reading it again.
         allowance.spend(1 + state.cursor.token.span.end.saturating_sub(before) as usize / 16)?;
-        if matcher.alternatives.len() + matcher.events.len() + matcher.outers.len() > MEMORIES {
+        if matcher.alternatives.len() + matcher.events.len() + matcher.outers.len() > MAX_ENTRIES {
             return Err(Failure::TooLarge);
         }
         if !advanced {
@@ -124,11 +131,11 @@ impl<'a> Matcher<'a> {
                     self.definition.edition,
                 )?;
                 let span = state.cursor.since(start);
-                let binding = match std::ptr::eq(state.cursor.text, DOCUMENTATION) {
-                    true => Binding::Documentation(span.of(DOCUMENTATION)),
-                    false => Binding::One(span),
+                let capture = match std::ptr::eq(state.cursor.text, DOCUMENTATION) {
+                    true => Capture::Documentation(span.of(DOCUMENTATION)),
+                    false => Capture::One(span),
                 };
-                self.events.push(Event::Bind(variable, binding));
+                self.events.push(Event::Bind(variable, capture));
             }
             &Step::Repeat {
                 again,
@@ -197,23 +204,23 @@ impl<'a> Matcher<'a> {
         true
     }
 
-    fn bindings(self) -> Vec<Binding> {
-        let mut bindings: Vec<Vec<Binding>> =
+    fn captures(self) -> Vec<Capture> {
+        let mut captures: Vec<Vec<Capture>> =
             self.rule.variables.iter().map(|_| Vec::new()).collect();
-        let mut push = |variable: usize, depth: usize, binding: Binding| {
-            let mut list = &mut bindings[variable];
+        let mut push = |variable: usize, depth: usize, capture: Capture| {
+            let mut list = &mut captures[variable];
             for _ in 0..depth {
-                let Some(Binding::Many(inner)) = list.last_mut() else {
+                let Some(Capture::Many(inner)) = list.last_mut() else {
                     return;
                 };
                 list = inner;
             }
-            list.push(binding);
+            list.push(capture);
         };
         for event in self.events {
             match event {
-                Event::Bind(variable, binding) => {
-                    push(variable, self.rule.variables[variable].depth, binding)
+                Event::Bind(variable, capture) => {
+                    push(variable, self.rule.variables[variable].depth, capture)
                 }
                 Event::Repeat(step) => {
                     if let Step::Repeat {
@@ -222,12 +229,12 @@ impl<'a> Matcher<'a> {
                     {
                         variables
                             .clone()
-                            .for_each(|it| push(it, *depth, Binding::Many(Vec::new())));
+                            .for_each(|it| push(it, *depth, Capture::Many(Vec::new())));
                     }
                 }
             }
         }
-        bindings.into_iter().flatten().collect()
+        captures.into_iter().flatten().collect()
     }
 }
 

@@ -100,8 +100,8 @@ impl Macro<'_> {
     ) -> Result<Expansion, Failure> {
         let input = Cursor::with_fragments(call, arguments);
         for rule in &self.rules.0 {
-            if let Some(bindings) = matcher::bind(self, rule, input, allowance)? {
-                return transcribe::transcribe(self, rule, call, &bindings, allowance);
+            if let Some(captures) = matcher::bind(self, rule, input, allowance)? {
+                return transcribe::transcribe(self, rule, call, &captures, allowance);
             }
         }
         Err(Failure::NoRuleMatches)

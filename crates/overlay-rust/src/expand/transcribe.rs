@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::matcher::Binding;
+use super::matcher::Capture;
 use super::rules::{Fragment, Part, Rule};
 use super::{Allowance, CRATE_PREFIX, Expansion, Failure, Macro, Piece, Side};
 use crate::text::Span;
@@ -12,8 +12,8 @@ struct Writer<'a> {
     definition: &'a Macro<'a>,
     rule: &'a Rule,
     call: &'a str,
-    /// Each variable's binding in the current round of the repetitions that the writer is in.
-    bindings: Vec<&'a Binding>,
+    /// Each variable's capture in the current round of the repetitions that the writer is in.
+    captures: Vec<&'a Capture>,
     allowance: &'a mut Allowance,
     output: Expansion,
 }
@@ -22,15 +22,15 @@ pub(super) fn transcribe(
     definition: &Macro,
     rule: &Rule,
     call: &str,
-    bindings: &[Binding],
+    captures: &[Capture],
     allowance: &mut Allowance,
 ) -> Result<Expansion, Failure> {
-    let bindings = bindings.iter().collect();
+    let captures = captures.iter().collect();
     let mut writer = Writer {
         definition,
         rule,
         call,
-        bindings,
+        captures,
         allowance,
         output: Expansion::default(),
     };
@@ -65,8 +65,8 @@ impl Writer<'_> {
     ) -> Result<(), Failure> {
         let repeated = variables
             .iter()
-            .filter_map(|&variable| match self.bindings[variable] {
-                whole @ Binding::Many(rounds) => Some((variable, whole, rounds)),
+            .filter_map(|&variable| match self.captures[variable] {
+                whole @ Capture::Many(rounds) => Some((variable, whole, rounds)),
                 _ => None,
             });
         let repeated: Vec<_> = repeated.collect();
@@ -79,24 +79,24 @@ impl Writer<'_> {
                 self.copy(Side::Definition, separator)?;
             }
             for &(variable, _, rounds) in &repeated {
-                self.bindings[variable] = &rounds[round];
+                self.captures[variable] = &rounds[round];
             }
             self.parts(parts)?;
         }
         for (variable, whole, _) in repeated {
-            self.bindings[variable] = whole;
+            self.captures[variable] = whole;
         }
         Ok(())
     }
 
     fn variable(&mut self, variable: usize) -> Result<(), Failure> {
-        let span = match self.bindings[variable] {
-            Binding::Many(_) => return Err(Failure::BadRepetition),
-            Binding::Documentation(text) => {
+        let span = match self.captures[variable] {
+            Capture::Many(_) => return Err(Failure::BadRepetition),
+            Capture::Documentation(text) => {
                 self.output.text.extend([text, " "]);
                 return Ok(());
             }
-            Binding::One(span) => *span,
+            Capture::One(span) => *span,
         };
         let fragment = self.rule.variables[variable].fragment;
         if matches!(

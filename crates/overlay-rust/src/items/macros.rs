@@ -14,7 +14,8 @@ use crate::text::Span;
 
 /// What each expansion costs beyond its text, so that many empty ones are limited too.
 const OVERHEAD: usize = 256;
-/// After this many calls have gone past a limit, the rest get a hundredth of the allowance.
+/// After this many calls have gone past a limit, the rest get a hundredth of the allowance. That
+/// bounds the time that a file full of endless macros can take.
 const RUNAWAYS: usize = 4;
 
 #[derive(Default)]

@@ -11,7 +11,7 @@ use crate::text::imports::Name;
 use crate::text::lexer::words;
 use crate::text::{Span, attributes};
 
-/// The look-ups in a macro prelude that are under way. One may lead back to itself.
+/// The look-ups in a macro prelude that are under way, so that one which leads back to itself ends.
 #[derive(Default)]
 pub(super) struct Prelude(FxHashSet<(CrateId, Name)>);
 

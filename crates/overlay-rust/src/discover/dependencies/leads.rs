@@ -63,7 +63,7 @@ impl Leads {
 
     fn follow_package(&mut self, package: Position, summary: &Summary, edges: &[Vec<Position>]) {
         let (here, home) = (
-            Context {
+            InPackage {
                 package,
                 summary,
                 edges,
@@ -102,7 +102,7 @@ impl Leads {
         }
     }
 
-    fn kind_of_rules(&self, here: &Context, rules: &RulesSummary) -> Option<WordKind> {
+    fn kind_of_rules(&self, here: &InPackage, rules: &RulesSummary) -> Option<WordKind> {
         let mut kind = None;
         for (word, lead) in &self.words {
             let is_invoked = rules.invoked.contains(word) && here.may_mean(word, lead);
@@ -120,13 +120,13 @@ impl Leads {
 }
 
 /// The package in which a name stands.
-struct Context<'a> {
+struct InPackage<'a> {
     package: Position,
     summary: &'a Summary,
     edges: &'a [Vec<Position>],
 }
 
-impl Context<'_> {
+impl InPackage<'_> {
     /// Whether the package defines the word, or depends on the one that does.
     fn sees(&self, lead: &Lead) -> bool {
         let below = || closure([self.package], |it| self.edges[it].iter().copied());

@@ -13,7 +13,7 @@
 mod leads;
 mod summary;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
 
 use indexmap::IndexSet;
@@ -29,7 +29,7 @@ use super::vocabulary::{Vocabulary, WordKind};
 use crate::items::Items;
 use crate::survey::WordFinder;
 use leads::{Lead, Leads, Position};
-use summary::{Summary, summarize};
+use summary::{Guard, Summary, summarize};
 
 pub struct Dependencies {
     packages: IndexSet<PackageId, FxBuildHasher>,
@@ -42,6 +42,7 @@ pub struct Dependencies {
     editable: Vec<Position>,
     /// Those without a summary.
     absent: BTreeSet<Position>,
+    guards: BTreeMap<Position, Vec<Guard>>,
     leads: Leads,
     cache: Cache,
 }
@@ -109,11 +110,12 @@ impl Dependencies {
             published,
             editable: Vec::new(),
             absent: BTreeSet::new(),
+            guards: BTreeMap::new(),
             leads: Leads::default(),
             cache: Cache::new(folder, summary::FORMAT),
         };
         dependencies.editable = dependencies.unread_by_discovery(items, editable);
-        dependencies.find_absent(items);
+        dependencies.take_stock(items);
         dependencies
     }
 
@@ -146,22 +148,29 @@ impl Dependencies {
             if items.survey.has_package(self.packages[*at]) {
                 summary.renames.clear();
                 (summary.rules.values_mut()).for_each(|it| *it = Default::default());
+            } else if !summary.guards.is_empty() {
+                self.guards.insert(*at, std::mem::take(&mut summary.guards));
             }
         }
         self.leads.follow(&summaries, &self.edges);
     }
 
-    /// Asks the disk only about the packages that were absent last time.
-    fn find_absent(&mut self, items: &mut Items) {
-        let key = ("absent", self.published.digest);
-        match self.recall::<Vec<Position>>(key) {
-            Some(absent) if self.locate(items, &absent).is_empty() => self.absent.extend(absent),
+    /// Finds which published packages are absent, and the guards of the others. The disk is asked
+    /// only about the packages that were absent last time.
+    fn take_stock(&mut self, items: &mut Items) {
+        let key = ("stock", self.published.digest);
+        match self.recall::<(Vec<Position>, _)>(key) {
+            Some((absent, guards)) if self.locate(items, &absent).is_empty() => {
+                self.absent.extend(absent);
+                self.guards = guards;
+            }
             _ if self.published.positions.is_empty() => {}
             _ => {
                 self.load_published(items);
-                let absent =
-                    (self.published.positions.iter()).filter(|it| self.absent.contains(it));
-                self.keep(key, &Vec::from_iter(absent));
+                let summaries = self.published.summaries.iter().flatten();
+                let guarded = summaries.filter(|it| !it.1.guards.is_empty());
+                self.guards = guarded.map(|(at, it)| (*at, it.guards.clone())).collect();
+                self.keep(key, &(&self.absent, &self.guards));
             }
         }
     }
@@ -311,6 +320,14 @@ impl Dependencies {
             || self.edges[at]
                 .iter()
                 .any(|it| self.leads.writers.contains_key(it))
+    }
+
+    pub fn guards(&self) -> BTreeMap<PackageId, &[Guard]> {
+        let by_id = self
+            .guards
+            .iter()
+            .map(|(&at, it)| (self.packages[at], &it[..]));
+        by_id.collect()
     }
 
     /// The packages that could not be searched, and that nobody vouches for.

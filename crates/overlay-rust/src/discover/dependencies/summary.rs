@@ -19,7 +19,7 @@ use crate::text::scan::skip_trivia;
 use crate::text::{self, Span, outline, skip, strings};
 
 /// Change this with any change to what a summary holds, since summaries are cached.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 #[derive(Default, Deserialize, Serialize)]
 pub struct Summary {
@@ -31,6 +31,15 @@ pub struct Summary {
     /// What is mentioned in text that a program may write out, with the first file that does so:
     /// in a string, in the arguments of a macro such as `quote!`, or in a file included as text.
     pub written: BTreeMap<String, String>,
+    pub guards: Vec<Guard>,
+}
+
+/// A `compile_error!` whose attributes name several features.
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Guard {
+    pub features: BTreeSet<String>,
+    /// Relative to the package.
+    pub file: String,
 }
 
 /// All the `macro_rules!` of one name.
@@ -58,7 +67,7 @@ pub fn finder_for<'a>(words: impl Iterator<Item = &'a str>) -> WordFinder {
         "proc_macro_derive",
         "proc_macro",
     ];
-    let shaping = ["include", "path"];
+    let shaping = ["compile_error", "include", "path"];
     let words = words.filter(|it| !shaping.contains(it));
     WordFinder::new(&Vec::from_iter(words.chain(others)), &shaping, 0)
 }
@@ -75,7 +84,7 @@ pub fn summarize(
     if let Some((_, error)) = found.errors.into_iter().next() {
         return Err(error);
     }
-    let mut reader = Reader {
+    let mut summarizer = Summarizer {
         dir,
         summary: Summary::default(),
         pending: Vec::new(),
@@ -83,30 +92,36 @@ pub fn summarize(
         macro_makers: BTreeSet::new(),
     };
     let built = found.files.into_iter().rev().filter(|it| is_built(dir, it));
-    reader.pending.extend(built.map(|it| (it, ReadAs::Code)));
+    summarizer
+        .pending
+        .extend(built.map(|it| (it, ReadAs::Code)));
     let (mut seen, mut texts) = (FxHashSet::default(), Vec::new());
-    while let Some((path, read_as)) = reader.pending.pop() {
+    while let Some((path, read_as)) = summarizer.pending.pop() {
         if seen.insert((path.clone(), read_as))
             && let Some(text) = read(&path, tree, survey)?
         {
-            reader.add_rules(&text);
+            summarizer.add_rules(&text);
             if only.is_none_or(|it| it.find(&text, Span::whole(&text)).next().is_some()) {
-                reader.read_file(&path, &text, read_as);
+                summarizer.read_file(&path, &text, read_as);
             }
             texts.push(text);
         }
         // A build script may make such a file from any file of the package.
-        for read_as in std::mem::take(&mut reader.computed_includes) {
+        for read_as in std::mem::take(&mut summarizer.computed_includes) {
             if seen.insert((dir.to_owned(), read_as)) {
                 let is_new =
                     |it: &PathBuf| read_as == ReadAs::Text || it.extension() != Some("rs".as_ref());
                 let files = all_files(dir, dir, tree)?.into_iter().filter(is_new);
-                reader.pending.extend(files.map(|it| (it, ReadAs::Text)));
+                summarizer
+                    .pending
+                    .extend(files.map(|it| (it, ReadAs::Text)));
             }
         }
     }
-    texts.iter().for_each(|text| reader.add_made_macros(text));
-    Ok(reader.summary)
+    texts
+        .iter()
+        .for_each(|text| summarizer.add_made_macros(text));
+    Ok(summarizer.summary)
 }
 
 /// `None` for what can be no Rust: a file that is missing, binary or huge.
@@ -152,7 +167,7 @@ fn all_files(package: &Path, dir: &Path, tree: &Tree) -> io::Result<Vec<PathBuf>
     Ok(files)
 }
 
-struct Reader<'a> {
+struct Summarizer<'a> {
     dir: &'a Path,
     summary: Summary,
     pending: Vec<(PathBuf, ReadAs)>,
@@ -162,7 +177,7 @@ struct Reader<'a> {
     macro_makers: BTreeSet<String>,
 }
 
-impl Reader<'_> {
+impl Summarizer<'_> {
     fn read_file(&mut self, path: &Path, text: &str, read_as: ReadAs) {
         let end_of_code = match read_as {
             ReadAs::Code => self.read_code(path, text),
@@ -177,10 +192,19 @@ impl Reader<'_> {
         // The ends of the last macro call, and of the last attribute that holds documentation.
         let (mut call_end, mut doc_end, mut end) = (0, 0, code.start);
         let mut recent = [""; 2];
+        // Those named since the last statement or item ended.
+        let mut features = Vec::new();
         for token in flat(text, code) {
             let (start, written) = (token.span.start, token.span.of(text));
             let cursor = || Cursor::new(text, Span { start, ..code });
             match (recent, written) {
+                (["feature", "="], _) => features.push(written.trim_matches('"')),
+                (_, ";" | "}") => features.clear(),
+                (_, "compile_error") if features.len() > 1 => {
+                    let features = features.drain(..).map(String::from).collect();
+                    let file = self.relative(path);
+                    self.summary.guards.push(Guard { features, file });
+                }
                 _ if start < doc_end => {}
                 _ if token.kind == Kind::Literal && start >= call_end => {
                     self.add_written(path, written)
@@ -232,12 +256,15 @@ impl Reader<'_> {
     fn add_written(&mut self, path: &Path, text: &str) {
         for name in mentions(text) {
             if !self.summary.written.contains_key(name) {
-                let file = path.strip_prefix(self.dir).unwrap_or(path);
-                self.summary
-                    .written
-                    .insert(name.into(), file.display().to_string());
+                let file = self.relative(path);
+                self.summary.written.insert(name.into(), file);
             }
         }
+    }
+
+    fn relative(&self, path: &Path) -> String {
+        let relative = path.strip_prefix(self.dir).unwrap_or(path);
+        relative.display().to_string()
     }
 
     fn include(&mut self, from: &Path, text: &str, argument: Span, read_as: ReadAs) {

@@ -12,13 +12,13 @@ use crate::text::imports::NamePath;
 use crate::text::invocations::{self, QUOTING, paths};
 use crate::text::lexer::words;
 
-pub(super) struct Opaque<'a, 'r, 't> {
+pub(super) struct Reporter<'a, 'r, 't> {
     pub resolver: &'a mut Resolver<'r, 't>,
     pub words: &'a Vocabulary,
     pub dependencies: &'a Dependencies,
 }
 
-impl Opaque<'_, '_, '_> {
+impl Reporter<'_, '_, '_> {
     pub fn report_call(&mut self, call: ItemId) {
         let (path, arguments) = (
             self.resolver.items.callee(call),
