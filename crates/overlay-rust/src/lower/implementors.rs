@@ -6,7 +6,7 @@ use overlay_model::{Cond, Ty};
 
 use super::Context;
 use super::implementations::Implementation;
-use super::impls::{self, Blocks};
+use super::impls::{self, Block, Blocks};
 use super::matching::{Fit, Matcher};
 use super::misfits::Pass;
 use super::standard::is_derivable;
@@ -40,14 +40,17 @@ pub fn may_implement(pass: &mut Pass, user: &Implementation, types: &[Ty], of: &
         Named::Ordinary(item) => {
             let name = Name::from(cx.items.name(item));
             let beside_trait = impls::naming(cx, cx.items.crate_of(item), &name);
-            conds.push(among(cx, &beside_trait, &types[0], of));
+            // In the stack's own crate, those for its type are found below.
+            let is_elsewhere = cx.items.crate_of(item) != cx.items.crate_of(owner);
+            let is_wanted = |block: &Block| is_elsewhere || is_for_any_type(block);
+            conds.push(among(cx, &beside_trait, is_wanted, &types[0], of));
         }
         Named::Standard(ref name) => conds.push(derived(cx, owner, name)),
         Named::Interface(_) | Named::Unread => {}
     }
     if is_device && !conds.contains(&Cond::ALWAYS) {
         let beside_type = impls::for_type(cx, owner);
-        conds.push(among(cx, &beside_type, &types[0], of));
+        conds.push(among(cx, &beside_type, |_| true, &types[0], of));
     }
     cx.builds().any(conds)
 }
@@ -76,12 +79,23 @@ fn may_be_assumed(pass: &mut Pass, user: &Implementation, subject: &Ty, of: &Nam
         || (assumed.instances.iter()).any(|it| *of == Named::Interface(it.interface))
 }
 
-fn among(cx: &mut Context, blocks: &Blocks, subject: &Ty, of: &Named) -> Cond {
+fn is_for_any_type(block: &Block) -> bool {
+    let name = block.header.for_type.as_name();
+    block.header.generics.names().any(|it| name == Some(it))
+}
+
+fn among(
+    cx: &mut Context,
+    blocks: &Blocks,
+    is_wanted: impl Fn(&Block) -> bool,
+    subject: &Ty,
+    of: &Named,
+) -> Cond {
     if !blocks.is_complete {
         return Cond::ALWAYS;
     }
     let mut conds = Vec::new();
-    for block in &blocks.found {
+    for block in blocks.found.iter().filter(|it| is_wanted(it)) {
         let Some(path) = &block.header.of_trait else {
             continue;
         };

@@ -7,20 +7,22 @@ use overlay_model::{Cond, Ty};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Context;
+use super::headers::{Headers, header_span};
 use super::standard::is_derivable;
 use super::types::Environment;
 use crate::items::{ItemId, Items, ScopeKind, collect};
 use crate::limits;
 use crate::resolve::{Def, search};
 use crate::syntax::{self, ImplHeader, Path, Role, Type};
+use crate::text::attributes;
 use crate::text::imports::{Name, NamePath, imports};
 use crate::text::lexer::words;
 use crate::text::outline::Shape;
-use crate::text::{Span, attributes};
 
 #[derive(Default)]
 pub struct ImplIndex {
     blocks: FxHashMap<ItemId, Option<Rc<Block>>>,
+    headers: FxHashMap<CrateId, Headers>,
     by_member: FxHashMap<(CrateId, Name), Rc<[Member]>>,
     by_header: FxHashMap<(CrateId, Name), Rc<Blocks>>,
     by_type: FxHashMap<ItemId, Rc<Blocks>>,
@@ -40,12 +42,6 @@ pub struct Blocks {
 pub struct Member {
     pub item: ItemId,
     pub block: Rc<Block>,
-}
-
-fn header_span(items: &Items, id: ItemId) -> Option<Span> {
-    let item = Some(items.item(id)).filter(|it| it.shape == Shape::Impl)?;
-    let (start, end) = (item.proper().start, item.content?.start - 1);
-    Some(Span { start, end })
 }
 
 /// `None` unless `item` is an `impl` whose header parses.
@@ -115,14 +111,14 @@ pub fn naming(cx: &mut Context, krate: CrateId, name: &str) -> Rc<Blocks> {
     }
     let (mut found, mut is_complete) = (Vec::new(), true);
     let (mut pending, mut searched) = (vec![Name::from(name)], FxHashSet::default());
+    let mut headers = cx.impls.headers.remove(&krate).unwrap_or_default();
     while let Some(name) = pending.pop() {
         if !searched.insert(name.clone()) {
             continue;
         }
-        for id in items_at_any_depth(cx, krate, &name) {
+        for id in headers.items_with(&mut cx.resolver(), krate, &name) {
             let (item, text) = (cx.items.item(id), cx.items.text(id));
             let scope = cx.items.scopes[cx.items.scope_of(id)].kind;
-            let has = |span, word: &str| words(&text, span).any(|it| it == word);
             match item.shape {
                 Shape::Use => {
                     let imports = imports(&text, item.inside()).into_iter();
@@ -134,45 +130,21 @@ pub fn naming(cx: &mut Context, krate: CrateId, name: &str) -> Rc<Blocks> {
                 }
                 // A call among statements is an expression, unless it shows an `impl`.
                 Shape::MacroCall => {
-                    is_complete &= scope == ScopeKind::Block && !has(item.span, "impl")
+                    is_complete &=
+                        scope == ScopeKind::Block && !words(&text, item.span).any(|it| it == "impl")
                 }
-                _ if header_span(&cx.items, id).is_some_and(|it| has(it, &name)) => {
-                    found.extend(block(cx, id));
-                }
+                Shape::Impl => found.extend(block(cx, id)),
                 _ => {}
             }
         }
     }
+    cx.impls.headers.insert(krate, headers);
     found.sort_by_key(|it| it.item);
     found.dedup_by_key(|it| it.item);
     let known = cx.impls.by_header.entry((krate, name.into()));
     known
         .or_insert(Rc::new(Blocks { found, is_complete }))
         .clone()
-}
-
-/// The items that have `name`, with those in bodies that also have an `impl`.
-fn items_at_any_depth(cx: &mut Context, krate: CrateId, name: &str) -> Vec<ItemId> {
-    let mut entered = FxHashSet::default();
-    loop {
-        let found = search::items_with(&mut cx.resolver(), krate, name);
-        let before = cx.items.nodes.len();
-        for &id in found.iter().filter(|&&id| entered.insert(id)) {
-            use Shape::{Constant, Function, Impl, Statement, Trait};
-            if let Function | Constant | Impl | Trait | Statement = cx.items.item(id).shape {
-                let text = cx.items.text(id);
-                search::enter_blocks(&mut cx.items, id, |_, span| {
-                    let code = span.of(&text);
-                    code.contains("impl")
-                        && code.contains(name)
-                        && words(&text, span).any(|it| it == "impl")
-                });
-            }
-        }
-        if cx.items.nodes.len() == before {
-            return found;
-        }
-    }
 }
 
 /// The `impl` blocks for the struct or enum `owner` in its own crate, but for those that have one

@@ -11,6 +11,7 @@ mod devices;
 mod extensions;
 mod finish;
 mod hand_written;
+mod headers;
 mod implementations;
 mod implementors;
 mod impls;

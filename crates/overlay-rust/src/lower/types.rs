@@ -27,6 +27,8 @@ pub struct Environment {
     /// The text of `at`, or the expansion of a macro in it.
     pub source: SourceId,
     names: Vec<(Name, Ty)>,
+    /// Apart from the other names, so that most environments are cloned without allocating.
+    self_type: Option<Ty>,
 }
 
 impl Environment {
@@ -35,6 +37,7 @@ impl Environment {
             at,
             source: cx.items.source_of(at),
             names: Vec::new(),
+            self_type: None,
         }
     }
 
@@ -47,7 +50,7 @@ impl Environment {
     }
 
     pub fn bind_self(&mut self, ty: Ty) {
-        self.names.push(("Self".into(), ty));
+        self.self_type = Some(ty);
     }
 
     /// Binds the names that stand for the interface's parameters.
@@ -62,7 +65,8 @@ impl Environment {
     }
 
     pub fn get(&self, name: &str) -> Option<&Ty> {
-        Some(&self.names.iter().find(|it| *it.0 == *name)?.1)
+        let own = self.self_type.as_ref().filter(|_| name == "Self");
+        own.or_else(|| Some(&self.names.iter().find(|it| *it.0 == *name)?.1))
     }
 }
 
