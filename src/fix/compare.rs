@@ -15,14 +15,33 @@ pub(super) struct Objection<'m> {
     pub reason: String,
 }
 
-/// A stack, a function, and an instance that some override is written for.
-type Call<'m> = (Spot<'m>, &'m str, Function<'m>, &'m str);
+// The types below say in names and spots what a model says in ids, so that two can be compared.
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Call<'m> {
+    stack: &'m str,
+    stack_spot: Spot<'m>,
+    function: Function<'m>,
+    /// One that some override is written for.
+    instance: &'m str,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Registration<'m> {
+    function: Function<'m>,
+    spot: Spot<'m>,
+    table: &'m str,
+    /// The table is another crate's.
+    is_guest: bool,
+}
+
 /// Its interface's path, and its name.
 type Function<'m> = (&'m str, &'m str);
 
 /// The overrides that a call can meet, highest first. Those in one group are tied.
 type Groups<'m> = Vec<Vec<Met<'m>>>;
 
+/// An override that a call can meet.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Met<'m> {
     spot: Spot<'m>,
@@ -113,21 +132,10 @@ fn changed_calls<'m>(
     old_spot: impl Fn(Place) -> Spot<'m> + Copy,
     new_spot: impl Fn(Place) -> Spot<'m> + Copy,
 ) -> Vec<Objection<'m>> {
-    let standing = |model: &'m Model, spot: &dyn Fn(Place) -> Spot<'m>| {
-        FxHashSet::from_iter(model.overrides.values().map(|it| {
-            let table = &model.tables[it.table];
-            (
-                function(model, it),
-                spot(it.place),
-                &*table.path,
-                table.unit != it.unit,
-            )
-        }))
-    };
-    let (then, now) = (standing(old, &old_spot), standing(new, &new_spot));
-    let guests = now.iter().filter(|it| it.3);
+    let (then, now) = (registrations(old, old_spot), registrations(new, new_spot));
+    let guests = now.iter().filter(|it| it.is_guest);
     let reachable = then.symmetric_difference(&now).chain(guests);
-    let reachable = FxHashSet::from_iter(reachable.map(|it| it.0));
+    let reachable = FxHashSet::from_iter(reachable.map(|it| it.function));
 
     let (then, now) = (
         calls(old, &reachable, old_spot),
@@ -140,10 +148,23 @@ fn changed_calls<'m>(
         let [then, now] = [&then, &now].map(|it| it.get(call).map_or(&[][..], Vec::as_slice));
         (!runs_the_same(then, now)).then(|| Objection {
             spots: then.iter().chain(now).flatten().map(|it| it.spot).collect(),
-            reason: format!("`{}` could run another body afterwards", call.1),
+            reason: format!("`{}` could run another body afterwards", call.stack),
         })
     });
     changed.collect()
+}
+
+fn registrations<'m>(
+    model: &'m Model,
+    spot: impl Fn(Place) -> Spot<'m>,
+) -> FxHashSet<Registration<'m>> {
+    let all = model.overrides.values().map(|it| Registration {
+        function: function(model, it),
+        spot: spot(it.place),
+        table: &model.tables[it.table].path,
+        is_guest: model.tables[it.table].unit != it.unit,
+    });
+    all.collect()
 }
 
 fn calls<'m>(
@@ -176,7 +197,12 @@ fn calls<'m>(
                     });
                     met.collect()
                 });
-            let call = (spot(stack.place), &*stack.path, name, &*sample.domain.text);
+            let call = Call {
+                stack: &stack.path,
+                stack_spot: spot(stack.place),
+                function: name,
+                instance: &sample.domain.text,
+            };
             calls.entry(call).or_default().extend(groups);
         }
     }

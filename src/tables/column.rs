@@ -31,6 +31,33 @@ struct Meaning<'a> {
     served: FxHashMap<usize, Cond>,
 }
 
+/// A step whose condition is not in words yet.
+#[derive(Clone, Copy)]
+struct Candidate {
+    body: Body,
+    cond: Cond,
+    /// Words for a further condition that is too long to spell out.
+    proviso: Option<&'static str>,
+}
+
+impl Candidate {
+    fn new(body: Body, cond: Cond) -> Self {
+        Candidate {
+            body,
+            cond,
+            proviso: None,
+        }
+    }
+}
+
+/// The builds among which the steps of one outcome are worded.
+#[derive(Clone, Copy)]
+struct Among {
+    device: Cond,
+    /// Those of the device's builds in which the outcome's winner wins.
+    winning: Cond,
+}
+
 pub(super) struct Column<'a, 'm> {
     model: &'m Model,
     lookup: &'a Lookup<'a>,
@@ -81,7 +108,7 @@ impl<'a, 'm> Column<'a, 'm> {
     /// The outcomes of all the meanings, with those that are alike as one. `at` is the row's index.
     fn cell(&mut self, row: &Row, at: usize, meanings: &[Meaning]) -> Cell {
         let builds = &self.model.builds;
-        let declared = declared(self.model, row.function).0;
+        let declared = declared(self.model, row.function).at_all;
         let served =
             |it: &Meaning| builds.and(declared, *it.served.get(&at).unwrap_or(&Cond::NEVER));
         let anywhere = builds.any(meanings.iter().map(|it| builds.and(it.cond, served(it))));
@@ -114,82 +141,71 @@ impl<'a, 'm> Column<'a, 'm> {
 
     /// Each outcome among the builds of `served`, with the builds in which it is the one.
     fn outcomes(&mut self, row: &Row, meaning: &Meaning, served: Cond) -> Vec<(Outcome, Cond)> {
-        let (model, builds) = (self.model, &self.model.builds);
+        let (model, lookup, builds) = (self.model, self.lookup, &self.model.builds);
         let chain = match meaning.stack {
-            Some(stack) => self.lookup.chain(stack, row.function, &row.instance),
-            None => {
-                (self.lookup).chain_of_table(meaning.layers[0].table, row.function, &row.instance)
-            }
+            Some(stack) => lookup.chain(stack, row.function, &row.instance),
+            None => lookup.chain_of_table(meaning.layers[0].table, row.function, &row.instance),
         };
-        let base = declared(model, row.function).1;
-        let mut ends = vec![(Body::Base, base)];
+        let base = declared(model, row.function).with_base;
+        let mut ends = vec![Candidate::new(Body::Base, base)];
         // What a lone table lacks, a stack on it may yet supply.
-        ends.extend(meaning.stack.map(|_| (Body::Missing, !base)));
-        let overlapping = self.overlapping(row, meaning);
+        ends.extend(meaning.stack.map(|_| Candidate::new(Body::Missing, !base)));
+        let takers = self.takers(row, meaning);
 
-        let given = builds.and(self.given, meaning.cond);
-        let links = (chain.links.iter()).map(|it| (Some(it), Body::Override(it.id), it.present));
-        let candidates = links.chain(ends.iter().map(|&(body, cond)| (None, body, cond)));
-        let is_long = chain.links.len() > SPELLED_OUT;
+        let device = builds.and(self.given, meaning.cond);
+        let links = (chain.links.iter())
+            .map(|it| (Some(it), Candidate::new(Body::Override(it.id), it.present)));
         let mut unanswered = Cond::ALWAYS;
         let mut outcomes = Vec::new();
-        for (link, body, present) in candidates {
-            let own = builds.and(served, present);
-            let wins = builds.and(
-                served,
-                link.map_or(builds.and(chain.base_wins, present), |it| it.wins),
-            );
-            let mut otherwise = None;
-            if is_long {
-                // With `given` spelled out, the solver never tries a build that lacks the device.
-                let left = builds.and(given, unanswered);
-                (otherwise, unanswered) = self.wording.case(left, own);
+        for (link, Candidate { body, cond, .. }) in links.chain(ends.iter().map(|&it| (None, it))) {
+            let wins = link.map_or(builds.and(chain.base_wins, cond), |it| it.wins);
+            let wins = builds.and(served, wins);
+            let mut among_the_rest = None;
+            if chain.links.len() > SPELLED_OUT {
+                // With `device` spelled out, the solver never tries a build that lacks it.
+                let left = builds.and(device, unanswered);
+                (among_the_rest, unanswered) = self.wording.case(left, builds.and(served, cond));
             }
-            let otherwise = otherwise
+            let short = among_the_rest
                 .filter(|_| !outcomes.is_empty())
-                .map(|when| match when {
-                    When::Always => When::If("otherwise".into()),
-                    When::If(words) => When::If(format!("otherwise, if {words}").into()),
-                });
-            let Some(when) = otherwise.or_else(|| self.wording.when(given, wins)) else {
+                .map(When::otherwise);
+            let Some(when) = short.or_else(|| self.wording.when(device, wins)) else {
                 continue;
             };
-            let context = (given, builds.and(given, wins));
+            let winning = builds.and(device, wins);
+            let among = Among { device, winning };
             let (wraps, hides) = match link {
-                Some(link) => self.below(context, &chain, link, &ends),
+                Some(link) => self.below(among, &chain, link, &ends),
                 None => Default::default(),
             };
             let table = link.map(|it| model.overrides[it.id].table);
-            let height = meaning.layers.iter().position(|it| Some(it.table) == table);
-            let higher = overlapping
+            let depth = meaning.layers.iter().position(|it| Some(it.table) == table);
+            let above = takers
                 .iter()
-                .filter(|it| height.is_none_or(|height| it.0 < height));
-            let partly = self.steps(context, higher.map(|it| (it.1, it.2, "")).collect());
-            let winner = Step { body, when };
+                .filter(|it| depth.is_none_or(|depth| it.0 < depth));
             let outcome = Outcome {
-                winner,
+                winner: Step { body, when },
                 wraps,
                 hides,
-                partly,
+                partly: self.steps(among, above.map(|it| it.1).collect()),
             };
             outcomes.push((outcome, wins));
         }
         outcomes
     }
 
-    /// The overrides that take some of the row's calls and not all: each with the position of its
-    /// table, and the builds that have it.
-    fn overlapping(&self, row: &Row, meaning: &Meaning) -> Vec<(usize, Body, Cond)> {
+    /// The overrides that take some of the row's calls and not all, each with its table's depth.
+    fn takers(&self, row: &Row, meaning: &Meaning) -> Vec<(usize, Candidate)> {
         let (model, lookup) = (self.model, self.lookup);
         let mut found = Vec::new();
-        for (position, layer) in meaning.layers.iter().enumerate() {
+        for (depth, layer) in meaning.layers.iter().enumerate() {
             for id in lookup.taking_part(layer.table, row.function, &row.instance) {
                 let seen = match meaning.stack {
                     Some(stack) => lookup.seen(stack, id),
                     None => model.overrides[id].cond,
                 };
                 let cond = model.builds.and(layer.cond, seen);
-                found.push((position, Body::Override(id), cond));
+                found.push((depth, Candidate::new(Body::Override(id), cond)));
             }
         }
         found
@@ -198,77 +214,86 @@ impl<'a, 'm> Column<'a, 'm> {
     /// What `link` wraps and what it hides, in the builds in which it wins.
     fn below(
         &mut self,
-        context: (Cond, Cond),
+        among: Among,
         chain: &Chain,
         link: &Link,
-        ends: &[(Body, Cond)],
+        ends: &[Candidate],
     ) -> (Vec<Step>, Vec<Step>) {
         let builds = &self.model.builds;
         let (mut wraps, mut hides) = (Vec::new(), Vec::new());
-        let (below, reached) = self.lookup.below(chain, link);
-        for (stops, run) in below
-            .chunk_by(|left, right| left.reached == right.reached)
-            .enumerate()
-        {
+        let (below, past_all) = self.lookup.below(chain, link);
+        // A new run starts under each override that ends the call in some builds.
+        let runs = below.chunk_by(|left, right| left.reached == right.reached);
+        for (stops_above, run) in runs.enumerate() {
             for &Below { link: it, reached } in run {
-                let step = |cond, ending| match stops > SPELLED_OUT {
-                    true => (Body::Override(it.id), it.present, ending),
-                    false => (Body::Override(it.id), builds.and(cond, it.present), ""),
+                let body = Body::Override(it.id);
+                let candidate = |cond, proviso| match stops_above > SPELLED_OUT {
+                    true => Candidate {
+                        body,
+                        cond: it.present,
+                        proviso: Some(proviso),
+                    },
+                    false => Candidate::new(body, builds.and(cond, it.present)),
                 };
-                wraps.push(step(reached, ", if reached"));
+                wraps.push(candidate(reached, "if reached"));
                 if self.lookup.can_hide(link, it) {
-                    hides.push(step(!reached, ", if not reached"));
+                    hides.push(candidate(!reached, "if not reached"));
                 }
             }
         }
         wraps.extend(
             ends.iter()
-                .map(|&(body, cond)| (body, builds.and(reached, cond), "")),
+                .map(|it| Candidate::new(it.body, builds.and(past_all, it.cond))),
         );
-        (self.steps(context, wraps), self.steps(context, hides))
+        (self.steps(among, wraps), self.steps(among, hides))
     }
 
-    /// Words each candidate's condition, with its ending, and drops those that cannot hold.
-    /// `context` is the builds of the device, and those of them in which the winner wins.
-    fn steps(
-        &mut self,
-        (device, winning): (Cond, Cond),
-        mut candidates: Vec<(Body, Cond, &str)>,
-    ) -> Vec<Step> {
-        let builds = &self.model.builds;
-        candidates.retain(|it| it.1 != Cond::NEVER);
-        // Asking about each under each winner would be cubic. If they can all hold together and all
-        // fail together, the winner decides none, and their words under the device serve for all.
-        let is_independent = candidates.len() > SPELLED_OUT && {
-            let open = candidates.iter().map(|it| it.1);
-            let open =
-                open.filter(|&it| matches!(self.wording.when(device, it), Some(When::If(_))));
-            let open = Vec::from_iter(open);
-            let together = [builds.all(open.iter().copied()), !builds.any(open)];
-            (together.iter()).all(|&it| builds.possible(builds.and(winning, it)))
-        };
-        let given = if is_independent { device } else { winning };
-        let steps = candidates.into_iter().filter_map(|(body, cond, ending)| {
-            let when = match (self.wording.when(given, cond)?, ending) {
-                (when, "") => when,
-                (When::Always, _) => When::If(ending.trim_start_matches(", ").into()),
-                (When::If(words), _) => When::If(format!("{words}{ending}").into()),
+    /// Words each candidate's condition, and drops those that cannot hold.
+    fn steps(&mut self, among: Among, mut candidates: Vec<Candidate>) -> Vec<Step> {
+        candidates.retain(|it| it.cond != Cond::NEVER);
+        // Wording each of a long list anew under each winner would be cubic.
+        let given =
+            match candidates.len() > SPELLED_OUT && self.winner_settles_none(among, &candidates) {
+                true => among.device,
+                false => among.winning,
             };
-            Some(Step { body, when })
+        let steps = candidates.into_iter().filter_map(|it| {
+            let when = self.wording.when(given, it.cond)?.provided(it.proviso);
+            Some(Step {
+                body: it.body,
+                when,
+            })
         });
         steps.collect()
     }
+
+    /// It is so if, where the winner wins, the open conditions can all hold, and can all fail.
+    fn winner_settles_none(&mut self, among: Among, candidates: &[Candidate]) -> bool {
+        let builds = &self.model.builds;
+        let mut open = Vec::from_iter(candidates.iter().map(|it| it.cond));
+        open.retain(|&it| matches!(self.wording.when(among.device, it), Some(When::If(_))));
+        let extremes = [builds.all(open.iter().copied()), !builds.any(open)];
+        (extremes.iter()).all(|&it| builds.possible(builds.and(among.winning, it)))
+    }
 }
 
-/// The builds in which a function is declared, and those in which it has a base definition.
-fn declared(model: &Model, function: FunctionId) -> (Cond, Cond) {
+/// The builds that have a function.
+struct Declared {
+    at_all: Cond,
+    with_base: Cond,
+}
+
+fn declared(model: &Model, function: FunctionId) -> Declared {
     let (builds, all) = (&model.builds, &model.functions[function].declarations);
     if all.is_empty() {
-        return (Cond::ALWAYS, Cond::ALWAYS);
+        return Declared {
+            at_all: Cond::ALWAYS,
+            with_base: Cond::ALWAYS,
+        };
     }
     let with_body = all.iter().filter(|it| it.body.is_some());
-    (
-        builds.any(all.iter().map(|it| it.cond)),
-        builds.any(with_body.map(|it| it.cond)),
-    )
+    Declared {
+        at_all: builds.any(all.iter().map(|it| it.cond)),
+        with_base: builds.any(with_body.map(|it| it.cond)),
+    }
 }

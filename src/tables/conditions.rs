@@ -31,6 +31,22 @@ impl When {
             When::If(words) => Some(words),
         }
     }
+
+    /// The same, where no earlier case applies.
+    pub fn otherwise(self) -> When {
+        When::If(match self {
+            When::Always => "otherwise".into(),
+            When::If(words) => format!("otherwise, if {words}").into(),
+        })
+    }
+
+    pub fn provided(self, proviso: Option<&str>) -> When {
+        match (self, proviso) {
+            (when, None) => when,
+            (When::Always, Some(proviso)) => When::If(proviso.into()),
+            (When::If(words), Some(proviso)) => When::If(format!("{words}, {proviso}").into()),
+        }
+    }
 }
 
 pub(super) struct Wording<'m> {

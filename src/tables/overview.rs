@@ -12,12 +12,17 @@ use super::terminal::{Screen, wrap};
 use crate::report::text;
 use overlay_model::words::count;
 
-/// With more lines than this, a device's tables share one.
+/// With more tables than this in all the stacks, each device gets a single line.
 const LINES: usize = 24;
 const GROUPS_NAMED: usize = 4;
 const HEADS: [&str; 9] = [
     "device", "tables", "supplies", "wraps", "hides", "hidden", "in part", "private", "missing",
 ];
+
+/// The first columns hold names, and the rest numbers.
+const NAME_COLUMNS: usize = 2;
+/// The columns after these are shown only if they have something to say.
+const ALWAYS_SHOWN: usize = 5;
 
 type Line = [String; HEADS.len()];
 
@@ -47,13 +52,15 @@ pub(super) fn overview(grid: &Grid, screen: &Screen) -> String {
         lines.extend(device(grid, &names, column, counts, is_compact));
     }
     let title = wrap(&totals(grid, &names), screen.width) + &groups(grid, &names, screen);
-    // The columns after "hides" are there only if they have something to say.
     let is_used = |at: usize| lines[1..].iter().any(|it| !matches!(&*it[at], "" | "·"));
-    let columns = Vec::from_iter((0..HEADS.len()).filter(|&at| at < 5 || is_used(at)));
+    let columns = Vec::from_iter((0..HEADS.len()).filter(|&at| at < ALWAYS_SHOWN || is_used(at)));
     let lines = lines
         .iter()
         .map(|line| columns.iter().map(|&at| line[at].clone()).collect());
-    format!("{title}\n{}", align(&Vec::from_iter(lines), 2, screen))
+    format!(
+        "{title}\n{}",
+        align(&Vec::from_iter(lines), NAME_COLUMNS, screen)
+    )
 }
 
 fn device(
@@ -92,8 +99,10 @@ fn device(
         tables.push((names.base.into(), Default::default()));
     }
     let mut lines = Vec::from_iter(tables.into_iter().map(|(name, numbers)| {
-        let [a, b, c, d, e, f] = numbers.map(number);
-        [String::new(), name, a, b, c, d, e, f, String::new()]
+        let mut line = Line::default();
+        line[1] = name;
+        line[NAME_COLUMNS..][..numbers.len()].clone_from_slice(&numbers.map(number));
+        line
     }));
     lines[0][0] = names.devices[column].clone();
     lines[0][HEADS.len() - 1] = number(counts.missing);

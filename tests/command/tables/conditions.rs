@@ -171,3 +171,24 @@ fn a_long_chain_leaves_out_the_cases_that_earlier_ones_cover() {
     assert_eq!(all[1..5], later);
     assert_eq!(all[5..], ["override if otherwise"]);
 }
+
+#[test]
+fn far_down_a_chain_that_may_end_anywhere_a_step_says_if_reached() {
+    let mut source = String::from("//- gpu/src/lib.rs\nuse kernels::*;\n");
+    for n in 0..10 {
+        let (cfg, body) = match n {
+            0 => (String::new(), "Next::sqrt(x)"),
+            _ => (format!("#[cfg(x{n})]"), "x"),
+        };
+        source += &format!(
+            "#[overlay_table(Math)] pub struct T{n};
+             {cfg} #[device_override(table = T{n})] fn sqrt(x: f32) -> f32 {{ {body} }}\n"
+        );
+    }
+    let tables = String::from_iter((0..10).map(|n| format!("T{n},")));
+    source += &format!("#[overlay_stack(tables({tables}), implements(Math))] pub struct Device;");
+    (workspace(&source).lint(&["tables", "--function=sqrt"]))
+        .says("[x2 and not x1]")
+        .says("[x9, if reached]")
+        .says("[x9, if not reached]");
+}
