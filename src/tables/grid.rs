@@ -14,6 +14,8 @@ use overlay_model::{Cond, Lookup, Model, Place, TableId};
 pub(super) struct Grid<'m> {
     pub model: &'m Model,
     pub devices: Vec<&'m Device>,
+    /// For each device, the builds of its own crate or package that have it.
+    pub exists: Vec<When>,
     /// For each device, the tables that it has in the builds that are asked about.
     pub layers: Vec<Vec<(TableId, When)>>,
     pub rows: Vec<Row<'m>>,
@@ -32,6 +34,11 @@ impl<'m> Grid<'m> {
     ) -> Self {
         let index = Index::new(model, lookup, &rows);
         let mut wording = Wording::new(model);
+        let exists = devices.iter().map(|it| {
+            let of_unit = model.builds.and(build, model.units[it.unit].present);
+            wording.when(of_unit, it.cond).unwrap_or(When::Always)
+        });
+        let exists = exists.collect();
         let (mut cells, mut layers) = (IndexSet::default(), Vec::new());
         for (position, device) in devices.iter().enumerate() {
             let given = model.builds.and(build, device.cond);
@@ -47,6 +54,7 @@ impl<'m> Grid<'m> {
         Grid {
             model,
             devices,
+            exists,
             layers,
             rows,
             cells,

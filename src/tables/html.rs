@@ -96,10 +96,12 @@ struct Writer<'a, 's> {
 
 /// Puts devices that share their lower tables side by side, so that they stand on the same slabs.
 pub(super) fn arrange(devices: &mut [&Device]) {
-    let mut order = IndexSet::new();
+    let (mut seen, mut shared) = (IndexSet::new(), IndexSet::new());
+    let tables = devices.iter().flat_map(|it| &it.layers).map(|it| it.table);
+    shared.extend(tables.filter(|&table| !seen.insert(table)));
     devices.sort_by_cached_key(|it| {
-        let upwards = it.layers.iter().skip(1).rev();
-        let upwards = upwards.map(|layer| order.insert_full(layer.table).0);
+        let upwards = it.layers.iter().rev();
+        let upwards = upwards.filter_map(|layer| shared.get_index_of(&layer.table));
         (!it.is_stack(), Vec::from_iter(upwards))
     });
 }
@@ -164,7 +166,8 @@ impl<'a> Writer<'a, '_> {
         let columns = self.grid.devices.iter().zip(&self.grid.layers);
         let devices = columns
             .zip(counts::count(self.grid))
-            .map(|((device, layers), counts)| {
+            .zip(&self.grid.exists)
+            .map(|(((device, layers), counts), exists)| {
                 let layers = layers.iter().map(|(table, when)| PageLayer {
                     table: self.names.tables.get_index_of(table),
                     when: when.words(),
@@ -174,6 +177,7 @@ impl<'a> Writer<'a, '_> {
                     "name": device.head,
                     "path": text::plain(&device.path),
                     "isStack": device.is_stack(),
+                    "when": exists.words(),
                     "layers": Vec::from_iter(layers),
                     "base": counts.base,
                     "missing": counts.missing,

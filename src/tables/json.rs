@@ -20,6 +20,8 @@ struct Stack<'a> {
     path: &'a str,
     head: &'a str,
     kind: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    build: Option<&'a str>,
     tables: Vec<&'a str>,
     #[serde(flatten)]
     at: At<'a>,
@@ -85,8 +87,9 @@ pub(super) fn document(grid: &Grid, sources: &Sources) -> String {
     let stacks = grid
         .devices
         .iter()
-        .zip(&grid.layers)
-        .map(|(it, layers)| Stack {
+        .zip(grid.layers.iter().zip(&grid.exists))
+        .map(|(it, (layers, exists))| Stack {
+            build: exists.words(),
             name: &it.name,
             path: &it.path,
             head: &it.head,

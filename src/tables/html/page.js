@@ -12,8 +12,8 @@
  *   cells: Record<number, number>}} Row
  * @typedef {{table: number, when?: string, supplies: number, wraps: number, hides: number,
  *   hidden: number, partlyHidden: number}} Layer
- * @typedef {{name: string, path: string, isStack: boolean, layers: Layer[], base: number,
- *   missing: number}} Device
+ * @typedef {{name: string, path: string, isStack: boolean, when?: string, layers: Layer[],
+ *   base: number, missing: number}} Device
  */
 
 /** @type {{workspace: string, totals: string, build?: string, caveat?: string, base: string,
@@ -261,7 +261,8 @@ function drawStacks() {
   devices.forEach((device, column) => {
     const top = height - device.layers.length + 1;
     const name = element("div", { class: "device", title: device.path },
-      device.name, !device.isStack && element("span", { class: "when" }, " no stack"));
+      device.name, !device.isStack && element("span", { class: "when" }, " no stack"),
+      device.when && element("div", { class: "when", title: device.when }, `if ${device.when}`));
     name.style.gridArea = `${top} / ${column + 1}`;
     parts.push(name);
     beside = new Map(device.layers.map((layer, index) => {
@@ -415,7 +416,8 @@ function drawChain() {
   document.body.classList.toggle("opened", isShown);
   if (!isShown) return;
   const outcomes = cellOf(row, device)?.outcomes ?? [];
-  const always = data.build ? "In this build" : "In every build";
+  const { when } = data.devices[device];
+  const always = when ? "In every build that has the device" : data.build ? "In this build" : "In every build";
   const chains = outcomes.flatMap((outcome) => [
     element("h3", {}, outcome.winner.when ? ifWords(outcome.winner.when) : always),
     element("ol", {}, ...steps(outcome).map(([role, step]) => drawStep(row, role, step))),

@@ -192,3 +192,16 @@ fn far_down_a_chain_that_may_end_anywhere_a_step_says_if_reached() {
         .says("[x9, if reached]")
         .says("[x9, if not reached]");
 }
+
+#[test]
+fn a_stack_that_some_builds_lack_says_which_have_it() {
+    let scratch = under(r#"target_arch = "aarch64""#);
+    let neon = r#"#[cfg(target_arch = "aarch64")]
+        #[overlay_stack(tables(Gpu), implements(Math))] pub struct Neon;"#;
+    scratch.append("gpu/src/lib.rs", neon);
+    let on = |flag| scratch.lint(&["tables", flag]).expect(0);
+    on("--full").says("Device: Gpu, base\nNeon [aarch64]: Gpu, base\n");
+    on("--format=json").says(r#""kind":"stack","build":"aarch64""#);
+    on("--target=aarch64-apple-darwin").says("Neon: Gpu, base");
+    assert!(!on("--target=x86_64-apple-darwin").stdout.contains("Neon"));
+}

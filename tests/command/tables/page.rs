@@ -156,3 +156,21 @@ fn users_text_is_shown_as_text() {
     assert!(page.texts("img, i").is_empty());
     assert_asked_for_nothing_and_did_not_fail(&page);
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn devices_that_share_a_table_stand_together_on_one_slab() {
+    let scratch = workspace(
+        "//- cpu/src/lib.rs
+use kernels::*;
+#[overlay_table(Math)] pub struct Wide;
+#[overlay_table(Math)] pub struct Arm;
+#[overlay_table(Math)] pub struct Narrow;
+#[cfg(unix)] #[overlay_stack(tables(Wide, Narrow), implements(Math))] pub struct Avx;
+#[overlay_stack(tables(Arm), implements(Math))] pub struct Neon;
+#[overlay_stack(tables(Narrow), implements(Math))] pub struct Sse;",
+    );
+    let mut page = open(&scratch);
+    assert_eq!(page.texts(".device"), ["Neon", "Avx if unix", "Sse"]);
+    assert_eq!(page.texts(".slab b"), ["Arm", "Wide", "Narrow", "base"]);
+}
