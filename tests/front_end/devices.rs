@@ -248,7 +248,7 @@ fn a_call_on_the_device_needs_a_function() {
         pub trait Config { fn width() -> u32; }
         #[overridable] pub trait Index: Config + Clone {
             fn a(&self) {} fn b(&self) {} fn c(&self) {} fn d(&self) {} fn e(&self) {} fn f(&self) {}
-            fn g(self: std::rc::Rc<Self>) {} fn h(&self) {} fn i(&self) {}
+            fn g(self: std::rc::Rc<Self>) {} fn h(&self) {} fn i(&self) {} fn j(&self) {} fn k(&self) {}
             #[cfg(unix)] fn only_unix() {}
             const lanes: u8 = 1;
             fn base(&self) { self.gone() } //~ invalid
@@ -257,6 +257,8 @@ fn a_call_on_the_device_needs_a_function() {
         #[device_override(table = Own)] fn a(&self) { Self::width(); Self::lanes; self.clone(); Self::from(todo!()); self.extra(); }
         #[device_override(table = Own)] fn b(&self) { Self::sqrt(0.0); } //~ invalid
         #[device_override(table = Own)] fn c(&self) where Self: Math { Self::sqrt(0.0); }
+        #[device_override(table = Own)] fn j(&self) { <Self as Math>::sqrt(0.0); } //~ invalid
+        #[device_override(table = Own)] fn k(&self) where Self: Pow<u8> { <Self as Pow<u8>>::pow(0); <Self as Config>::width(); }
         #[device_override(table = Own)] fn d(&self) { Self::only_unix(); } //~ invalid
         #[device_override(table = Own)] fn e(&self) { #[cfg(unix)] Self::only_unix(); }
         #[device_override(table = Own)] fn f(&self) { assert!(self.gone()); } //~ invalid

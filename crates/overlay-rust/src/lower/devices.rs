@@ -145,15 +145,24 @@ pub fn call(walk: &mut Walk, spot: &Spot, on: &Receiver, of_trait: Option<&Path>
         }
         spot.is_certain &= impls::for_type(walk.cx, owner).is_complete;
     }
-    let mut candidates = match (of_trait, &on.view) {
-        (Some(path), _) => instances_in_bound(walk.cx, &spot.environment, path),
-        (None, View::Bounds(name)) => walk.bounds(name).instances.clone(),
-        (None, &View::Type(owner)) => implemented(walk, owner, on.device),
+    let has_function = |it: &Instance| interfaces[it.interface].by_name.contains_key(name);
+    let mut candidates = match &on.view {
+        View::Bounds(name) => walk.bounds(name).instances.clone(),
+        &View::Type(owner) => implemented(walk, owner, on.device),
     };
-    let names_interface = of_trait.is_none() || !candidates.is_empty();
-    candidates.retain(|it| interfaces[it.interface].by_name.contains_key(name));
-    if on.device == Device::Own && names_interface {
+    let named = of_trait.map(|path| instances_in_bound(walk.cx, &spot.environment, path));
+    if let Some(named) = &named {
+        if named.is_empty() {
+            return;
+        }
+        candidates.retain(|it| named.iter().any(|named| named.interface == it.interface));
+    }
+    candidates.retain(has_function);
+    if on.device == Device::Own {
         unknown_functions::check(walk, &spot, on, site, &candidates);
+    }
+    if let Some(named) = named {
+        candidates = named.into_iter().filter(has_function).collect();
     }
     if candidates
         .iter()
