@@ -38,6 +38,10 @@ pub(super) fn weigh(model: &Model, finding: Finding) -> Finding {
     }
 }
 
+pub(super) fn is_certain(model: &Model, cond: Cond) -> bool {
+    doubts(model, cond).is_empty()
+}
+
 /// The unknown quantities in `cond`, or none if it is certain that some build is in it.
 fn doubts(model: &Model, cond: Cond) -> Vec<&str> {
     let (builds, switches) = (&model.builds, model.builds.switches(cond));

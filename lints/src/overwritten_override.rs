@@ -3,6 +3,7 @@
 use super::context::declaration;
 use super::{Context, Finding, Ordered, words};
 use crate::Lint;
+use crate::certainty::is_certain;
 use crate::overwritten_method::once_for_each_place;
 use overlay_model::{Binding, Cond, Override, OverrideId, Ty, WaiverId};
 
@@ -59,6 +60,27 @@ fn among(cx: &Context, alike: &[OverrideId]) -> Vec<Finding> {
     }
     let mut rivals: Vec<Rival> = declarations.into_values().collect();
     rivals.sort_by_key(|(it, _)| (!cx.scope.is_ours(it.unit), cx.order(it.place)));
+    let groups = apart_from_doubts(cx, rivals).into_iter();
+    groups
+        .flat_map(|it| with_and_without_allowed(cx, it))
+        .collect()
+}
+
+/// An error names only the rivals that are certainly there. If those collide by themselves, the
+/// ones under a test that was not evaluated make a second group, with one of them.
+fn apart_from_doubts<'m>(cx: &Context, rivals: Vec<Rival<'m>>) -> Vec<Vec<Rival<'m>>> {
+    if rivals.len() > 2 && !cx.model.unknowns.is_empty() {
+        let (sure, mut doubtful): (Vec<Rival>, Vec<Rival>) =
+            rivals.iter().partition(|it| is_certain(cx.model, it.1));
+        if !doubtful.is_empty() && collision(cx, sure.clone()).is_some() {
+            doubtful.push(sure[0]);
+            return vec![sure, doubtful];
+        }
+    }
+    vec![rivals]
+}
+
+fn with_and_without_allowed(cx: &Context, mut rivals: Vec<Rival>) -> Vec<Finding> {
     let Some(all) = collision(cx, rivals.clone()) else {
         return Vec::new();
     };

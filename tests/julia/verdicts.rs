@@ -168,6 +168,8 @@ fn a_file_under_an_unknown_macro_is_read() {
 #[test]
 fn an_error_rests_on_no_test_that_was_not_evaluated() {
     after_one("if Tool.fast(); ONCE; end", "unchecked");
+    after_one("if Tool.fast(); ONCE; end\nONCE", "overwritten unchecked");
+    after_one("ONCE\nif Tool.fast(); ONCE; end", "overwritten unchecked");
     after_one("if !hasmethod(f, Tuple{Int8}); ONCE; end", "unchecked");
     after_one("if haskey(ENV, \"FAST\"); ONCE; end", "overwritten");
     after_one("if Sys.ARCH == :aarch64; ONCE; end", "overwritten");

@@ -1,9 +1,12 @@
-//! Each overlay becomes an override.
+//! Each overlay becomes an override, or one for each meaning that its signature has on some platform.
+//!
+//! Its condition has three parts: the builds that evaluate it, the platforms with that meaning, and
+//! the *premise* that a macro around it, which was not expanded, keeps it as it is written.
 
 use la_arena::Idx;
 use overlay_model::{
-    Binding, Body, Call, Callee, Cause, Cond, Function, FunctionId, Model, Orphaned, Override,
-    OverrideId, Place, Subject,
+    Binding, Body, Builds, Call, Callee, Cause, Cond, Function, FunctionId, Model, Orphaned,
+    Override, OverrideId, Place, Subject,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
@@ -60,14 +63,10 @@ pub(super) fn lower<'a>(
             if let Some(&id) = latest.get(&key)
                 && !builds.possible(builds.and(model.overrides[id].cond, cond))
             {
-                let either = builds.or(model.overrides[id].cond, cond);
-                let whole = builds.all([
-                    program.units.present(origin.package),
-                    overlay.reached,
-                    given,
-                ]);
-                let is_whole = builds.implies(whole, either) && builds.implies(either, whole);
-                model.overrides[id].cond = if is_whole { whole } else { either };
+                let present = program.units.present(origin.package);
+                let at_call = builds.all([present, overlay.reached, given]);
+                let known = &mut model.overrides[id].cond;
+                *known = simplest(builds, builds.or(*known, cond), at_call);
                 continue;
             }
             let function = *(overrides.functions.entry(function.clone()))
@@ -95,6 +94,12 @@ pub(super) fn lower<'a>(
     }
     add_excluded(program, &excluded, model);
     overrides
+}
+
+/// `short` if it means the same as `cond`, so that a finding names no test that makes no difference.
+fn simplest(builds: &Builds, cond: Cond, short: Cond) -> Cond {
+    let is_same = builds.implies(short, cond) && builds.implies(cond, short);
+    if is_same { short } else { cond }
 }
 
 /// For each overlay, the condition that the unexpanded macro around it keeps it as it is written.
