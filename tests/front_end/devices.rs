@@ -170,7 +170,8 @@ fn a_device_has_to_meet_the_bounds_of_what_it_runs() {
         macro_rules! votes { ($($it:ty),*) => { $(impl Vote for $it {})* } }
         votes!(ByMacro, NoClone);
         #[overlay_stack(tables(Gpu), implements(Ops))] #[derive(Clone)] pub struct ByMacro;
-        #[overlay_stack(tables(Gpu), implements(Ops))] pub struct NoClone; //~ invalid
+        use overlay_stack as device;
+        #[device(tables(Gpu), implements(Ops))] pub struct NoClone; //~ invalid
         #[overlay_stack(tables(Gpu), implements(Ops))] #[derive(Clone)] pub struct Sometimes; //~ invalid
         #[cfg(unix)] impl Vote for Sometimes {}
         #[overlay_stack(tables(Gpu), implements(Ops))] #[derive(Clone)] pub struct Renamed;

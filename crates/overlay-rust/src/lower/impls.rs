@@ -12,7 +12,7 @@ use super::standard::is_derivable;
 use super::types::Environment;
 use crate::items::{ItemId, Items, ScopeKind, collect};
 use crate::limits;
-use crate::resolve::{Def, search};
+use crate::resolve::{Def, Namespace, search};
 use crate::syntax::{self, ImplHeader, Path, Role, Type};
 use crate::text::attributes;
 use crate::text::imports::{Name, NamePath, imports};
@@ -166,7 +166,13 @@ pub fn for_type(cx: &mut Context, owner: ItemId) -> Rc<Blocks> {
     let is_as_written = attributes.iter().all(|it| match it.name {
         "derive" => attributes::split_at_commas(&text, it.arguments)
             .all(|derive| is_derivable(NamePath::read(&text, derive).last())),
-        name => attributes::is_inert(&text, it.path) || Role::from_name(name).is_some(),
+        name => {
+            attributes::is_inert(&text, it.path) || Role::from_name(name).is_some() || {
+                let path = NamePath::read(&text, it.path);
+                let meanings = cx.resolver().resolve(owner, &path, Namespace::Macro).0;
+                meanings.iter().any(|it| matches!(it.0, Def::Attribute(_)))
+            }
+        }
     });
     let is_complete = all.is_complete && is_as_written;
     let known = cx.impls.by_type.entry(owner);
