@@ -251,6 +251,21 @@ z = ['driver/z']"#,
 }
 
 #[test]
+fn an_exported_macro_may_share_its_name_with_an_imported_module() {
+    let logging = format!("pub use base::negated; {NEGATED}");
+    check_with(
+        &[
+            ("base", "", "pub mod negated {}"),
+            ("logging", "base = '1'", &logging),
+        ],
+        "logging::negated!(sqrt); //~ overwritten
+logging::negated!(sqrt); //~ overwritten
+//- app/Cargo.toml
+logging = '1'",
+    );
+}
+
+#[test]
 fn pasted_and_numbered_names() {
     let found = check_with(
         &[("paste", PROCEDURAL, ""), ("pastey", PROCEDURAL, ""), ("seq-macro", PROCEDURAL, "")],

@@ -5,7 +5,7 @@
 //! | module | job |
 //! | --- | --- |
 //! | `text`, `expand`, `syntax` | Pure functions of text: outline items, expand a macro, parse one item. |
-//! | `survey`, `sources` | The packages' files, searched for words; every text, and its way back to a place. |
+//! | `word_finder`, `survey`, `sources` | The packages' files, searched for words; every text, and its way back to a place. |
 //! | `items` | The tree of crates, modules and items, which grows on demand. |
 //! | `resolve` | What a path means, in every build at once. |
 //! | `discover` | Where the four attributes are used. |
@@ -25,6 +25,7 @@ mod sources;
 mod survey;
 mod syntax;
 mod text;
+mod word_finder;
 
 use overlay_cargo::Project;
 use overlay_model::Model;

@@ -6,16 +6,14 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use aho_corasick::{AhoCorasick, Input, MatchKind};
 use memchr::memmem;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::text::invocations::joins_callee;
-use super::text::lexer::Cursor;
 use super::text::outline::{Context, Outline, outline};
-use super::text::scan::{is_whole_word, skip_trivia};
+use super::text::scan::is_whole_word;
 use super::text::{self, Span};
+use super::word_finder::{Hit, WordFinder};
 use overlay_cargo::PackageId;
 use overlay_model::tree::{Found, Tree};
 
@@ -27,18 +25,9 @@ pub struct SurveyedFile {
     /// `None` if it could not be read; opening it says why.
     pub text: Option<Arc<String>>,
     pub outline: Option<Arc<Outline>>,
-    /// Sorted. Comments and strings count, so a hit only means "look closer".
+    /// Sorted.
     hits: Vec<Hit>,
     exports_macros: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Hit {
-    pub at: u32,
-    /// The round of searching that found it.
-    pub round: u16,
-    /// The word may declare something, and does not only shape the module tree.
-    pub declares: bool,
 }
 
 impl SurveyedFile {
@@ -79,65 +68,6 @@ impl SurveyedFile {
     }
 }
 
-/// Finds a set of whole words.
-pub struct WordFinder {
-    automaton: AhoCorasick,
-    /// The words before this index declare.
-    declaring: usize,
-    round: u16,
-}
-
-impl WordFinder {
-    pub fn new(declaring: &[&str], shaping: &[&str], round: u16) -> WordFinder {
-        let words = declaring.iter().chain(shaping);
-        let automaton = AhoCorasick::builder()
-            .match_kind(MatchKind::LeftmostLongest)
-            .build(words);
-        let automaton = automaton.expect("the words come from files of limited size");
-        WordFinder {
-            automaton,
-            declaring: declaring.len(),
-            round,
-        }
-    }
-
-    /// The words in `span`, with where each starts and whether it declares.
-    pub fn find<'a>(&'a self, text: &'a str, span: Span) -> impl Iterator<Item = (&'a str, Hit)> {
-        let input = Input::new(text).span(span.start as usize..span.end as usize);
-        self.automaton.find_iter(input).filter_map(move |found| {
-            let declares = found.pattern().as_usize() < self.declaring;
-            let is_hit =
-                is_whole_word(text, found.range()) && (declares || shapes(text, found.range()));
-            let hit = Hit {
-                at: found.start() as u32,
-                round: self.round,
-                declares,
-            };
-            is_hit.then(|| (&text[found.range()], hit))
-        })
-    }
-}
-
-/// Tells `#[path = ..]`, `include!` and their like from the many other uses of these words.
-fn shapes(text: &str, word: Range<usize>) -> bool {
-    let limit = text.len().min(text.ceil_char_boundary(word.end + 512));
-    let after = skip_trivia(text, word.end, limit);
-    let next = &text[after..];
-    match &text[word.clone()] {
-        // After a `t` it is a variable: `let path` or `mut path`.
-        "path" => next.starts_with('=') && !text[..word.start].trim_end().ends_with(['t', '.']),
-        _ if next.starts_with("as ") => true,
-        "paste" | "seq" => {
-            next.starts_with('!') && {
-                let arguments = Cursor::new(text, Span::new(after + 1, text.len())).eat_group();
-                arguments.is_some_and(|it| joins_callee(text, it.inside()))
-            }
-        }
-        // A macro is called, or handed to another macro.
-        _ => next.starts_with(['!', ',', ')', ']', '}']),
-    }
-}
-
 fn is_template(path: &Path) -> bool {
     const EXTENSIONS: &str = "hbs in inc j2 jinja liquid mustache template tera tmpl tpl txt";
     let extension = path.extension().unwrap_or_default();
@@ -154,6 +84,8 @@ pub struct Survey {
     by_package: FxHashMap<PackageId, Range<usize>>,
     /// The files that matter, without `.rs`, and the folders above them.
     wanted: FxHashSet<OsString>,
+    /// The words whose files in a package are wanted. Each of its crates may ask.
+    wanted_words: FxHashSet<(PackageId, Box<str>)>,
     progress: usize,
 }
 
@@ -242,7 +174,9 @@ impl Survey {
 
     /// Wants the files of `package` that hold `word`.
     pub fn want_word(&mut self, package: PackageId, word: &str) {
-        self.want(self.holding(self.indices(package), word));
+        if self.wanted_words.insert((package, word.into())) {
+            self.want(self.holding(self.indices(package), word));
+        }
     }
 
     pub fn packages_with(&self, word: &str) -> Vec<PackageId> {

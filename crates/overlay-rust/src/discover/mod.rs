@@ -208,7 +208,10 @@ impl<'r, 't> Discovery<'r, 't> {
                     .is_some();
                 match is_word || self.words.mentions(items, id, item.proper()) {
                     true => self.visit_call(id),
-                    false => self.resolver.expand(id),
+                    false if self.words.may_shape(items, id, item.inside()) => {
+                        self.resolver.expand(id)
+                    }
+                    false => {}
                 }
             }
             _ => enter_blocks(self.resolver.items, id, |items, span| {

@@ -6,12 +6,13 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::items::{ItemId, Items};
-use crate::survey::{Survey, WordFinder};
+use crate::survey::Survey;
 use crate::syntax::Role;
 use crate::text::Span;
 use crate::text::imports::Name;
 use crate::text::invocations::joins_callee;
 use crate::text::lexer::{Kind, flat, unraw, words};
+use crate::word_finder::WordFinder;
 
 /// Words that declare nothing, but change which files and builds a crate has, or make up the name
 /// of a macro to call.
@@ -150,6 +151,13 @@ impl Vocabulary {
     pub fn mentions(&self, items: &Items, id: ItemId, span: Span) -> bool {
         let package = items.package_of(id);
         words(&items.text(id), span).any(|word| self.kind(word, package).is_some())
+    }
+
+    /// Whether the code in `span` has a word that shapes. `path` does so only beside a `mod`.
+    pub fn may_shape(&self, items: &Items, id: ItemId, span: Span) -> bool {
+        let package = items.package_of(id);
+        words(&items.text(id), span)
+            .any(|word| word == "mod" || self.any_kind(word, package).is_some())
     }
 
     /// What the `macro_rules!` at `id` is, if its body can lead to a word.

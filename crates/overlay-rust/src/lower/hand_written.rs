@@ -6,7 +6,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use aho_corasick::{AhoCorasick, MatchKind};
 use device_overlay_syntax::messages;
 use overlay_cargo::PackageId;
 use overlay_model::Cond;
@@ -23,6 +22,7 @@ use crate::text::lexer::Cursor;
 use crate::text::outline::Shape;
 use crate::text::scan::{is_word_byte, skip_trivia};
 use crate::text::{Span, skip};
+use crate::word_finder::WordFinder;
 
 pub fn check(cx: &mut Context, sites: &[Site]) {
     let names = BTreeSet::from_iter(cx.model.interfaces.values().map(|it| it.name.clone()));
@@ -38,12 +38,10 @@ pub fn check(cx: &mut Context, sites: &[Site]) {
 
 /// Each package that may implement an interface by hand, with the index of its name.
 fn suspects(items: &Items, names: &[String], sites: &[Site]) -> BTreeSet<(PackageId, usize)> {
-    let finder = AhoCorasick::builder()
-        .match_kind(MatchKind::LeftmostLongest)
-        .build(names);
-    let Some(finder) = finder.ok().filter(|_| !names.is_empty()) else {
+    if names.is_empty() {
         return BTreeSet::new();
-    };
+    }
+    let finder = WordFinder::new(&Vec::from_iter(names.iter().map(String::as_str)), &[], 0);
     // By its file and start, the end of each `impl` that has one of our attributes in every build.
     let mut attributed: BTreeMap<(&Path, u32), u32> = BTreeMap::new();
     for site in sites.iter().filter(|it| it.cond == Cond::ALWAYS) {
@@ -61,26 +59,22 @@ fn suspects(items: &Items, names: &[String], sites: &[Site]) -> BTreeSet<(Packag
     let in_file = |file: &&SurveyedFile| {
         let text = file.text.as_deref().map_or("", String::as_str);
         let mut is_generated = None;
-        let hits = finder.find_iter(text).filter(|hit| {
-            let joins = |at: usize| {
-                text.as_bytes()
-                    .get(at)
-                    .is_some_and(|&it| it.is_ascii() && is_word_byte(it))
-            };
+        let hits = finder.find(text, Span::whole(text)).filter(|&(name, hit)| {
             let is_attributed = || {
-                let before = attributed.range((&*file.path, 0)..(&*file.path, hit.start() as u32));
-                before
-                    .into_iter()
-                    .next_back()
-                    .is_some_and(|(_, &end)| hit.start() < end as usize)
+                let mut before = attributed.range((&*file.path, 0)..(&*file.path, hit.at));
+                before.next_back().is_some_and(|(_, &end)| hit.at < end)
             };
-            !joins(hit.start().wrapping_sub(1))
-                && !joins(hit.end())
-                && (may_be_implemented(text, hit.end())
-                    || *is_generated.get_or_insert_with(|| takes_trait_as_argument(text)))
+            let is_in_comment = || {
+                let line = text[..hit.at as usize].rsplit('\n').next();
+                line.is_some_and(|it| it.trim_ascii_start().starts_with("//"))
+            };
+            (may_be_implemented(text, hit.at as usize + name.len())
+                || *is_generated.get_or_insert_with(|| takes_trait_as_argument(text)))
                 && !is_attributed()
+                && !is_in_comment()
         });
-        Vec::from_iter(hits.map(|hit| (file.package, hit.pattern().as_usize())))
+        let index = |name: &str| names.binary_search_by(|it| it.as_str().cmp(name)).ok();
+        Vec::from_iter(hits.filter_map(|(name, _)| Some((file.package, index(name)?))))
     };
     files.par_iter().flat_map_iter(in_file).collect()
 }

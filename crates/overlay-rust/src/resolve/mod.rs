@@ -398,9 +398,16 @@ impl<'r, 't> Resolver<'r, 't> {
             }
         }
         let is_root = self.items.scopes[scope].parent.is_none();
-        if namespace == Namespace::Macro && is_root && all.0.is_empty() {
-            all = macro_scope::exported(self.items, self.items.scopes[scope].krate, name);
-            visible = all.clone();
+        // An import from a crate that has not been read may be of a module with the macro's name.
+        let is_foreign = |(def, _): &(Def, Cond)| matches!(def, Def::Foreign(_) | Def::Unknown);
+        if namespace == Namespace::Macro && is_root && all.0.iter().all(is_foreign) {
+            let exported = macro_scope::exported(self.items, self.items.scopes[scope].krate, name);
+            if !exported.0.is_empty() {
+                for imported in [&mut all, &mut visible] {
+                    let imports = std::mem::replace(imported, exported.clone());
+                    imported.or_else(self.builds(), imports);
+                }
+            }
         }
         let remaining = all.remaining(self.builds());
         if self.items.scopes[scope].is_incomplete || self.known.opaque.may_define(scope, name) {

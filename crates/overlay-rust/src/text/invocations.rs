@@ -131,6 +131,11 @@ pub fn invocations(text: &str, span: Span) -> Vec<Invocation> {
 
 /// Whether `span` calls a macro whose name `paste!` or `seq!` puts together: `[<a b>]!` or `a~N!`.
 pub fn joins_callee(text: &str, span: Span) -> bool {
+    let code = span.of(text);
+    let follows_bracket = |at: usize| code[..at].trim_end().ends_with([']', '/']);
+    if !code.contains('~') && !memchr::memchr_iter(b'!', code.as_bytes()).any(follows_bracket) {
+        return false;
+    }
     let mut recent = [Kind::End; 2];
     flat(text, span).any(|token| {
         let [first, second] = recent;
@@ -153,7 +158,7 @@ pub fn defines_macro_or_module(text: &str, span: Span) -> bool {
     flat(text, span).any(|token| {
         let (first, written) = (recent[0], token.span.of(text));
         recent = [recent[1], written];
-        written == "macro_rules" || first == "mod" && written != "{"
+        written == "macro_rules" || first == "mod" && written == ";"
     })
 }
 

@@ -27,7 +27,7 @@ use serde::de::DeserializeOwned;
 
 use super::vocabulary::{Vocabulary, WordKind};
 use crate::items::Items;
-use crate::survey::WordFinder;
+use crate::word_finder::WordFinder;
 use leads::{Lead, Leads, Position};
 use summary::{Guard, Summary, summarize};
 

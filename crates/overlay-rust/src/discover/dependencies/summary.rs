@@ -11,12 +11,13 @@ use overlay_model::tree::{self, Tree, normalize};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::survey::{Survey, WordFinder};
+use crate::survey::Survey;
 use crate::text::imports::imports;
 use crate::text::lexer::{Cursor, Kind, flat, words};
 use crate::text::mentions::mentions;
 use crate::text::scan::skip_trivia;
 use crate::text::{self, Span, outline, skip, strings};
+use crate::word_finder::WordFinder;
 
 /// Change this with any change to what a summary holds, since summaries are cached.
 pub const FORMAT: u32 = 2;
