@@ -5,6 +5,7 @@
 //! written once, at the end.
 
 mod compare;
+mod doctests;
 mod imports;
 mod patch;
 mod trial;

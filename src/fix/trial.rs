@@ -5,11 +5,13 @@
 //! 3. Analyse those texts, and [`compare`] the two analyses.
 //! 4. If anything is wrong, decline the fixes nearest to it, and go back to 2.
 
+use std::cell::LazyCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compare::Objection;
 use super::patch::{Patch, Shift, Spot};
-use super::{Checked, Flags, analyse, compare, imports};
+use super::{Checked, Flags, analyse, compare, doctests, imports};
 use crate::check::Request;
 use overlay_lints::{Edit, Finding, Level, Lint};
 use overlay_model::{Model, Subject, WaiverKind};
@@ -51,6 +53,7 @@ pub(super) fn run(
     flags: Flags,
 ) -> Option<(Patch, Vec<Checked>)> {
     before.iter_mut().for_each(decline_out_of_reach);
+    before.iter_mut().for_each(decline_near_doctests);
     for _ in 0..ATTEMPTS {
         let proposed = proposed(before, flags);
         if proposed.is_empty() {
@@ -127,6 +130,33 @@ fn decline_out_of_reach(
             finding.decline("the file is outside the selected members".into());
         } else if let Some(reason) = unknown {
             finding.decline(reason.clone());
+        }
+    }
+}
+
+/// Declines to move the overrides that a stack in a doctest may see.
+fn decline_near_doctests(
+    Checked {
+        workspace,
+        findings,
+    }: &mut Checked,
+) {
+    let doctests = LazyCell::new(|| doctests::with_stacks(workspace));
+    let mut by_member = FxHashMap::default();
+    let is_move = |it: &&mut Finding| it.lint == Lint::ForeignTable && is_proposed(it);
+    for finding in findings.iter_mut().filter(is_move) {
+        let Some(member) = workspace.member_around(finding.labels[0].place.file) else {
+            continue;
+        };
+        let near = by_member.entry(&member.name).or_insert_with(|| {
+            (doctests.iter()).find(|it| it.may_load(&workspace.model, &member.name))
+        });
+        if let Some(it) = near {
+            let path = it.path.strip_prefix(&workspace.root).unwrap_or(&it.path);
+            finding.decline(format!(
+                "a doctest in `{}` has a stack, which the change could affect",
+                path.display()
+            ));
         }
     }
 }

@@ -90,6 +90,25 @@ fn a_move_that_could_change_what_runs_is_not_made() {
     }
 }
 
+#[test]
+fn a_stack_in_a_doctest_keeps_the_overrides_that_it_may_see_in_place() {
+    let stack =
+        "#[kernels::overlay_stack(tables(kernels::Family), implements(kernels::Math))] struct D;";
+    for doctest in [
+        format!("/// ```\n/// {stack}\n/// ```\npub struct A;"),
+        format!("/** ```\n{stack}\n``` */\npub struct A;"),
+        format!("/// Like this:\n///\n///     {stack}\npub struct A;"),
+        format!("#[doc = include_str!(\"../a.md\")] pub struct A;\n//- x/a.md\n```\n{stack}\n```"),
+    ] {
+        assert_stays(&(back_end("x", 1) + &doctest));
+    }
+    // Neither prose nor a dependency's doctest can load the back-end.
+    let prose = "/// See `overlay_stack`.\npub use low::A;\n";
+    let below = format!("//- low/src/lib.rs\n/// ```\n/// {stack}\n/// ```\npub struct A;");
+    let scratch = workspace(&(back_end("x", 1) + prose + &below));
+    scratch.lint(FIX).expect(0).says("Fixed x/src/lib.rs");
+}
+
 /// A back-end that denies warnings, with `module` as its module `roots`.
 fn strict(module: &str) -> Scratch {
     workspace(&format!(
