@@ -160,6 +160,7 @@ fn ways_to_share_a_static() {
         "static M: Cell = Cell::new(); let mut memo = M.lock().unwrap(); memo.insert(1, self.sum());",
         "static M: Cell = Cell::new(); M.lock().unwrap().entry(1).or_insert_with(size_of::<Self>);",
         "thread_local!(static N: Cell = Cell::new()); N.with(|it| it.set(self.sum()));",
+        "static F: Once = Once::new(); *F.call_once(|| self.sum())",
         "OUTSIDE.get_or_init(|| self.sum());",
         "if OUTSIDE.get().is_none() { OUTSIDE.set(self.sum()); }",
     ];

@@ -65,9 +65,21 @@ pub(super) fn keeping(call: &syn::ExprMethodCall, method: &str) -> Option<Keepin
         | "compare_exchange_weak" => Keeping::Stores,
         "get_or_init" | "get_or_try_init" | "get_or_insert" | "get_or_insert_with" | "get_or"
         | "or_insert" | "or_insert_with" | "or_insert_with_key" | "try_insert" => Keeping::Caches,
+        // `spin::Once` keeps what its closure gives. The standard library's takes one that gives nothing.
+        "call_once" | "try_call_once" if call.args.iter().all(gives_a_value) => Keeping::Caches,
         "with" | "try_with" | "with_borrow_mut" => Keeping::Lends,
         _ => return None,
     })
+}
+
+fn gives_a_value(expr: &Expr) -> bool {
+    match expr {
+        Expr::Closure(it) => gives_a_value(&it.body),
+        Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
+            matches!(block.stmts.last(), Some(syn::Stmt::Expr(last, None)) if gives_a_value(last))
+        }
+        _ => !matches!(expr, Expr::Assign(_)),
+    }
 }
 
 impl Value {
