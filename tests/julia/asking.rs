@@ -51,8 +51,8 @@ mod with_a_stand_in {
         scratch
     }
 
-    const ANSWER: &str = r#"printf '{"names":{"Base.gone":null},"types":{},"signatures":{"%s":null}}' \
-        "$(sed -n 's/^signature.//p' | awk '{ gsub(/\t/, "\\t"); print }')""#;
+    const ANSWER: &str =
+        r#"sed -e 's/^name.*/{"Base.gone":null}/' -e 's/^signature.*/null/'; echo '{}'"#;
 
     #[test]
     fn julia_starts_once_for_each_version_and_after_damage_to_the_cache() {
@@ -138,7 +138,7 @@ fn names_reach_julia_as_data() {
     assert!(!scratch.root.join("proof").exists());
 }
 
-/// To add a name, run `ask.jl` on these questions and one for it, and keep what it prints.
+/// To add a name, run `ask.jl` on these questions and one for it, and add what it prints.
 #[test]
 #[ignore = "needs Julia"]
 fn the_built_in_answers_are_julias() {
@@ -155,10 +155,27 @@ fn the_built_in_answers_are_julias() {
     julia.arg("--startup-file=no").arg(library.join("ask.jl"));
     let output = support::run(julia.stdin(fs::File::open(scratch.root.join("questions")).unwrap()))
         .expect(0);
-    assert_eq!(
-        serde_json::from_str::<Value>(&output.stdout).unwrap(),
-        known
-    );
+    let mut lines = (output.stdout.lines()).map(|it| serde_json::from_str::<Value>(it).unwrap());
+    assert_eq!(lines.next_back().unwrap(), known["types"]);
+    let names = lines.flat_map(|it| it.as_object().unwrap().clone());
+    assert_eq!(Value::Object(names.collect()), known["names"]);
+}
+
+/// `ask.jl` searches a library's source for a name before it goes to the trouble of loading it.
+#[test]
+#[ignore = "needs Julia"]
+fn no_name_that_a_standard_library_exports_is_passed_over() {
+    let script = Path::new(support::REPOSITORY).join("crates/overlay-julia/src/library/ask.jl");
+    let code = r#"
+        include(ARGS[1])
+        for root in filter(!endswith("_jll"), readdir(Sys.STDLIB)), name in names(library(root))
+            is_missed = Base.isexported(library(root), name) && !may_export(Any[root, String(name)])
+            is_missed && println(root, ".", name)
+        end"#;
+    let mut julia = std::process::Command::new(installed_julia());
+    julia.args(["--startup-file=no", "--compile=min", "-e", code]);
+    let output = support::run(julia.arg(script).stdin(std::process::Stdio::null()));
+    assert_eq!(output.expect(0).stdout, "{}\n");
 }
 
 #[test]

@@ -68,8 +68,8 @@ pub fn load(
     tree: &Tree,
     installation: &Installation,
 ) -> miette::Result<(Model, Vec<Member>)> {
-    let julia = Julia::find(&installation.julia);
-    if let Ok(julia) = &julia {
+    let mut julia = Julia::find(&installation.julia);
+    if let Ok(julia) = &mut julia {
         julia.start_early(installation.cache.as_deref());
     }
     let packages = packages::find(
@@ -78,6 +78,9 @@ pub fn load(
         installation,
         julia.as_ref().ok().map(|it| &it.version),
     )?;
+    if let Ok(julia) = &mut julia {
+        julia.prepare(|name| (packages.values()).any(|it| it.in_workspace && it.requires(name)));
+    }
     let members = packages
         .values()
         .filter(|it| it.in_workspace)

@@ -53,7 +53,7 @@ pub fn consult(
         questions.names_in(term);
         library.vote(term);
     }
-    let julia = julia?;
+    let mut julia = julia?;
     library.learn(julia.answer(&questions, installation.cache.as_deref())?);
     let cond = conditions.installed(&julia.version, |path| library.has(path));
     Ok(Installed { cond })

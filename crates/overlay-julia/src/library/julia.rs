@@ -3,10 +3,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Mutex;
 
 use semver::Version;
 
+use super::answers::Replies;
 use super::process::Process;
 use super::{Answers, Questions};
 use crate::version;
@@ -23,7 +23,9 @@ pub struct Julia {
     /// What `--version` printed. A launcher such as juliaup starts different versions.
     banner: String,
     /// A process that was started early, and waits for its questions.
-    ready: Mutex<Option<Process>>,
+    early: Option<Process>,
+    /// What that process has been asked so far.
+    asked_early: Vec<&'static str>,
 }
 
 impl Julia {
@@ -37,36 +39,48 @@ impl Julia {
             program: program.to_owned(),
             version,
             banner,
-            ready: Mutex::new(None),
+            early: None,
+            asked_early: Vec::new(),
         })
     }
 
     /// With nothing in the cache there will be questions, so Julia can start while sources are read.
-    pub fn start_early(&self, cache: Option<&Path>) {
-        if self.cache(cache).get(CACHE_KEY).is_none()
-            && let Ok(mut ready) = self.ready.lock()
-        {
-            *ready = self.start().ok();
+    pub fn start_early(&mut self, cache: Option<&Path>) {
+        if self.cache(cache).get(CACHE_KEY).is_none() {
+            self.early = self.start().ok();
+        }
+    }
+
+    /// Has a process that was started early load what will most likely be asked about. Of the
+    /// libraries whose types packages often dispatch on, only SparseArrays is slow to load.
+    pub fn prepare(&mut self, is_used: impl Fn(&str) -> bool) {
+        const QUESTION: &str = "name\tSparseArrays";
+        if let Some(process) = self.early.as_mut().filter(|_| is_used("SparseArrays")) {
+            process.send_line(QUESTION);
+            self.asked_early.push(QUESTION);
         }
     }
 
     /// Asks only the questions that the cache leaves open, and starts no Julia if there are none.
-    pub fn answer(&self, questions: &Questions, cache: Option<&Path>) -> io::Result<Answers> {
+    pub fn answer(&mut self, questions: &Questions, cache: Option<&Path>) -> io::Result<Answers> {
         let cache = self.cache(cache);
         let saved = cache.get(CACHE_KEY);
-        let saved: Option<Answers> = saved.and_then(|it| serde_json::from_str(&it).ok());
+        let saved: Option<Replies> = saved.and_then(|it| serde_json::from_str(&it).ok());
         let was_saved = saved.is_some();
-        let mut answers = saved.unwrap_or_default();
-        let open = questions.unanswered(&answers);
-        let is_complete = open.is_empty();
-        if !is_complete {
-            answers.extend(self.ask(open)?);
-            questions.note_absent(&mut answers);
+        let mut replies = saved.unwrap_or_default();
+        let open = Vec::from_iter(questions.lines().filter(|it| !replies.has(it)));
+        let early = self.early.take();
+        if !open.is_empty() {
+            let process = early.map_or_else(|| self.start(), Ok)?;
+            let input = open.join("\n") + "\n";
+            let output = waiting("Julia to describe Base", || process.finish(input))?;
+            replies.add(&[&self.asked_early[..], &open].concat(), &output)?;
         }
-        if !is_complete || !was_saved {
-            cache.put(CACHE_KEY, &serde_json::to_string(&answers)?);
+        let answers = replies.to(questions)?;
+        if !open.is_empty() || !was_saved {
+            cache.put(CACHE_KEY, &serde_json::to_string(&replies)?);
         }
-        Ok(questions.select(answers))
+        Ok(answers)
     }
 
     fn cache(&self, folder: Option<&Path>) -> Cache {
@@ -74,13 +88,6 @@ impl Julia {
         let folder = folder.filter(|_| !self.version.pre.starts_with("DEV"));
         let context = (SCRIPT, &self.banner, &self.program);
         Cache::new(folder.map(Path::to_owned), context)
-    }
-
-    fn ask(&self, questions: String) -> io::Result<Answers> {
-        let ready = self.ready.lock().ok().and_then(|mut it| it.take());
-        let process = ready.map_or_else(|| self.start(), Ok)?;
-        let answers = waiting("Julia to describe Base", || process.finish(questions))?;
-        Ok(serde_json::from_str(&answers)?)
     }
 
     fn start(&self) -> io::Result<Process> {

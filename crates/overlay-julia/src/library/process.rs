@@ -18,6 +18,13 @@ impl Process {
         command.spawn().map(Process)
     }
 
+    /// For a line that is short enough to fit in the pipe. A failure shows when it is finished.
+    pub fn send_line(&mut self, line: &str) {
+        if let Some(stdin) = &mut self.0.stdin {
+            let _ = writeln!(stdin, "{line}");
+        }
+    }
+
     /// What it prints for `input`. If it fails, the error has its first line of complaint.
     pub fn finish(mut self, input: String) -> io::Result<String> {
         let piped = "`start` asked for pipes";

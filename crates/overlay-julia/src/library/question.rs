@@ -4,19 +4,19 @@ use std::collections::BTreeSet;
 
 use smol_str::SmolStr;
 
-use super::answers::{Answers, BUILT_IN};
+use super::answers::BUILT_IN;
 use super::is_standard;
-use crate::term::{Outside, Term};
+use crate::term::{Outside, Term, root};
 
+/// Julia starts with these loaded, so trying them first often spares loading another.
+const PRELOADED: [&str; 4] = ["Base", "Core", "LinearAlgebra", "Random"];
+
+/// Each is a line that starts with its kind.
 #[derive(Default)]
-pub struct Questions {
-    names: BTreeSet<Name>,
-    signatures: BTreeSet<String>,
-    methods: BTreeSet<String>,
-}
+pub struct Questions(BTreeSet<String>);
 
-/// The paths that a name may have in Base and the standard library. The first that will do counts.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+/// The paths that a name may have in Base and the standard library. The first that will do counts:
+/// Julia refuses a name that two libraries in use export with different meanings.
 struct Name {
     paths: Vec<SmolStr>,
     must_be_exported: bool,
@@ -24,8 +24,13 @@ struct Name {
 
 impl Name {
     fn of(name: &Outside) -> Option<Name> {
-        let paths = (name.paths.iter()).filter(|it| is_standard(it) && is_word(it));
-        let paths: Vec<SmolStr> = paths.cloned().collect();
+        let mut paths = Vec::new();
+        for path in name.paths.iter().filter(|it| is_standard(it) && is_word(it)) {
+            if !paths.contains(path) {
+                paths.push(path.clone());
+            }
+        }
+        paths.sort_by_key(|it| !PRELOADED.contains(&root(it)));
         (!paths.is_empty()).then_some(Name {
             paths,
             must_be_exported: name.by_using,
@@ -38,12 +43,6 @@ impl Name {
         } else {
             "name"
         }
-    }
-
-    /// The paths up to the one that settles the name in `answers`, or all if none does.
-    fn paths_tried(&self, answers: &Answers) -> &[SmolStr] {
-        let settled = (self.paths.iter()).position(|it| answers.settles(it, self.must_be_exported));
-        settled.map_or(&self.paths, |at| &self.paths[..=at])
     }
 }
 
@@ -63,52 +62,25 @@ impl Questions {
 
     fn outside(&mut self, name: &Outside) {
         let is_built_in = |path: &SmolStr| BUILT_IN.settles(path, name.by_using);
-        if !name.paths.iter().any(is_built_in) {
-            self.names.extend(Name::of(name));
+        if !name.paths.iter().any(is_built_in)
+            && let Some(name) = Name::of(name)
+        {
+            (self.0).insert(format!("{}\t{}", name.tag(), name.paths.join("\t")));
         }
     }
 
     /// Whether any method takes some of these calls.
     pub fn signature(&mut self, signature: &Term) {
-        self.signatures.extend(encode(signature));
+        (self.0).extend(encode(signature).map(|it| format!("signature\t{it}")));
     }
 
     /// Which method has exactly this signature. Asks nothing if it has a package's own name in it.
     pub fn method(&mut self, signature: &Term) {
-        self.methods.extend(encode(signature));
+        (self.0).extend(encode(signature).map(|it| format!("method\t{it}")));
     }
 
-    /// The lines for the questions that `answers` leaves open.
-    pub(super) fn unanswered(&self, answers: &Answers) -> String {
-        let is_known = |it: &SmolStr| answers.names.contains_key(it) || answers.absent.contains(it);
-        let names = (self.names.iter())
-            .filter(|it| !it.paths_tried(answers).iter().all(is_known))
-            .map(|it| format!("{}\t{}\n", it.tag(), it.paths.join("\t")));
-        let signatures = (self.signatures.iter())
-            .filter(|it| !answers.signatures.contains_key(*it))
-            .map(|it| format!("signature\t{it}\n"));
-        let methods = (self.methods.iter())
-            .filter(|it| !answers.methods.contains_key(*it))
-            .map(|it| format!("method\t{it}\n"));
-        names.chain(signatures).chain(methods).collect()
-    }
-
-    /// Notes the paths that Julia was asked about and passed over, so as not to ask again.
-    pub(super) fn note_absent(&self, answers: &mut Answers) {
-        let tried = self.names.iter().flat_map(|it| it.paths_tried(answers));
-        let absent = tried.filter(|it| !answers.names.contains_key(*it));
-        let absent: Vec<SmolStr> = absent.cloned().collect();
-        answers.absent.extend(absent);
-    }
-
-    /// Leaves out what other runs asked, so that a result never depends on the cache.
-    pub(super) fn select(&self, mut answers: Answers) -> Answers {
-        let tried = self.names.iter().flat_map(|it| it.paths_tried(&answers));
-        let tried: BTreeSet<&SmolStr> = tried.collect();
-        answers.names.retain(|path, _| tried.contains(path));
-        (answers.signatures).retain(|it, _| self.signatures.contains(it));
-        answers.methods.retain(|it, _| self.methods.contains(it));
-        answers
+    pub(super) fn lines(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
     }
 }
 
