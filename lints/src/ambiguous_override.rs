@@ -7,10 +7,9 @@ use crate::Lint;
 
 pub(super) fn check(cx: &Context) -> Vec<Finding> {
     let model = cx.model;
-    // One for a single type in each argument is within every override that it meets.
     let mut groups: Ordered<(TableId, FunctionId), Vec<&Override>> = Ordered::default();
     for it in model.overrides.values() {
-        if matches!(it.binding, Binding::ByArguments) && !it.domain.is_exact() {
+        if matches!(it.binding, Binding::ByArguments) && !it.domain.is_narrowest() {
             groups.entry((it.table, it.function)).or_default().push(it);
         }
     }

@@ -6,7 +6,7 @@
 
 mod pairs;
 
-use overlay_model::{BuiltInMethod, Maker, Method, Place, Ty};
+use overlay_model::{BuiltInMethod, Maker, Method, Place, Ty, Wrapper};
 
 use super::{Context, Finding, Ordered, words};
 use crate::Lint;
@@ -170,11 +170,19 @@ fn doubt(cx: &Context, pair: &Pair) -> Finding {
         "could not tell whether `{}` is defined twice",
         call(pair.later)
     );
-    let why = match pair.verdict {
-        Verdict::RestsOnNames => {
-            "they are the same unless an absent package tells their types apart"
+    let wrapper = pair
+        .later
+        .wrapper
+        .as_ref()
+        .or(pair.earlier.wrapper.as_ref());
+    let why = match (pair.verdict, wrapper) {
+        (Verdict::RestsOnMacro, Some(Wrapper { name, .. })) => {
+            format!("they collide unless `{name}`, which could not be expanded, changes them")
         }
-        _ => "they collide unless a test that could not be evaluated keeps them apart",
+        (Verdict::RestsOnNames, _) => {
+            "they are the same unless an absent package tells their types apart".into()
+        }
+        _ => "they collide unless a test that could not be evaluated keeps them apart".into(),
     };
     let mut finding = Finding::new(Lint::UncheckedOverride, pair.cond, message).note(why);
     for method in [pair.later, pair.earlier] {

@@ -11,6 +11,7 @@ mod evaluation;
 mod fixtures;
 mod hiding_source;
 mod manifests;
+mod method_table;
 mod methods;
 mod projects;
 mod random_methods;

@@ -9,6 +9,10 @@ const OVERWRITES: &[&str] = &[
     "g(x::T) where {T<:Real} = 1; g(x::Real) = 2",
     "g(::Val{I}) where {I} = 1; g(::Val) = 2",
     "g(x::A) where {T, A<:AbstractVector{T}} = 1; g(x::AbstractVector) = 2",
+    "g(::Val{I} where I) = 1; g(::Val) = 2",
+    "abstract type A end; struct S{T<:A}; x::T; end; (::Type{S})(x::A) = 1",
+    "macro m(); all = Vector{Any}(undef, 2); for i in 1:2; all[i] = :(g(x) = $i); end; esc(Expr(:block, all...)); end; @m",
+    "macro m(); all = Expr[:(g(x) = $i) for i in 1:2]; esc(Expr(:block, all...)); end; @m",
     "g(x; a) = 1; g(x; b) = 2",
     "g(x, y = 1, z = 2) = 1; g(x, y) = 2",
     "g(x::Vararg{Int, 2}) = 1; g(x::Int, y::Int) = 2",
@@ -34,6 +38,13 @@ const OVERWRITES: &[&str] = &[
     "function g(c); if c; h(x) = 1; else; h(y) = 2; end; end",
     "let; h(x) = 1; h(x) = 2; end",
     "g(x) = 1; module Inner; import ..g; g(x) = 2; end",
+    "function g(); h(x) = 1; for _ in 1:2; h(y) = 2; end; end",
+    "g(v) = sum(map(v) do c; if c; h(x) = 1; else; h(y) = 2; end; end)",
+    "function g(); try; catch; h(x) = 1; h(y) = 2; end; end",
+    "struct S; x; Base.copy(::S) = new(1); end; Base.copy(::S) = 2",
+    "struct S; x; @static if true; S(::Int8) = new(1); end; end; S(::Int8) = 2",
+    "for c in \"ab\"; @eval g(::Val{$c}) = 1; end; g(::Val{'a'}) = 2",
+    "module Inner; g(x) = 1; end; Inner.eval(:(g(x) = 2))",
 ];
 
 /// And in none of these.
@@ -47,6 +58,11 @@ const DISTINCT: &[&str] = &[
     "const Twin{T} = Pair{T, T}; g(::Vector{<:Twin}) = 1; g(::Vector{<:Twin{T}}) where {T} = 2",
     "g(x::T, y::T) where {T} = 1; g(x, y) = 2",
     "T = Int8; g(::T) = 1; T = Int16; g(::T) = 2",
+    "g(::Vector{T}, ::T) where {T} = 1; g(::Vector{<:T}, ::T) where {T} = 2",
+    "g(::Type{Vector{T}}) where {T} = 1; g(::Type{Vector{<:T}}) where {T} = 2",
+    "const V{T} = Vector{T} where {T}; g(::V{Int8}) = 1; g(::V{Int16}) = 2",
+    "global Set; Set(::Nothing) = 1; Base.Set(::Nothing) = 2",
+    "v = VersionNumber(rand(1:2)); if v < v\"2\"; g() = 1; end; if v >= v\"2\"; g() = 2; end",
     "let; g(x) = 1; end; let; g(x) = 2; end; g(x) = 3",
     "for _ in 1:2; g(x) = 1; end",
     "function g(); h(x) = 1; end; g(); g()",
@@ -63,6 +79,11 @@ const DISTINCT: &[&str] = &[
     "g(x) = 1; if !hasmethod(g, Tuple{Any}); g(x) = 2; end",
     "if !@isdefined(g); g(x) = 1; end; if !@isdefined(g); g(x) = 2; end",
     "g(x) = 1; __init__() = false && @eval g(x) = 2",
+    "function g(); for _ in 1:2; h(x) = 1; end; for _ in 1:2; h(y) = 2; end; end",
+    "function g(); h(x) = 1; let; local h; h(y) = 2; end; end",
+    "function g(); h(x) = 1; let h(y) = 2; end; end",
+    "module Inner; end; g(x) = 1; Inner.eval(:(g(x) = 2))",
+    "if Int !== Int32; g(::Int32) = 1; end; g(::Int) = 2",
 ];
 
 /// Each of the snippets as the package `P0`, `P1` and so on.
@@ -141,6 +162,72 @@ fn a_test_that_is_not_known_makes_an_error_only_if_both_are_under_it() {
     assert_eq!(lints(&both, &["P"]), ["overwritten-method"]);
     let one = plain(&format!("g(x) = 1; {test}; g(x) = 2; end"));
     assert_eq!(lints(&one, &["P"]), ["unchecked-override"]);
+}
+
+#[test]
+fn c_types_collide_on_the_platforms_where_they_are_one() {
+    lint(&plain("g(::Ref{Cuint}) = 1; g(::Ref{Culong}) = 2"), &["P"])
+        .expect(1)
+        .says("in this build: Sys.");
+    let everywhere = lint(&plain("g(::Int) = 1; g(::Int) = 2"), &["P"]).expect(1);
+    assert!(!everywhere.stderr.contains("in this build"));
+    lint(&plain("g(::Cint) = 1; g(::Clonglong) = 2"), &["P"]).expect(0);
+}
+
+#[test]
+fn methods_under_a_macro_that_is_not_at_hand_are_in_doubt_if_it_treats_them_alike() {
+    let is_in_doubt = |body: &str| {
+        let scratch = Scratch::empty();
+        add_package(&scratch, "P", "P", &["Dep"], &format!("using Dep\n{body}"));
+        let output = lint(&scratch, &["P"]).expect(0);
+        output.stderr.contains("is defined twice")
+    };
+    assert!(is_in_doubt("@rule g(x) = 1\n@rule function g(y) end"));
+    assert!(is_in_doubt("@fused begin\ng(x) = 1\ng(y) = 2\nend"));
+    assert!(!is_in_doubt("g(x) = 1\n@rule g(y) = 2"));
+    assert!(!is_in_doubt("@rule 1 g(x) = 1\n@rule 2 g(y) = 2"));
+}
+
+#[test]
+fn a_loop_over_unknown_values_is_reported_if_a_signature_ignores_them() {
+    let in_loop = |body| lints(&plain(&format!("for T in rand(3); {body}; end")), &["P"]);
+    assert_eq!(in_loop("@eval g(x) = $T"), ["unchecked-override"]);
+    assert_eq!(in_loop("@eval g(::Val{$T}) = 1"), [""; 0]);
+}
+
+#[test]
+fn a_pirate_is_compared_with_a_package_that_only_a_dependency_loads() {
+    let scratch = Scratch::empty();
+    add_package(&scratch, "Far", "Far", &[], "export g; g(x::Symbol) = 1");
+    add_package(&scratch, "Near", "Near", &["Far"], "using Far; export g");
+    add_package(
+        &scratch,
+        "P",
+        "P",
+        &["Near"],
+        "import Near: g; g(::Symbol) = 2",
+    );
+    scratch.append("P/Project.toml", "[sources]\nNear = { path = '../Near' }");
+    scratch.append("Near/Project.toml", "[sources]\nFar = { path = '../Far' }");
+    assert_eq!(lints(&scratch, &["P"]), ["overwritten-method"]);
+}
+
+#[test]
+fn what_a_dependencys_helper_defines_is_shown_at_the_call() {
+    let scratch = Scratch::empty();
+    add_package(
+        &scratch,
+        "Dep",
+        "Dep",
+        &[],
+        "enable(m) = m.eval(:(is_on() = true))",
+    );
+    let body = "import Dep\nis_on() = false\nDep.enable(P)";
+    add_package(&scratch, "P", "P", &["Dep"], body);
+    assert_eq!(
+        findings(&scratch, &["P", "Dep"]),
+        ["overwritten-method P/src/P.jl:3 P/src/P.jl:2"]
+    );
 }
 
 #[test]
@@ -241,7 +328,11 @@ fn a_method_of_base_or_a_standard_library_is_overwritten() {
         .expect(1)
         .says("a method of Random");
     check("Base.:(<)(x::Symbol) = 1; Base.:(≈)(x::Symbol) = 1").expect(0);
-    check("if VERSION < v\"1.2\"; Base.:(<)(x) = 1; end").expect(0);
+    check("if VERSION < v\"1.2\"; Base.:(<)(x) = 1; end")
+        .expect(0)
+        .says("1 method for other versions");
+    check("g() = 1; if isdefined(Base, :splat); g() = 2; end").expect(1);
+    check("g() = 1; if !isdefined(Base, :splat); g() = 2; end").expect(0);
     check("if !hasmethod(<, Tuple{Any}); Base.:(<)(x) = 1; end").expect(0);
 }
 

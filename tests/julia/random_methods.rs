@@ -19,8 +19,6 @@ const FAMILIES: &[&[&str]] = &[
         "::Int",
         "::Int64",
         "::T; T<:Int",
-        "::Cint",
-        "::Int32",
         "::Integer",
     ],
     &["::Real", "::T; T<:Real", "::Union{Real, Int}", "::Number"],
@@ -28,6 +26,7 @@ const FAMILIES: &[&[&str]] = &[
         "::Val",
         "::Val{T}; T",
         "::Val{<:Any}",
+        "::Val{I} where I",
         "::Val{1}",
         "::Val{0x1}",
         "::Val{0x01}",
@@ -69,6 +68,17 @@ const FAMILIES: &[&[&str]] = &[
         "::Union{Tuple{Int16}, Tuple{Int8}}",
         "::Tuple{Signed}",
     ],
+    &[
+        "::Pair{T, T}; T",
+        "::Pair{T, <:T}; T",
+        "::Pair{<:T, T}; T",
+        "::Pair",
+        "::Type{Vector{T}}; T",
+        "::Type{Vector{<:T}}; T",
+        "::Type{<:Vector}",
+    ],
+    // Kept from `Int`, which they equal on platforms that Julia is not run on here.
+    &["::Cint", "::Int32", "::T; T<:Int32", "::Cuint"],
     &[
         "::Base.IEEEFloat",
         "::Union{Float64, Float32, Float16}",
@@ -134,6 +144,9 @@ const SCOPES: &[&str] = &[
     "function G(c); if c; A; else; B; end; end",
     "function G(c); let; A; end; let; B; end; end",
     "function G(c); @static if true; A; else; B; end; end",
+    "function G(c); A; while c; B; end; end",
+    "function G(c); try; A; catch; B; end; end",
+    "G(c) = map(c) do y; A; y && (B); end",
     "let; A; B; end",
     "let; A; end; B",
     "for _ in 1:2; A; end; B",
@@ -196,7 +209,10 @@ impl Generator {
         for (at, family) in families.iter().enumerate() {
             let spelling = fill(self.pick(family), &[('T', &format!("T{at}"))]);
             let (ty, variable) = spelling.split_once("; ").unwrap_or((&spelling, ""));
-            arguments.push(format!("x{at}{ty}"));
+            arguments.push(match self.random.below(4) {
+                0 if !ty.is_empty() => ty.to_owned(),
+                _ => format!("x{at}{ty}"),
+            });
             variables.extend((!variable.is_empty()).then(|| variable.to_owned()));
         }
         let clause = match variables.is_empty() {

@@ -72,7 +72,7 @@ pub fn load(
     if let Ok(julia) = &mut julia {
         julia.start_early(installation.cache.as_deref());
     }
-    let packages = packages::find(
+    let mut packages = packages::find(
         paths,
         tree,
         installation,
@@ -89,13 +89,34 @@ pub fn load(
             version: it.version().to_owned(),
             project_file: project_file(tree, &it.dir).unwrap_or_default(),
         });
+    let members = Vec::from_iter(members);
     let cache = syntax::Cache::open(installation.cache.as_deref(), paths);
     let mut sources = Sources::new(tree, cache);
     let model = stacker::grow(STACK_BYTES, || {
-        let (conditions, mut library) = (Conditions::default(), Library::built_in());
-        let found = eval::evaluate(&packages, &mut sources, &conditions, &mut library);
-        let installed = assemble::consult(&found, julia, installation, &conditions, &mut library);
+        let mut evaluate = |packages: &_| {
+            let (conditions, mut library) = (Conditions::default(), Library::built_in());
+            let found = eval::evaluate(packages, &mut sources, &conditions, &mut library);
+            (found, conditions, library)
+        };
+        let mut evaluated = evaluate(&packages);
+        let further = assemble::possible_victims(&packages, &evaluated.0, tree);
+        if !further.is_empty() {
+            // They give new meanings to the names that were taken from them.
+            further
+                .into_iter()
+                .for_each(|it| packages[it].is_read = true);
+            evaluated = evaluate(&packages);
+        }
+        let (found, conditions, mut library) = evaluated;
+        let installed = assemble::consult(
+            &packages,
+            &found,
+            julia,
+            installation,
+            &conditions,
+            &mut library,
+        );
         assemble::model(&packages, sources, &found, conditions, &library, installed)
     });
-    Ok((model, members.collect()))
+    Ok((model, members))
 }

@@ -1,10 +1,10 @@
 //! Types as Julia builds them, before names from outside are resolved.
 
 use serde::{Deserialize, Serialize};
-use smol_str::{SmolStr, format_smolstr};
+use smol_str::{SmolStr, SmolStrBuilder};
 
 /// A name that no package at hand defines.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Outside {
     /// What it may be, such as `Base.erf` or `SpecialFunctions.erf`.
     pub paths: Vec<SmolStr>,
@@ -27,7 +27,7 @@ impl Outside {
         let paths = self.paths.iter().map(|path| match path == name {
             // A module has its own name in it.
             true => path.clone(),
-            false => format_smolstr!("{path}.{name}"),
+            false => dotted(path, name),
         });
         Outside {
             paths: paths.collect(),
@@ -46,6 +46,15 @@ impl Outside {
         path.strip_prefix("Base.")
             .or_else(|| path.strip_prefix("Core."))
     }
+}
+
+/// `module.name`. Name lookup makes so many of these that the time of `format!` shows.
+pub fn dotted(module: &str, name: &str) -> SmolStr {
+    let mut path = SmolStrBuilder::new();
+    [module, ".", name]
+        .into_iter()
+        .for_each(|it| path.push_str(it));
+    path.finish()
 }
 
 pub fn last_name(path: &str) -> &str {
@@ -83,7 +92,7 @@ impl Term {
     pub const BOTTOM: Term = Term::Union(Vec::new());
 
     pub fn base(name: &str) -> Term {
-        Term::Outside(Outside::at(format_smolstr!("Base.{name}")))
+        Term::Outside(Outside::at(dotted("Base", name)))
     }
 
     pub fn children(&self) -> &[Term] {
@@ -128,6 +137,10 @@ impl Term {
         let mut count = 0;
         self.visit(&mut |term| count += usize::from(test(term)));
         count
+    }
+
+    pub fn has_variable(&self, id: u32) -> bool {
+        self.count(|it| matches!(it, Term::Variable(it) if *it == id)) > 0
     }
 
     /// What is inside its outer `where`s.

@@ -30,7 +30,7 @@ pub use dispatch::{Candidates, Dispatch, Home, Lack, Specialization, Unmatched, 
 pub use graph::closure;
 pub use import::{Import, ImportUse, Removal};
 pub use lookup::{Below, Chain, Instances, Link, Lookup};
-pub use methods::{BuiltInMethod, Load, Maker, Method, Methods};
+pub use methods::{BuiltInMethod, Load, Maker, Method, Methods, Wrapper};
 pub use place::{File, FileId, Place};
 pub use rejected::{Orphan, Orphaned, Refusal, Refused};
 pub use types::{Declared, DeclaredKind, Domain, Generic, Relation, Signature, Ty};

@@ -11,6 +11,8 @@ pub struct Methods {
     pub loads: Vec<Load>,
     /// The files that one package evaluates more than once.
     pub repeated_files: Vec<FileId>,
+    /// The builds on the installed compiler, in which it is known what names the language has.
+    pub installed: Option<Cond>,
 }
 
 #[derive(Debug)]
@@ -26,6 +28,7 @@ pub struct Method {
     /// Methods with the same number come from one evaluation of one definition.
     pub declaration: u32,
     pub maker: Maker,
+    pub wrapper: Option<Wrapper>,
     pub unit: UnitId,
     /// The module that is precompiled with it: its package's, or its extension's.
     pub home: String,
@@ -34,6 +37,17 @@ pub struct Method {
     pub waivers: Vec<WaiverId>,
     /// The method with its function and domain that comes with the language.
     pub built_in: Option<BuiltInMethod>,
+}
+
+/// A macro call around a method that was not expanded, and so may drop or change it.
+#[derive(Debug)]
+pub struct Wrapper {
+    pub name: String,
+    pub place: Place,
+    /// What stands before the method. `None` if the macro is around a whole block or file.
+    pub words: Option<String>,
+    /// Whether the macro is given the `include` of the method's file, and so not the method itself.
+    pub is_around_include: bool,
 }
 
 /// What makes a method.

@@ -255,6 +255,17 @@ impl Domain {
     pub fn is_exact(&self) -> bool {
         self.types.iter().all(is_exact)
     }
+
+    /// Whether each argument has one type, or is one type, as with Julia's `Type{Int}`. Such a
+    /// domain is within every other that it meets.
+    pub fn is_narrowest(&self) -> bool {
+        let is_a_type = |ty: &Ty| {
+            matches!(ty, Ty::Declared(it)
+                if &*it.name == "Core.Type" && matches!(it.arguments[..], [Ty::Exactly(_)]))
+        };
+        let is_narrowest = |ty: &Ty| is_exact(ty) || (is_a_type(ty) && !relation::has_variable(ty));
+        self.types.iter().all(is_narrowest)
+    }
 }
 
 fn is_exact(ty: &Ty) -> bool {

@@ -22,6 +22,8 @@ pub(super) enum Verdict {
     RestsOnTests,
     /// Their types are equal only by a guess about an absent package.
     RestsOnNames,
+    /// A macro that was not expanded is around them.
+    RestsOnMacro,
 }
 
 /// For each method, the surest pair that it makes with an earlier one.
@@ -55,31 +57,61 @@ pub(super) fn find<'m>(cx: &Context, group: &[&'m Method]) -> Vec<Pair<'m>> {
 
 fn pair<'m>(cx: &Context, later: &'m Method, earlier: &'m Method) -> Option<Pair<'m>> {
     let builds = &cx.model.builds;
-    let cond = builds.all([later.cond, earlier.cond, both_loaded(cx, later, earlier)]);
+    let mut cond = builds.all([later.cond, earlier.cond, both_loaded(cx, later, earlier)]);
     if later.declaration == earlier.declaration || !builds.possible(cond) {
         return None;
     }
     // If both are under the same tests, whatever defines one of them defines the other.
     let (ours, theirs) = (unknowns(cx, later.cond), unknowns(cx, earlier.cond));
-    let in_both = |it: &Switch| ours.contains(it) && theirs.contains(it);
-    let unshared: Vec<Switch> = unknowns(cx, cond)
-        .into_iter()
-        .filter(|it| !in_both(it))
-        .collect();
+    let mut unshared = unknowns(cx, cond);
+    unshared.retain(|it| !ours.contains(it) || !theirs.contains(it));
+    // The installed Julia settles the tests of which names Base has.
+    if let Some(installed) = cx.model.methods.installed
+        && !unshared.is_empty()
+        && !unshared.iter().any(|&it| is_open(cx, it, installed))
+        && builds.possible(builds.and(cond, installed))
+    {
+        (cond, unshared) = (builds.and(cond, installed), Vec::new());
+    }
     let is_probe = |it: &Switch| cx.model.unknowns[it].is_probe;
     let verdict = match &unshared[..] {
         [] if later.guesses == earlier.guesses => Verdict::Certain,
         [] => Verdict::RestsOnNames,
-        // A test of what is defined already, or one beside a dependency's method, is there on purpose.
-        _ if unshared.iter().any(is_probe) || later.unit != earlier.unit => return None,
+        // A test of what is defined already is there on purpose, and so is one that a package puts
+        // around its copy of a dependency's method.
+        _ if unshared.iter().any(is_probe) => return None,
+        _ if later.unit != earlier.unit && unshared.iter().any(|it| ours.contains(it)) => {
+            return None;
+        }
         _ => Verdict::RestsOnTests,
     };
     Some(Pair {
         later,
         earlier,
         cond,
-        verdict,
+        verdict: verdict.max(under_macros(later, earlier)?),
     })
+}
+
+/// How sure a pair can be, given the macros around it. A macro just before only one of two methods, as
+/// in `@adjoint f(x)` beside `f(x)`, is there to make something else of it.
+fn under_macros(one: &Method, other: &Method) -> Option<Verdict> {
+    match (&one.wrapper, &other.wrapper) {
+        (None, None) => Some(Verdict::Certain),
+        (Some(one), Some(other)) if one.place == other.place => {
+            Some(match one.is_around_include && other.is_around_include {
+                true => Verdict::Certain,
+                false => Verdict::RestsOnMacro,
+            })
+        }
+        (Some(one), Some(other)) => {
+            let is_alike = one.name == other.name && one.words == other.words;
+            is_alike.then_some(Verdict::RestsOnMacro)
+        }
+        (Some(only), None) | (None, Some(only)) => {
+            (only.words.is_none()).then_some(Verdict::RestsOnMacro)
+        }
+    }
 }
 
 fn unknowns(cx: &Context, cond: Cond) -> Vec<Switch> {
@@ -90,11 +122,12 @@ fn unknowns(cx: &Context, cond: Cond) -> Vec<Switch> {
 
 /// Whether `cond` has a test in it whose outcome is still open in the builds of `known`.
 pub(super) fn hangs_on_unknown(cx: &Context, cond: Cond, known: Cond) -> bool {
+    (unknowns(cx, cond).into_iter()).any(|it| is_open(cx, it, known))
+}
+
+fn is_open(cx: &Context, test: Switch, known: Cond) -> bool {
     let builds = &cx.model.builds;
-    let is_open = |it: Switch| {
-        builds.possible(builds.and(known, it.on())) && builds.possible(builds.and(known, !it.on()))
-    };
-    unknowns(cx, cond).into_iter().any(is_open)
+    builds.possible(builds.and(known, test.on())) && builds.possible(builds.and(known, !test.on()))
 }
 
 /// Any two packages can be loaded together, but one that is listed and not loaded is not meant to be.

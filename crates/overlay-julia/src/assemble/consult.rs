@@ -2,14 +2,18 @@
 
 use std::io;
 
+use la_arena::Arena;
 use overlay_model::{Cause, Cond};
+use rustc_hash::FxHashMap;
 
+use super::methods::may_overwrite_others;
 use super::targets::widened;
 use crate::Installation;
 use crate::conditions::Conditions;
 use crate::eval::found::Found;
 use crate::library::{Julia, Library, Questions};
-use crate::term::Term;
+use crate::packages::Package;
+use crate::term::{Outside, Term};
 
 /// The builds that run on the Julia that answered.
 pub struct Installed {
@@ -25,6 +29,7 @@ pub(super) fn unasked(error: &io::Error) -> Cause {
 }
 
 pub fn consult(
+    packages: &Arena<Package>,
     found: &Found,
     julia: io::Result<Julia>,
     installation: &Installation,
@@ -42,16 +47,26 @@ pub fn consult(
             questions.signature(&widened);
         }
     }
-    for method in found.ordinary.iter().filter(|it| it.is_foreign) {
+    for method in (found.ordinary.iter()).filter(|it| may_overwrite_others(packages, it)) {
         questions.method(&method.definition.signature);
     }
     let ordinary = found.ordinary.iter().map(|it| &it.definition);
     let definitions = overlays.chain(&found.methods).chain(ordinary);
-    let mut terms: Vec<Term> = definitions.map(|it| it.signature.clone()).collect();
-    library.add_parents(&mut terms);
-    for term in &terms {
-        questions.names_in(term);
-        library.vote(term);
+    let signatures = definitions.map(|it| &it.signature);
+    let ancestors = library.ancestors(signatures.clone());
+    let mut uses: FxHashMap<&Outside, u64> = FxHashMap::default();
+    for term in signatures.chain(&ancestors) {
+        term.visit(&mut |it| {
+            if let Term::Outside(name) = it {
+                *uses.entry(name).or_default() += 1;
+            }
+        });
+    }
+    let mut uses = Vec::from_iter(uses);
+    uses.sort_unstable();
+    for (name, count) in uses {
+        questions.outside(name);
+        library.vote(name, count);
     }
     let mut julia = julia?;
     library.learn(julia.answer(&questions, installation.cache.as_deref())?);

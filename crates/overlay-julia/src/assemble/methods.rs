@@ -2,15 +2,19 @@
 
 use std::io;
 
-use overlay_model::{BuiltInMethod, Cause, Cond, Load, Method, Model, Place, Subject, closure};
+use la_arena::Arena;
+use overlay_model::words::count;
+use overlay_model::{
+    BuiltInMethod, Cause, Cond, Load, Method, Model, Place, Subject, Wrapper, closure,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Program;
 use super::consult::Installed;
-use super::resolve::Resolved;
+use super::resolve::{Resolved, meanings};
 use crate::eval::found::{Definition, Ordinary};
-use crate::library::{Converter, is_standard};
-use crate::packages::PackageId;
+use crate::library::{Fingerprinter, is_standard};
+use crate::packages::{Package, PackageId};
 use crate::sources::Sources;
 use crate::term::{Term, last_name, root};
 
@@ -20,37 +24,33 @@ pub(super) fn lower(
     installed: &io::Result<Installed>,
     model: &mut Model,
 ) {
-    let loaded = loaded_packages(program);
-    let candidates = program.found.ordinary.iter();
-    let candidates = candidates.filter(|it| loaded.contains(&it.definition.origin.package));
-    let mut converter = Converter::new(program.library);
-    let resolved: Vec<(&Ordinary, Resolved)> = candidates
-        .filter_map(|it| {
-            Some((
-                it,
-                Resolved {
-                    definition: &it.definition,
-                    calls: converter.calls(&it.definition.signature)?,
-                    platforms: Cond::ALWAYS,
-                },
-            ))
-        })
-        .collect();
+    let candidates = candidates(program);
+    let definitions = Vec::from_iter(candidates.iter().map(|it| &it.definition));
+    let meanings = meanings(program, &definitions);
+    // For each signature, the first and the last definition that has it.
     let mut declarations: FxHashMap<_, (u32, u32)> = FxHashMap::default();
-    for (method, Resolved { calls, .. }) in &resolved {
-        let range = declarations.entry((&calls.function, &calls.types));
-        range.or_insert((method.declaration, 0)).1 = method.declaration;
-    }
-    for (method, resolved) in &resolved {
-        let (calls, origin) = (&resolved.calls, method.definition.origin);
-        let is_ours = program.packages[origin.package].in_workspace;
-        let mut built_in = None;
-        if is_ours && method.is_foreign {
-            built_in = built_in_method(program, &method.definition, installed);
-            add_unread(program, resolved, installed, model);
+    for (method, meanings) in candidates.iter().zip(&meanings) {
+        for Resolved { calls, .. } in meanings {
+            let range = declarations.entry((&calls.function, &calls.types));
+            range.or_insert((method.declaration, 0)).1 = method.declaration;
         }
-        let (first, last) = declarations[&(&calls.function, &calls.types)];
-        if first != last || built_in.is_some() {
+    }
+    for (method, meanings) in candidates.iter().zip(&meanings) {
+        let origin = method.definition.origin;
+        let mut built_in = None;
+        if let Some(usual) = meanings
+            .first()
+            .filter(|_| may_overwrite_others(program.packages, method))
+        {
+            built_in = built_in_method(program, &method.definition, installed);
+            add_unread(program, usual, installed, model);
+        }
+        for resolved in meanings {
+            let (calls, built_in) = (&resolved.calls, built_in.take());
+            let (first, last) = declarations[&(&calls.function, &calls.types)];
+            if first == last && built_in.is_none() {
+                continue;
+            }
             model.methods.all.push(Method {
                 function: calls.function.to_string(),
                 name: shown_name(resolved),
@@ -58,19 +58,100 @@ pub(super) fn lower(
                 guesses: calls.guesses.iter().map(ToString::to_string).collect(),
                 declaration: method.declaration,
                 maker: method.maker,
+                wrapper: wrapper(method, sources),
                 unit: program.units.of(origin),
                 home: method.home.to_string(),
                 place: first_line(origin.place, sources),
-                cond: program.cond(origin),
+                cond: (program.conditions.builds).and(program.cond(origin), resolved.platforms),
                 waivers: Vec::new(),
                 built_in,
             });
         }
     }
+    if let Ok(julia) = installed {
+        model.methods.installed = Some(julia.cond);
+        count_other_versions(program, &candidates, julia, model);
+    }
     add_loads(program, model);
     let mut seen = FxHashSet::default();
     let repeated = program.found.files.iter().filter(|it| !seen.insert(**it));
     model.methods.repeated_files = repeated.map(|it| it.0).collect();
+}
+
+/// The methods of the packages that are loaded, less those that certainly have no rival.
+fn candidates<'a>(program: &Program<'a>) -> Vec<&'a Ordinary> {
+    let (loaded, mut fingerprinter) = (
+        loaded_packages(program),
+        Fingerprinter::new(program.library),
+    );
+    // Such a macro call has a finding of its own.
+    let may_be_overlay = |it: &Ordinary| {
+        let is_suspect = (it.under.as_ref()).is_some_and(|it| it.is_suspect && !it.is_in_file);
+        is_suspect && !program.found.tables.is_empty()
+    };
+    let all = (program.found.ordinary.iter())
+        .filter(|it| !may_be_overlay(it))
+        .filter(|it| loaded.contains(&it.definition.origin.package))
+        .filter_map(|it| Some((it, fingerprinter.of(&it.definition.signature)?)));
+    let all = Vec::from_iter(all);
+    let mut counts: FxHashMap<u64, u32> = FxHashMap::default();
+    for (_, fingerprint) in &all {
+        *counts.entry(*fingerprint).or_default() += 1;
+    }
+    let kept = all.into_iter().filter(|(method, fingerprint)| {
+        counts[fingerprint] > 1 || may_overwrite_others(program.packages, method)
+    });
+    kept.map(|it| it.0).collect()
+}
+
+/// Whether it is for the workspace to answer for an overwrite of a method that is not at hand.
+pub(super) fn may_overwrite_others(packages: &Arena<Package>, method: &Ordinary) -> bool {
+    method.is_foreign
+        && method.under.is_none()
+        && packages[method.definition.origin.package].in_workspace
+}
+
+/// Only the installed Julia's methods are known.
+fn count_other_versions(
+    program: &Program,
+    methods: &[&Ordinary],
+    julia: &Installed,
+    model: &mut Model,
+) {
+    let builds = &program.conditions.builds;
+    let is_for_others = |it: &&&Ordinary| {
+        let cond = program.cond(it.definition.origin);
+        may_overwrite_others(program.packages, it)
+            && program.library.was_asked_about(&it.definition.signature)
+            && builds.possible(cond)
+            && !builds.possible(builds.and(cond, julia.cond))
+    };
+    if let others @ 1.. = methods.iter().filter(is_for_others).count() {
+        let methods = count(others, "method");
+        let remark = format!("not compared with Base's own: {methods} for other versions of Julia");
+        model.remarks.push(remark);
+    }
+}
+
+/// Two calls are alike if the same text stands before the method, as in `@kernel function`.
+fn wrapper(method: &Ordinary, sources: &Sources) -> Option<Wrapper> {
+    let (call, place) = (method.under.as_ref()?, method.definition.origin.place);
+    // Another macro may have put the method into this one's call.
+    let before = match call.place.contains(place) {
+        true => sources.text(Place {
+            end: place.start,
+            ..call.place
+        }),
+        false => "",
+    };
+    let words = before.split_whitespace().filter(|it| *it != "function");
+    let is_in_block = call.is_in_file || before.contains('\n');
+    Some(Wrapper {
+        name: call.name.to_string(),
+        place: call.place,
+        words: (!is_in_block).then(|| Vec::from_iter(words).join(" ")),
+        is_around_include: call.is_in_file,
+    })
 }
 
 /// The workspace and what it loads. An environment is there to load all that it lists, and a

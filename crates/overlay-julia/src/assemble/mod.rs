@@ -15,6 +15,7 @@ mod dispatch;
 mod host_types;
 mod methods;
 mod overrides;
+mod pirates;
 mod resolve;
 mod tables;
 mod targets;
@@ -38,6 +39,7 @@ use consult::Installed;
 use units::Units;
 
 pub use consult::consult;
+pub use pirates::possible_victims;
 
 /// What the passes read.
 pub struct Program<'a> {

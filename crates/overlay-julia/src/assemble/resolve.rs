@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Program;
 use crate::eval::found::Definition;
 use crate::eval::record::methods::filed_under;
-use crate::library::Calls;
+use crate::library::{Calls, Converter};
 use crate::platform::Platform;
 
 /// A definition with its names resolved.
@@ -43,23 +43,32 @@ pub fn meanings<'a>(program: &Program, definitions: &[&'a Definition]) -> Vec<Ve
     // In the definitions' order, so that switches are numbered alike in every run.
     let mut groups = Vec::from_iter(by_name.into_values());
     groups.sort_unstable();
+    let mut converter = Converter::new(program.library);
     for group in groups {
         let namesakes = Vec::from_iter(group.iter().map(|&at| definitions[at]));
-        for (at, resolved) in group.into_iter().zip(of_namesakes(program, &namesakes)) {
+        for (at, resolved) in
+            group
+                .into_iter()
+                .zip(of_namesakes(program, &namesakes, &mut converter))
+        {
             meanings[at] = resolved;
         }
     }
     meanings
 }
 
-fn of_namesakes<'a>(program: &Program, definitions: &[&'a Definition]) -> Vec<Vec<Resolved<'a>>> {
+fn of_namesakes<'a>(
+    program: &Program,
+    definitions: &[&'a Definition],
+    converter: &mut Converter,
+) -> Vec<Vec<Resolved<'a>>> {
     let differences = |it: &Definition| Platform::default().bearing_on(&it.signature);
     let all =
         (definitions.iter()).fold(Platform::default(), |all, it| all.bearing_on(&it.signature));
-    let calls_on =
+    let mut calls_on =
         |platform: Platform, it: &Definition| match differences(it) == Platform::default() {
-            true => program.library.calls(&it.signature),
-            false => program.library.calls(&platform.specialize(&it.signature)?),
+            true => converter.calls(&it.signature),
+            false => converter.calls(&platform.specialize(&it.signature)?),
         };
     let usual = Vec::from_iter(
         definitions
@@ -137,10 +146,11 @@ fn classes<'c>(all: impl Iterator<Item = Option<&'c Calls>>) -> Vec<usize> {
 
 /// With the meaning that they have on 64-bit Linux.
 pub(super) fn all<'a>(program: &Program, definitions: &'a [Definition]) -> Vec<Resolved<'a>> {
+    let mut converter = Converter::new(program.library);
     let resolve = |definition: &'a Definition| {
         Some(Resolved {
             definition,
-            calls: program.library.calls(&definition.signature)?,
+            calls: converter.calls(&definition.signature)?,
             platforms: Cond::ALWAYS,
         })
     };

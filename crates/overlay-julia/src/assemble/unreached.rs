@@ -203,7 +203,7 @@ impl Sweep<'_, '_> {
         let (parsed, mut calls) = (self.sources.parsed(file), Vec::new());
         for statement in (parsed.statements.iter()).filter(|_| !parsed.includes.is_empty()) {
             statement.walk(&mut |expr| {
-                let is_open = !self.is_settled(expr);
+                let is_open = !expr.is_deferred() && !self.is_settled(expr);
                 let place = (expr.place()).filter(|it| is_open && !self.found.reached.contains(it));
                 calls.extend(place.and_then(|place| Some((place, expr.included_path()?))));
                 is_open

@@ -38,6 +38,8 @@ pub struct UnknownLoop {
     /// What it runs over.
     pub source: Expr,
     pub context: Context,
+    /// The builds in which its body starts.
+    pub live: Cond,
 }
 
 /// The builds that have left the innermost loop or function early.

@@ -118,6 +118,8 @@ pub struct Ordinary {
     pub home: SmolStr,
     /// Whether it names nothing that `home` declares.
     pub is_foreign: bool,
+    /// The macro call around it that was not expanded, and so may drop or change it.
+    pub under: Option<Unexpanded>,
 }
 
 pub struct Overlay {

@@ -11,7 +11,7 @@ use super::found::Coverage;
 use super::value::Value;
 use crate::library::Library;
 use crate::packages::PackageId;
-use crate::term::Outside;
+use crate::term::{Outside, dotted};
 
 /// Imports that one lookup may pass through.
 const MAX_HOPS: usize = 256;
@@ -32,6 +32,10 @@ pub struct Module {
     pub unexpanded: Vec<SmolStr>,
     /// Counts the assignments that replaced a global, after which a test may come out differently.
     pub reassignments: u32,
+    /// Whether a global that is not a constant has held a type.
+    pub has_type_in_variable: bool,
+    /// The names that `global` declared, which are its own even before they have a value.
+    pub declared: FxHashSet<SmolStr>,
     pub coverage: Coverage,
 }
 
@@ -80,6 +84,8 @@ impl Modules {
             public: FxHashSet::default(),
             unexpanded: Vec::new(),
             reassignments: 0,
+            declared: FxHashSet::default(),
+            has_type_in_variable: false,
             coverage: Coverage {
                 package,
                 has_gaps: false,
@@ -122,7 +128,7 @@ impl Modules {
     pub fn path_in(&self, module: ModuleId, name: &str) -> SmolStr {
         match self[module].path.as_str() {
             "" => name.into(),
-            path => format_smolstr!("{path}.{name}"),
+            path => dotted(path, name),
         }
     }
 
@@ -169,7 +175,7 @@ impl Modules {
             "Base" | "Core" | "Main" => return Value::outside(Outside::at(name.clone())),
             _ => {}
         }
-        let paths = vec![format_smolstr!("Base.{name}")];
+        let paths = vec![dotted("Base", name)];
         let mut outside = Outside {
             paths,
             by_using: true,
@@ -181,9 +187,7 @@ impl Modules {
                 open.clear();
             }
             let homes = open.into_iter().take(MAX_HOPS).chain(&module.unexpanded);
-            outside
-                .paths
-                .extend(homes.map(|it| format_smolstr!("{it}.{name}")));
+            outside.paths.extend(homes.map(|it| dotted(it, name)));
             // The part of the module that was not evaluated may define it.
             if module.coverage.has_gaps && !name.starts_with('@') {
                 outside.paths.push(self.path_in(id, name));

@@ -36,9 +36,9 @@ function library(name::String)::Module
     return LIBRARIES[name]
 end
 
-const EXPORT_STATEMENT = r"\bexport\b(?:(?:\s|#.*)*+[^\s,#]++[ \t]*+,)*+(?:\s|#.*)*+[^\s,#]++"
+const EXPORT_STATEMENT = r"@deprecate.*|\bexport\b(?:(?:\s|#.*)*+[^\s,#]++[ \t]*+,)*+(?:\s|#.*)*+[^\s,#]++"
 
-# The text of the `export` statements in a file, or in the files under a folder.
+# The text of the statements that export, in a file, or in the files under a folder.
 function export_statements(path::String)::String
     text = ""
     if isdir(path)

@@ -5,6 +5,7 @@
 //! starts Julia only if it raises a new question.
 
 mod answers;
+mod fingerprint;
 mod julia;
 mod literal;
 mod process;
@@ -18,6 +19,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 pub use answers::{Answers, Matches, Meaning, StandardMethod};
+pub use fingerprint::Fingerprinter;
 pub use julia::Julia;
 pub use question::Questions;
 pub use sets::{Calls, Converter};
@@ -113,21 +115,26 @@ impl Library {
         self.types.get(path)
     }
 
-    /// Adds the parents of the types in `terms`, and theirs in turn.
-    pub fn add_parents(&self, terms: &mut Vec<Term>) {
-        let (mut seen, mut next) = (FxHashSet::default(), 0);
-        while let Some(term) = terms.get(next) {
-            let mut parents = Vec::new();
+    /// The parents of the types in `terms`, and theirs in turn.
+    pub fn ancestors<'t>(&self, terms: impl Iterator<Item = &'t Term>) -> Vec<Term> {
+        let (mut seen, mut ancestors) = (FxHashSet::default(), Vec::new());
+        let mut add_parents = |term: &Term, ancestors: &mut Vec<Term>| {
             term.visit(&mut |it| {
                 if let Term::Declared(name, _) = it
-                    && seen.insert(name.clone())
+                    && !seen.contains(name)
                 {
-                    parents.extend(self.declaration(name).and_then(|it| it.parent.clone()));
+                    seen.insert(name.clone());
+                    ancestors.extend(self.declaration(name).and_then(|it| it.parent.clone()));
                 }
             });
-            terms.extend(parents);
+        };
+        terms.for_each(|it| add_parents(it, &mut ancestors));
+        let mut next = 0;
+        while let Some(ancestor) = ancestors.get(next).cloned() {
+            add_parents(&ancestor, &mut ancestors);
             next += 1;
         }
+        ancestors
     }
 
     /// Whether `path` is defined, if that is known.
@@ -154,6 +161,11 @@ impl Library {
     /// Whether a signature matches any method, if Julia has said.
     pub fn matches(&self, signature: &Term) -> Option<&Matches> {
         self.signatures.get(&question::encode(signature)?)?.as_ref()
+    }
+
+    /// Whether Julia was asked for a method with this signature, which then names nothing else.
+    pub fn was_asked_about(&self, signature: &Term) -> bool {
+        question::encode(signature).is_some_and(|it| self.methods.contains_key(&it))
     }
 
     /// The method of Base or a standard library with exactly this signature, if Julia has named one.

@@ -25,7 +25,11 @@ struct Name {
 impl Name {
     fn of(name: &Outside) -> Option<Name> {
         let mut paths = Vec::new();
-        for path in name.paths.iter().filter(|it| is_standard(it) && is_word(it)) {
+        for path in name
+            .paths
+            .iter()
+            .filter(|it| is_standard(it) && is_word(it))
+        {
             if !paths.contains(path) {
                 paths.push(path.clone());
             }
@@ -52,15 +56,8 @@ impl Questions {
         self.outside(&Outside::at(path.clone()));
     }
 
-    pub fn names_in(&mut self, term: &Term) {
-        term.visit(&mut |it| {
-            if let Term::Outside(name) = it {
-                self.outside(name);
-            }
-        });
-    }
-
-    fn outside(&mut self, name: &Outside) {
+    /// The same for a name that may have several paths.
+    pub fn outside(&mut self, name: &Outside) {
         let is_built_in = |path: &SmolStr| BUILT_IN.settles(path, name.by_using);
         if !name.paths.iter().any(is_built_in)
             && let Some(name) = Name::of(name)

@@ -80,6 +80,11 @@ impl<'a> Resolver<'a> {
 
     fn apply(&mut self, head: Term, argument: Term) -> Option<Term> {
         match head {
+            // Julia drops a `where` whose variable is not used, so it takes no argument.
+            Term::Where(id, parts) if !parts[2].has_variable(id) => {
+                let [_, _, body] = *parts;
+                self.apply(body, argument)
+            }
             Term::Where(id, parts) => self.resolve(&parts[2], &mut vec![(id, argument)]),
             Term::Unseen(name, mut arguments) => {
                 arguments.push(argument);

@@ -39,11 +39,6 @@ impl Library {
     pub fn ty(&self, term: &Term) -> Option<Ty> {
         Some(Converter::new(self).convert(term)?.0)
     }
-
-    /// `signature` is a tuple of the callee's type and the arguments', inside its `where`s.
-    pub fn calls(&self, signature: &Term) -> Option<Calls> {
-        Converter::new(self).calls(signature)
-    }
 }
 
 /// A declared type by its name, its arguments, and how many exact arguments lie around it.
@@ -64,7 +59,7 @@ impl<'a> Converter<'a> {
     }
 
     /// Also gives the guesses that the result rests on.
-    fn convert(&mut self, term: &Term) -> Option<(Ty, Vec<SmolStr>)> {
+    pub(super) fn convert(&mut self, term: &Term) -> Option<(Ty, Vec<SmolStr>)> {
         let mut resolver = Resolver::new(self.library);
         let term = resolver.resolve(term, &mut Vec::new())?;
         let term = variables::simplify(term, &mut resolver)?;
@@ -85,7 +80,7 @@ impl<'a> Converter<'a> {
         Some((ty, sets.guesses))
     }
 
-    /// As [`Library::calls`].
+    /// `signature` is a tuple of the callee's type and the arguments', inside its `where`s.
     pub fn calls(&mut self, signature: &Term) -> Option<Calls> {
         let (Ty::Tuple(mut types), guesses) = self.convert(signature)? else {
             return None;
@@ -258,10 +253,17 @@ impl Sets<'_> {
             && self.resolver.library.declaration(name).is_some_and(|it| !it.is_abstract));
         match uses[..] {
             _ if *lower != Term::BOTTOM => Role::Tie(None),
-            [only] if only.is_free() => Role::Bound,
+            // As an argument, a tie stands for that very type, so it cannot be a bound too.
+            [only] if only.is_free() && (only.is_covariant() || !self.is_tie(upper)) => Role::Bound,
             _ if is_leaf && uses.iter().all(|it| it.is_covariant()) => Role::Bound,
             _ => Role::Tie(None),
         }
+    }
+
+    fn is_tie(&self, term: &Term) -> bool {
+        let is_it = |it: &&Variable| *term == Term::Variable(it.id);
+        (self.variables.iter().rfind(is_it))
+            .is_some_and(|it| it.role != Role::Bound || self.is_tie(&it.upper))
     }
 
     fn variable(&mut self, id: u32) -> Option<Ty> {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::Library;
-use crate::term::{Outside, Term};
+use crate::term::Outside;
 
 #[derive(Default)]
 pub(super) struct Uses {
@@ -29,25 +29,22 @@ pub(super) struct Identity {
 }
 
 impl Library {
-    /// Counts the uses of names in `term`, so that all uses of a name can be given one meaning.
-    pub fn vote(&mut self, term: &Term) {
-        term.visit(&mut |it| {
-            let Term::Outside(name) = it else { return };
-            if self.meaning(name).is_some() {
-                return;
+    /// Counts the uses of a name, so that all of them can be given one meaning.
+    pub fn vote(&mut self, name: &Outside, uses: u64) {
+        if self.meaning(name).is_some() {
+            return;
+        }
+        // A name that is written with its module says more than one that may be anywhere.
+        let weight = if name.paths.len() == 1 { 1000 } else { 1 };
+        for path in &name.paths {
+            *self.uses.votes.entry(path.clone()).or_default() += weight * uses;
+        }
+        if name.by_using {
+            let known = self.uses.by_using.entry(name.name().into()).or_default();
+            if !known.iter().any(|it| it.paths == name.paths) {
+                known.push(name.clone());
             }
-            // A name that is written with its module says more than one that may be anywhere.
-            let weight = if name.paths.len() == 1 { 1000 } else { 1 };
-            for path in &name.paths {
-                *self.uses.votes.entry(path.clone()).or_default() += weight;
-            }
-            if name.by_using {
-                let known = self.uses.by_using.entry(name.name().into()).or_default();
-                if !known.iter().any(|it| it.paths == name.paths) {
-                    known.push(name.clone());
-                }
-            }
-        });
+        }
     }
 
     /// Notes that two paths are one binding, as when a module imports a name from both.

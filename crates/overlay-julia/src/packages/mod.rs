@@ -78,7 +78,7 @@ impl Package {
     }
 
     /// The files that its modules might include, which can be outside `src`.
-    fn includable_files(&self, tree: &Tree) -> Vec<PathBuf> {
+    pub fn includable_files(&self, tree: &Tree) -> Vec<PathBuf> {
         let mut files = Vec::from_iter(self.entry.clone());
         for (name, kind) in tree.list(&self.dir).unwrap_or_default() {
             let path = self.dir.join(&name);

@@ -151,6 +151,11 @@ impl Lowering<'_> {
                 if let Some(("braces", variables)) = args.get(1).map(Expr::parts) {
                     args = [&args[..1], variables].concat();
                 }
+                // The parser binds a leading `::` tighter than `where`, and Julia does not.
+                if let Some(("::", [ty])) = args.first().map(Expr::parts) {
+                    args[0] = ty.clone();
+                    return self.node("::", vec![self.node("where", args, item)], item);
+                }
                 self.node("where", args, item)
             }
             QUOTE_SYM => after_keyword("quote"),

@@ -19,6 +19,9 @@ pub fn elements_of(rt: Runtime, value: &Value) -> Result<Option<Elements>> {
         Tuple(values) => always(values.iter().cloned()),
         Record(fields) => always(fields.iter().map(|it| it.1.clone())),
         Value::List(list) | Dict(list) => list.elements.borrow().clone(),
+        Text(text) if text.bytes().all(|it| it.is_ascii_alphanumeric()) => {
+            always((text.chars()).map(|it| Value::Literal(format!("'{it}'").into())))
+        }
         Value::Outside(name) => match rt.library.meaning(name).and_then(|it| it.members.as_ref()) {
             Some(members) => always(members.iter().map(|it| Value::Type(Rc::new(it.clone())))),
             None => return Ok(None),
@@ -224,7 +227,10 @@ pub fn list_function(rt: Runtime, name: &str, call: Call) -> Result<Option<Value
         (":", [Int(first), Int(step), Int(last)]) => range_of(rt, *first, *step, *last)?,
         ("vcat", _) => Some(concatenate(rt, args)?),
         ("getindex", [of, key]) => Some(element_at(rt, of, key)?),
-        ("length", [of]) => length_of(rt, of).map(|it| Int(it as i64)),
+        ("firstindex", [Tuple(_) | Value::List(_)]) => Some(Int(1)),
+        ("length", [of]) | ("lastindex", [of @ (Tuple(_) | Value::List(_))]) => {
+            length_of(rt, of).map(|it| Int(it as i64))
+        }
         ("isempty", [of]) => length_of(rt, of).map(|it| Value::bool(it == 0)),
         ("first", [of]) => Some(element_at(rt, of, &Int(1))?),
         ("last", [of]) => values_of(rt, of)?.and_then(|mut it| it.pop()),

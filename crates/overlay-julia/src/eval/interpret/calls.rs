@@ -47,6 +47,14 @@ pub fn eval_call(
         }
     }
     let mut values = vec![vm.eval(callee, context)?];
+    // Each module has an `eval` and an `include` of its own, which act on that module.
+    if let (Value::Outside(name), (".", [module, _]), [_]) =
+        (&values[0], callee.parts(), &positional[..])
+        && matches!(name.in_base(), Some("eval" | "include"))
+        && name.by_using
+    {
+        values.push(vm.eval(module, context)?);
+    }
     let args = spread(vm, &positional, context)?.and_then(|it| vm.flow.certain(it));
     let (Some(args), Some(keywords)) = (args, named_values(vm, &named, context)?) else {
         forget_changes(vm, expr, context);
@@ -168,8 +176,18 @@ fn call_function(vm: &mut Interpreter, function: &Rc<Function>, call: Call) -> R
         })
     };
     let value = if effect != Effect::None || vm.frame.is_thorough {
-        let _paused = vm.budget.pause_guess();
-        Some(work(vm)?)
+        let (_paused, outer_site) = (vm.budget.pause_guess(), vm.frame.site);
+        // What another package's helper defines is shown at the call, where it can be changed.
+        if effect == Effect::Evaluates
+            && methods
+                .iter()
+                .all(|it| it.origin.package != vm.frame.package)
+        {
+            vm.frame.site = outer_site.or(call.expr.place().map(|it| (it, vm.flow.live)));
+        }
+        let value = work(vm)?;
+        vm.frame.site = outer_site;
+        Some(value)
     } else {
         vm.guess(STEPS_PER_GUESS, work)?
     };

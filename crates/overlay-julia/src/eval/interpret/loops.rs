@@ -147,6 +147,7 @@ pub fn run_unknown_loop(
             place,
             source,
             context,
+            live: vm.flow.and(vm.flow.live, runs),
         }));
     }
     vm.when(runs, round)?;

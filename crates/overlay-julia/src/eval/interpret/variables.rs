@@ -81,7 +81,10 @@ pub fn eval_declaration(
             assign(vm, inner, Value::error(), context, binding)?;
             Ok(Value::Nothing)
         }
-        _ => Ok(Value::Nothing),
+        _ => {
+            (vm.modules[context.target].declared).extend(inner.as_symbol().cloned());
+            Ok(Value::Nothing)
+        }
     }
 }
 
@@ -176,11 +179,14 @@ pub fn set_variable(
     if let Some(scope) = context.scope_for(name, binding) {
         return scope.assign(name, value, &vm.flow);
     }
+    vm.modules[context.target].has_type_in_variable |= binding != Binding::Constant
+        && matches!(value, Value::Type(_) | Value::Outside(_) | Value::Choice(_));
+    // A global's first value can go by the global's name, since a later one replaces that too.
+    let is_first = !vm.modules[context.target].globals.contains_key(name);
     let value = match value {
-        Value::Unknown if binding == Binding::Constant => Value::Symbolic(format_smolstr!(
-            "{}.{name}",
-            vm.modules[context.target].path
-        )),
+        Value::Unknown if binding == Binding::Constant || is_first => Value::Symbolic(
+            format_smolstr!("{}.{name}", vm.modules[context.target].path),
+        ),
         value => value,
     };
     set_global(vm, context.target, name, value);

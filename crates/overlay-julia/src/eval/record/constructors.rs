@@ -121,7 +121,7 @@ impl<'a> Struct<'a> {
         record(vm, declaration);
     }
 
-    /// Other functions in the body are local to it.
+    /// A function with any other bare name is local to the body.
     fn is_global_method(&self, statement: &Expr) -> bool {
         let name = |expr| self.context.unescape(expr).0.as_symbol();
         match (statement.as_method(), statement.parts()) {
@@ -130,9 +130,12 @@ impl<'a> Struct<'a> {
                     ("curly", [head, ..]) => head,
                     _ => callee,
                 };
-                name(head) == name(self.name)
+                name(head).is_none() || name(head) == name(self.name)
             }),
             (_, ("macrocall", [_, _, .., inner])) => self.is_global_method(inner),
+            (_, ("if" | "elseif", [_, parts @ ..]) | ("block", parts)) => {
+                parts.iter().all(|it| self.is_global_method(it))
+            }
             (_, ("global", [inner])) => inner.as_method().is_some(),
             _ => false,
         }

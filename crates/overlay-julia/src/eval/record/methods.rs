@@ -49,9 +49,7 @@ pub fn define_method(
     let Some((signature, body)) = definition.as_method() else {
         return Ok(Value::Unknown);
     };
-    if vm.packages[vm.frame.package].in_workspace && !vm.budget.is_guessing() {
-        record_local_functions(vm, definition, context);
-    }
+    record_local_functions(vm, definition, context);
     define(vm, signature, body, context, binding, Maker::Definition)
 }
 
@@ -180,7 +178,8 @@ pub fn defined_function(
 
 /// What a method for a bare name adds to. A type that comes by `using` needs no import.
 fn extended(vm: &mut Interpreter, name: &SmolStr, context: &Context, binding: Binding) -> Value {
-    if !is_local(context, binding) && name.starts_with(char::is_uppercase) {
+    let is_own = is_local(context, binding) || vm.modules[context.target].declared.contains(name);
+    if !is_own && name.starts_with(char::is_uppercase) {
         let used = vm.modules.global(context.target, name, vm.library);
         if matches!(used, Value::Type(_)) || is_known_type(vm.rt(), &used) {
             return used;

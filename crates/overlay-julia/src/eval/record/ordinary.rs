@@ -1,17 +1,19 @@
 //! The signatures of ordinary methods: when each is read, and which of them are kept.
 //!
-//! A signature is read where it is defined, since a global that it names may change later. Those
-//! that name no type, such as a C library's wrappers, are read only if they turn out to matter.
+//! A signature is read where it is defined, since a global that it names may change later. Where
+//! none can, a dependency's methods of its own functions are read only if they turn out to matter.
+//! So are signatures that name no type, such as those of a C library's wrappers.
 //! At the end, a method is kept if it bears on an overlay or could collide with another method.
 
-use overlay_model::{Maker, Place};
-use rustc_hash::{FxHashMap, FxHashSet};
+use overlay_model::{Cause, Maker, Place, Subject};
+use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::methods::filed_under;
+use super::rivals::{Census, Counted};
 use super::signatures::{Reading, read_method_signature};
-use crate::eval::found::{Definition, Ordinary, Origin};
-use crate::eval::{Context, Interpreter, Value};
+use crate::eval::found::{Definition, Ordinary, Origin, Unexpanded};
+use crate::eval::{Context, Interpreter, Stop, Value};
 use crate::syntax::{Expr, Signature};
 use crate::term::{Term, root};
 
@@ -30,6 +32,8 @@ pub struct Recorded {
     entries: Vec<Entry>,
     /// A local function is defined once for each place, however often that place runs.
     local_places: FxHashSet<Place>,
+    /// Whether a signature was given up at a limit. One report stands for all.
+    has_met_limit: bool,
 }
 
 struct Entry {
@@ -39,14 +43,30 @@ struct Entry {
     path: Option<SmolStr>,
     /// The last part of that, or of the name from outside.
     name: SmolStr,
+    /// Whether it is written as `(f::Callable)(x)`. Its name is then that of the type.
+    is_of_objects: bool,
     /// The package's or the extension's own module.
     home: SmolStr,
-    /// A macro that was not expanded may make something else of it.
-    is_certain: bool,
+    /// The macro call around it that was not expanded, and so may make something else of it.
+    under: Option<Unexpanded>,
     /// `None` until it is read.
     methods: Option<Vec<Definition>>,
     /// Whether one of its methods names nothing that its `home` declares.
     is_foreign: bool,
+}
+
+impl Entry {
+    /// `None` if it is evaluated in a module that is not at hand, where its names mean anything.
+    fn counted(&self, vm: &Interpreter) -> Option<Counted<'_>> {
+        (!self.home.is_empty()).then(|| Counted {
+            path: self.path.as_ref(),
+            name: &self.name,
+            home: &self.home,
+            is_foreign: self.is_foreign,
+            is_of_objects: self.is_of_objects,
+            in_workspace: vm.packages[self.origin.package].in_workspace,
+        })
+    }
 }
 
 /// Whether a function's path is that of a local function.
@@ -64,21 +84,35 @@ pub fn record(vm: &mut Interpreter, declaration: Declaration) {
     }
     let home = root(&vm.modules[declaration.context.target].path);
     let is_own = path.as_ref().is_some_and(|it| root(it) == home);
+    let in_workspace = vm.packages[vm.frame.package].in_workspace;
     let can_wait = declaration.maker == Maker::DefaultConstructor
+        || (!in_workspace && !vm.modules[declaration.context.module].has_type_in_variable)
         || declaration.signatures.iter().all(names_no_type);
     let mut entry = Entry {
         name: callee.as_ref().map_or("", filed_under).into(),
         path,
         home: home.into(),
-        // With no home, it is evaluated in a module that is not at hand.
-        is_certain: vm.frame.unexpanded.is_none() && !home.is_empty(),
+        is_of_objects: callee.is_none(),
+        under: vm.frame.unexpanded.clone(),
         origin: vm.origin(place),
         declaration,
         methods: None,
         is_foreign: false,
     };
-    if !is_own || !can_wait {
+    let unknown_loop = vm.flow.unknown_loop.as_ref();
+    let is_in_each_round = unknown_loop.is_some_and(|it| it.live == vm.flow.live);
+    if !is_own || !can_wait || is_in_each_round {
         read(vm, &mut entry);
+    }
+    // Its signature is known, so it does not depend on the loop, and a second round overwrites it.
+    if let (true, Some([method, ..])) = (is_in_each_round && in_workspace, entry.methods.as_deref())
+        && entry.under.is_none()
+        && !entry.path.as_deref().is_some_and(is_local)
+    {
+        let subject = Subject::Method(format!("{}{}", entry.name, method.text));
+        let cause =
+            Cause::Inconclusive("each round of a loop over unknown values defines it".into());
+        vm.found.unread.push((entry.origin, subject, cause));
     }
     vm.methods.recorded.entries.push(entry);
 }
@@ -95,6 +129,15 @@ fn declared_path(callee: &Term) -> Option<&SmolStr> {
         Term::Function(path) | Term::Declared(path, _) => Some(path),
         Term::Apply(head, _) => declared_path(head),
         _ => None,
+    }
+}
+
+/// The function or type that a method for objects of the type `ty` is about.
+fn called(ty: &Term) -> &Term {
+    match ty.body() {
+        Term::TypeOf(function) => function,
+        Term::Apply(head, built) if filed_under(head) == "Type" => built.first().unwrap_or(ty),
+        _ => ty,
     }
 }
 
@@ -122,11 +165,17 @@ fn read(vm: &mut Interpreter, entry: &mut Entry) {
     if outcome.is_err() || !is_read {
         vm.found.unread_methods.insert(entry.name.clone());
     }
+    if let Err(Stop::Limit(limit)) = outcome
+        && vm.packages[origin.package].in_workspace
+        && !std::mem::replace(&mut vm.methods.recorded.has_met_limit, true)
+    {
+        let cause = Cause::Limit(limit.into());
+        vm.found.unread.push((origin, Subject::Remainder, cause));
+    }
     // `(::Type{S})(x)` and `(::typeof(f))(x)` are other ways to write `S(x)` and `f(x)`.
-    if let (true, Some(first)) = (entry.name.is_empty(), methods.first()) {
-        first
-            .callee
-            .visit(&mut |it| entry.path = entry.path.take().or(declared_path(it).cloned()));
+    if let (true, Some(first)) = (entry.is_of_objects, methods.first()) {
+        let callee = called(&first.callee);
+        (entry.name, entry.path) = (filed_under(callee).into(), declared_path(callee).cloned());
     }
     entry.is_foreign = methods.iter().any(|it| is_foreign(it, &entry.home));
     entry.methods = Some(methods);
@@ -140,79 +189,23 @@ fn is_foreign(method: &Definition, home: &str) -> bool {
     method.signature.count(is_own) == 0
 }
 
-/// Counts that tell which methods could have a rival, without comparing signatures.
-#[derive(Default)]
-struct Census {
-    /// Declarations in the workspace, for each function or type that is at hand.
-    in_workspace: FxHashMap<SmolStr, u32>,
-    /// For each name: the homes of its methods, and those of its foreign methods.
-    homes: FxHashMap<SmolStr, [Homes; 2]>,
-}
-
-#[derive(Default)]
-enum Homes {
-    #[default]
-    None,
-    One(SmolStr),
-    Several,
-}
-
-impl Homes {
-    fn add(&mut self, home: &SmolStr) {
-        *self = match self.has_other_than(home) {
-            true => Homes::Several,
-            false => Homes::One(home.clone()),
-        };
-    }
-
-    fn has_other_than(&self, home: &str) -> bool {
-        match self {
-            Homes::None => false,
-            Homes::One(only) => only != home,
-            Homes::Several => true,
-        }
-    }
-}
-
-impl Census {
-    fn add(&mut self, entry: &Entry, in_workspace: bool) {
-        if let Some(path) = entry.path.as_ref().filter(|_| in_workspace) {
-            *self.in_workspace.entry(path.clone()).or_default() += 1;
-        }
-        let [all, foreign] = self.homes.entry(entry.name.clone()).or_default();
-        all.add(&entry.home);
-        if entry.is_foreign {
-            foreign.add(&entry.home);
-        }
-    }
-
-    /// Of two modules' methods with one signature, the one that is loaded later is foreign.
-    fn may_collide(&self, entry: &Entry, in_workspace: bool) -> bool {
-        let [all, foreign] = &self.homes[&entry.name];
-        let has_company = |path| entry.name.is_empty() || self.in_workspace[path] > 1;
-        (in_workspace && (entry.is_foreign || entry.path.as_ref().is_none_or(has_company)))
-            || foreign.has_other_than(&entry.home)
-            || (entry.is_foreign && all.has_other_than(&entry.home))
-    }
-}
-
 /// Moves the methods that matter to what is found.
 pub fn keep_methods(vm: &mut Interpreter) {
     let entries = std::mem::take(&mut vm.methods.recorded.entries);
     let overlays = vm.found.overlays.iter();
     let overridden = overlays.map(|it| filed_under(&it.definition.callee).into());
-    let mut overridden: FxHashSet<SmolStr> = overridden.collect();
-    // Objects that are called have no name to tell them apart by.
-    overridden.extend((!overridden.is_empty()).then(SmolStr::default));
-    let packages = vm.packages;
-    let in_workspace = |it: &Entry| packages[it.origin.package].in_workspace;
+    let overridden: FxHashSet<SmolStr> = overridden.collect();
+    let counted = Vec::from_iter(entries.iter().map(|it| it.counted(vm)));
     let mut census = Census::default();
-    for entry in entries.iter().filter(|it| it.is_certain) {
-        census.add(entry, in_workspace(entry));
-    }
-    for (number, mut entry) in entries.into_iter().enumerate() {
-        let is_overridden = overridden.contains(&entry.name);
-        let may_collide = entry.is_certain && census.may_collide(&entry, in_workspace(&entry));
+    counted.iter().flatten().for_each(|it| census.add(*it));
+    let may_collide = counted
+        .iter()
+        .map(|it| it.is_some_and(|it| census.may_collide(it)));
+    let may_collide = Vec::from_iter(may_collide);
+    for (number, (mut entry, may_collide)) in entries.into_iter().zip(may_collide).enumerate() {
+        // An overlay of objects may be written with any of their types.
+        let is_overridden =
+            overridden.contains(&entry.name) || (entry.is_of_objects && !overridden.is_empty());
         if entry.methods.is_none() && (is_overridden || may_collide) {
             read(vm, &mut entry);
         }
@@ -232,6 +225,7 @@ pub fn keep_methods(vm: &mut Interpreter) {
                 home: entry.home.clone(),
                 declaration: number as u32,
                 maker,
+                under: entry.under.clone(),
             });
         }
     }
