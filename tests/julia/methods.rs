@@ -13,6 +13,7 @@ const OVERWRITES: &[&str] = &[
     "abstract type A end; struct S{T<:A}; x::T; end; (::Type{S})(x::A) = 1",
     "macro m(); all = Vector{Any}(undef, 2); for i in 1:2; all[i] = :(g(x) = $i); end; esc(Expr(:block, all...)); end; @m",
     "macro m(); all = Expr[:(g(x) = $i) for i in 1:2]; esc(Expr(:block, all...)); end; @m",
+    "struct S end; for f in [*, /], _ in 1:2; @eval Base.$(nameof(f))(::S) = 1; end",
     "g(x; a) = 1; g(x; b) = 2",
     "g(x, y = 1, z = 2) = 1; g(x, y) = 2",
     "g(x::Vararg{Int, 2}) = 1; g(x::Int, y::Int) = 2",
@@ -304,6 +305,23 @@ fn extensions_are_checked_without_their_triggers_as_far_as_that_is_certain() {
         check("P.g(::Symbol) = 1", "P.g(::Symbol) = 2"),
         ["overwritten-method ext/TwoExt.jl:1 ext/OneExt.jl:1"]
     );
+}
+
+#[test]
+fn a_triggers_macro_is_no_concern_where_there_is_no_table() {
+    let check = |one| lints(&with_extensions("g(x) = 1", one, ""), &["P"]);
+    assert_eq!(check("One.@rule P.g(x)"), [""; 0]);
+    assert_eq!(
+        check("One.@device_override P.g(x) = 2"),
+        ["unchecked-override"]
+    );
+}
+
+#[test]
+fn the_methods_of_a_module_that_does_not_parse_are_not_its_parents() {
+    let scratch = plain("g(x) = 1; include(\"a.jl\")");
+    scratch.write("P/src/a.jl", "module Inner\nimport A.)\ng(x) = 2\nend");
+    lint(&scratch, &["P"]).expect(0).says("does not parse");
 }
 
 fn with_julia(scratch: &Scratch, arguments: &[&str]) -> support::Output {

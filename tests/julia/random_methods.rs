@@ -15,12 +15,7 @@ const SEEDS_AT_ONCE: usize = 50;
 /// Spellings that are often, and not always, one type. `T` is bound by what follows the `;`.
 const FAMILIES: &[&[&str]] = &[
     &["", "::Any", "::T; T", "::T; T<:Any", "::Union{Any, Int}"],
-    &[
-        "::Int",
-        "::Int64",
-        "::T; T<:Int",
-        "::Integer",
-    ],
+    &["::Int", "::Int64", "::T; T<:Int", "::Integer"],
     &["::Real", "::T; T<:Real", "::Union{Real, Int}", "::Number"],
     &[
         "::Val",

@@ -233,7 +233,7 @@ fn an_absent_dependency_counts_where_it_could_change_a_verdict() {
 
 #[test]
 fn a_triggers_macro_is_suspect_until_it_is_trusted() {
-    let (scratch, paths) = write(&[("P", "g() = 1")]);
+    let (scratch, paths) = write(&[("P", "TABLE; g() = 1")]);
     add_extension(&scratch, "P", &[("T", "T.@rule P.g()")]);
     assert_eq!(lints(&scratch, &paths, false), "unchecked");
     scratch.append("P/Project.toml", "[overlay-lint]\ntrusted = ['T']\n");

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Program;
 use super::consult::Installed;
 use super::resolve::{Resolved, meanings};
-use crate::eval::found::{Definition, Ordinary};
+use crate::eval::found::{Definition, Ordinary, Unexpanded};
 use crate::library::{Fingerprinter, is_standard};
 use crate::packages::{Package, PackageId};
 use crate::sources::Sources;
@@ -84,10 +84,16 @@ fn candidates<'a>(program: &Program<'a>) -> Vec<&'a Ordinary> {
         loaded_packages(program),
         Fingerprinter::new(program.library),
     );
-    // Such a macro call has a finding of its own.
-    let may_be_overlay = |it: &Ordinary| {
-        let is_suspect = (it.under.as_ref()).is_some_and(|it| it.is_suspect && !it.is_in_file);
-        is_suspect && !program.found.tables.is_empty()
+    // Where there are tables, a macro call that may make overlays has a finding of its own.
+    let unread = (program.found.unread.iter()).filter(|_| !program.found.tables.is_empty());
+    let suspects = FxHashSet::from_iter(unread.map(|it| it.0.place));
+    let may_be_overlay = |method: &Ordinary| {
+        let is_suspect = |it: &Unexpanded| {
+            !it.is_in_file
+                && (suspects.contains(&it.place)
+                    || !it.place.contains(method.definition.origin.place))
+        };
+        !suspects.is_empty() && method.under.as_ref().is_some_and(is_suspect)
     };
     let all = (program.found.ordinary.iter())
         .filter(|it| !may_be_overlay(it))

@@ -29,11 +29,28 @@ pub(super) fn lower(program: &Program, sources: &Sources, model: &mut Model) {
     let evals =
         Vec::from_iter(evals.map(|&it| (it, Subject::Call("eval".into()), Cause::Computed)));
     for (origin, subject, cause) in found.unread.iter().chain(&evals) {
-        if program.conditions.builds.possible(program.cond(*origin)) && seen.insert(origin.place) {
+        if program.conditions.builds.possible(program.cond(*origin))
+            && !is_plain_macro_of_trigger(program, *origin, subject, cause)
+            && seen.insert(origin.place)
+        {
             (model.unread).push(program.unread(*origin, subject.clone(), cause.clone()));
         }
     }
     add_parse_errors(program, sources, model);
+}
+
+/// No command installs an extension's trigger, so extensions are checked without one as far as that
+/// is certain. Where no package has a table, there is no overlay for its macro's to collide with.
+fn is_plain_macro_of_trigger(
+    program: &Program,
+    origin: Origin,
+    subject: &Subject,
+    cause: &Cause,
+) -> bool {
+    let (found, package) = (program.found, &program.packages[origin.package]);
+    let is_trigger = |it: &String| package.dependencies.contains_key(it) && !package.requires(it);
+    matches!((subject, cause), (Subject::MacroCall(name), Cause::Absent { packages, .. })
+        if found.tables.is_empty() && !found.wrappers.contains(name) && packages.iter().all(is_trigger))
 }
 
 /// Any broken statement of the workspace may define a method. In a dependency, one matters only if

@@ -198,6 +198,9 @@ pub fn reflection(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> 
             })
         }
         ("parentmodule", [Module(id)]) => rt.modules[*id].parent.map(Module),
+        ("nameof", [named @ Value::Outside(name)]) if show(rt, named).is_none() => {
+            Some(Symbol(name.name().into()))
+        }
         ("nameof", [named]) => show(rt, named).map(|it| Symbol(last_name(&it).into())),
         ("typeof" | "Typeof", [Value::Singleton(term)]) => Some(Value::Type(term.clone())),
         (name, [of]) => type_function(rt, name, of)?,

@@ -41,10 +41,25 @@ pub fn load_entry(vm: &mut Interpreter, path: &Path, root: ModuleId, live: Cond)
     vm.at_top_level(package, live, |vm| eval_file(vm, file, root));
 }
 
-fn eval_file(vm: &mut Interpreter, file: FileId, module: ModuleId) {
+fn eval_file(vm: &mut Interpreter, file: FileId, mut module: ModuleId) {
     let parsed = vm.sources.parsed(file);
     vm.found.files.push((file, vm.frame.package));
     vm.modules[module].coverage.has_gaps |= !parsed.faults.is_empty();
+    let mut unread = parsed.faults.iter().filter_map(|it| it.unread);
+    let is_header = |line: &str| {
+        matches!(
+            line.split_whitespace().next(),
+            Some("module" | "baremodule")
+        )
+    };
+    // The statements of a module that does not parse are left over, and are not the outer module's.
+    if !vm.modules[module].path.is_empty()
+        && unread.any(|it| vm.sources.text(it).lines().any(is_header))
+    {
+        module = (vm.modules).add("(unparsed)", module, vm.frame.package, vm.flow.live);
+        vm.modules.tell_apart(module, |_| true);
+        vm.modules[module].coverage.has_gaps = true;
+    }
     vm.including.push(file);
     let outer = vm.frame.clone();
     (vm.frame.site, vm.frame.calls, vm.frame.is_thorough) = (None, 0, false);
