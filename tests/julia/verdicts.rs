@@ -241,6 +241,19 @@ fn a_triggers_macro_is_suspect_until_it_is_trusted() {
 }
 
 #[test]
+fn with_no_table_a_triggers_macro_counts_if_it_is_given_anothers_method() {
+    for (call, expected) in [
+        ("T.@gpu Base.sin(x::Float32) = x", "unchecked"),
+        ("import P: g; T.@gpu @inline g() = 2", "unchecked"),
+        ("T.@recipe f(x::Int8) = x; T.@recipe f(x::Int16) = x", ""),
+    ] {
+        let (scratch, paths) = write(&[("P", "g() = 1")]);
+        add_extension(&scratch, "P", &[("T", call)]);
+        assert_eq!(lints(&scratch, &paths, false), expected, "{call}");
+    }
+}
+
+#[test]
 fn every_use_of_a_function_that_defines_overlays_is_followed_or_reported() {
     let define = "define(T, n = 1) = @eval @overlay table f(::$T) = 2; define(Int16)";
     for (usage, expected) in [

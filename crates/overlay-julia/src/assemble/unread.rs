@@ -40,7 +40,7 @@ pub(super) fn lower(program: &Program, sources: &Sources, model: &mut Model) {
 }
 
 /// No command installs an extension's trigger, so extensions are checked without one as far as that
-/// is certain. Where no package has a table, there is no overlay for its macro's to collide with.
+/// is certain. Where no package has a table, its macro counts only if it is used as a wrapper is.
 fn is_plain_macro_of_trigger(
     program: &Program,
     origin: Origin,
@@ -49,8 +49,12 @@ fn is_plain_macro_of_trigger(
 ) -> bool {
     let (found, package) = (program.found, &program.packages[origin.package]);
     let is_trigger = |it: &String| package.dependencies.contains_key(it) && !package.requires(it);
-    matches!((subject, cause), (Subject::MacroCall(name), Cause::Absent { packages, .. })
-        if found.tables.is_empty() && !found.wrappers.contains(name) && packages.iter().all(is_trigger))
+    let (Subject::MacroCall(name), Cause::Absent { packages, .. }) = (subject, cause) else {
+        return false;
+    };
+    let may_be_wrapper =
+        found.wrappers.contains(name) || found.given_foreign_method.contains(&origin.place);
+    found.tables.is_empty() && !may_be_wrapper && packages.iter().all(is_trigger)
 }
 
 /// Any broken statement of the workspace may define a method. In a dependency, one matters only if

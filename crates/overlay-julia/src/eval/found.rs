@@ -28,6 +28,8 @@ pub struct Found {
     /// The `eval`s of unknown code whose source was searched and names no overlay. The code may still
     /// come out of a collection, so they count in a package that has tables or overlays.
     pub unknown_evals: Vec<Origin>,
+    /// The unread macro calls that are given a method of another module's function, as a wrapper is.
+    pub given_foreign_method: FxHashSet<Place>,
     /// The extensions of dependencies, which only a package that loads their triggers answers for.
     pub extensions: Vec<LoadedExtension>,
     /// The types of the fields of the structs that bear on an overlay. `None` where not known.

@@ -22,10 +22,10 @@ use crate::eval::absent::absent_cause;
 use crate::eval::builtins::code::{new_code, thaw};
 use crate::eval::effects::{Effect, Wrappers, effect_of, evaluates, reach_of_function};
 use crate::eval::found::Unexpanded;
-use crate::eval::modules::ModuleId;
+use crate::eval::modules::{Global, ModuleId};
 use crate::eval::{Context, Function, Interpreter, Result, Value};
 
-use crate::syntax::Expr;
+use crate::syntax::{Expr, Signature};
 use crate::term::last_name;
 
 /// The steps that a macro which leads to no overlay gets to expand.
@@ -186,6 +186,13 @@ pub fn suspect_macro(vm: &mut Interpreter, call: MacroCall, cause: Cause) -> Res
     if vm.frame.calls > 0 {
         return eval_arguments(vm, call);
     }
+    if call
+        .args
+        .iter()
+        .any(|it| is_foreign_method(vm, it, call.context))
+    {
+        vm.found.given_foreign_method.insert(vm.written(call.place));
+    }
     // What looks like a macro in another's arguments may be only a word of that one's language.
     let is_in_arguments = vm
         .frame
@@ -202,6 +209,19 @@ pub fn suspect_macro(vm: &mut Interpreter, call: MacroCall, cause: Cause) -> Res
         );
     }
     eval_unexpanded(vm, call)
+}
+
+/// Whether `code` defines a method for a function that is qualified or imported.
+fn is_foreign_method(vm: &Interpreter, code: &Expr, context: &Context) -> bool {
+    let (code, context) = context.unescape(code);
+    let method = vm.found.wrappers.method_in(code).and_then(Expr::as_method);
+    match method.and_then(|(signature, _)| Signature::of(signature).callee) {
+        Some(Expr::Symbol(name)) => {
+            let global = vm.modules[context.target].globals.get(name);
+            matches!(global, Some(Global::Imported(_) | Global::Forwarded(..)))
+        }
+        callee => callee.is_some(),
+    }
 }
 
 /// Evaluates the definitions in the arguments of a package's macro, which may drop or change them.

@@ -7,9 +7,9 @@ use super::expr::{field_of, index_scope};
 use super::types::where_type;
 use crate::eval::builtins::code::args_of;
 use crate::eval::builtins::lists::{elements_of, replace_elements, set_element, values_of};
-use crate::eval::builtins::types::is_known_type;
+
 use crate::eval::modules::{Global, ModuleId};
-use crate::eval::record::methods::{define_method, function_named};
+use crate::eval::record::methods::define_method;
 use crate::eval::{Binding, Context, Interpreter, Result, Value, always};
 use crate::syntax::Expr;
 
@@ -65,17 +65,6 @@ pub fn eval_declaration(
                 context,
                 binding,
             )
-        }
-        // `global Name` keeps the methods that follow from being constructors of Base's type.
-        _ if binding == Binding::Global
-            && context.is_global()
-            && let Some(name) = inner.as_symbol() =>
-        {
-            let known = vm.modules.global(context.target, name, vm.library);
-            if is_known_type(vm.rt(), &known) {
-                function_named(vm, name, context, binding);
-            }
-            Ok(Value::Nothing)
         }
         _ if binding == Binding::Local => {
             assign(vm, inner, Value::error(), context, binding)?;
