@@ -12,7 +12,7 @@ pub const NAME: &str = "Backend";
 
 /// With these, size 1 has 4.7 MB of source and 1,000 overrides.
 const FILES: usize = 200;
-const WRAPPERS_IN_FILE: usize = 66;
+const WRAPPERS_IN_FILE: usize = 74;
 const TYPES_IN_FILE: usize = 8;
 /// One file in so many has an overwritten override and an overwritten method.
 const FILES_FOR_FAULT: usize = 100;

@@ -65,6 +65,7 @@ impl Job {
 
     /// A child's peak starts at its parent's, so it is measured from a process that is small.
     fn peak_bytes(&self) -> Option<u64> {
+        (self.reset)().ok()?;
         let mut helper = Command::new(std::env::current_exe().ok()?);
         let output = helper
             .arg("--peak-of")
