@@ -18,8 +18,8 @@ pub use packages::project_file;
 
 use conditions::Conditions;
 use library::{Julia, Library};
-use overlay_model::Model;
 use overlay_model::tree::Tree;
+use overlay_model::{Model, waiting};
 use sources::Sources;
 
 /// Evaluation recurses, up to its stated limits. Only the part that is used is ever touched.
@@ -95,7 +95,9 @@ pub fn load(
     let model = stacker::grow(STACK_BYTES, || {
         let mut evaluate = |packages: &_| {
             let (conditions, mut library) = (Conditions::default(), Library::built_in());
-            let found = eval::evaluate(packages, &mut sources, &conditions, &mut library);
+            let found = waiting("the Julia sources to be read", || {
+                eval::evaluate(packages, &mut sources, &conditions, &mut library)
+            });
             (found, conditions, library)
         };
         let mut evaluated = evaluate(&packages);

@@ -1,13 +1,15 @@
 //! Types as Julia builds them, before names from outside are resolved.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use smol_str::{SmolStr, SmolStrBuilder};
 
 /// A name that no package at hand defines.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Outside {
     /// What it may be, such as `Base.erf` or `SpecialFunctions.erf`.
-    pub paths: Vec<SmolStr>,
+    pub paths: Arc<[SmolStr]>,
     /// Whether it arrives by `using`, so that only an exported name will do.
     pub by_using: bool,
     /// The module at hand in which it was looked for.
@@ -17,7 +19,7 @@ pub struct Outside {
 impl Outside {
     pub fn at(path: impl Into<SmolStr>) -> Outside {
         Outside {
-            paths: vec![path.into()],
+            paths: Arc::new([path.into()]),
             by_using: false,
             sought_in: None,
         }
@@ -68,6 +70,8 @@ pub fn root(path: &str) -> &str {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Term {
     Any,
+    /// Julia's answers have none.
+    #[serde(skip)]
     Outside(Outside),
     /// A type whose declaration is known, with all its parameters.
     Declared(SmolStr, Vec<Term>),
@@ -79,13 +83,28 @@ pub enum Term {
     /// The type of each element, and perhaps their number.
     Vararg(Vec<Term>),
     /// A variable, then its lower bound, its upper bound and the type that it is used in.
-    Where(u32, Box<[Term; 3]>),
+    /// They are shared, since a large alias is a `where` that many signatures have.
+    Where(u32, #[serde(with = "shared")] Arc<[Term; 3]>),
     Variable(u32),
     /// The narrowest type of a value: `Type{T}` for a type `T`.
     TypeOf(Box<Term>),
     Function(SmolStr),
     /// Any other value, as Julia shows it.
     Literal(SmolStr),
+}
+
+mod shared {
+    use super::{Arc, Deserialize, Serialize, Term};
+
+    type Parts = Arc<[Term; 3]>;
+
+    pub fn serialize<S: serde::Serializer>(parts: &Parts, to: S) -> Result<S::Ok, S::Error> {
+        (**parts).serialize(to)
+    }
+
+    pub fn deserialize<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Parts, D::Error> {
+        Deserialize::deserialize(from).map(Arc::new)
+    }
 }
 
 impl Term {
@@ -119,7 +138,7 @@ impl Term {
             Term::Union(_) => Term::Union(children),
             Term::Tuple(_) => Term::Tuple(children),
             Term::Vararg(_) => Term::Vararg(children),
-            Term::Where(variable, _) => Term::Where(*variable, children.try_into().ok()?),
+            Term::Where(variable, _) => Term::Where(*variable, Arc::new(children.try_into().ok()?)),
             Term::TypeOf(_) => Term::TypeOf(Box::new(children.into_iter().next()?)),
             leaf => leaf.clone(),
         })

@@ -1,6 +1,8 @@
 //! Modules, and what a global name means in each.
 
+use std::cell::RefCell;
 use std::ops::{Index, IndexMut};
+use std::rc::Rc;
 
 use la_arena::{Arena, ArenaMap, Idx};
 use overlay_model::Cond;
@@ -37,6 +39,52 @@ pub struct Module {
     /// The names that `global` declared, which are its own even before they have a value.
     pub declared: FxHashSet<SmolStr>,
     pub coverage: Coverage,
+    /// What each name that it does not define last came to. Thousands of signatures share one.
+    outside: RefCell<FxHashMap<SmolStr, Rc<Outside>>>,
+}
+
+impl Module {
+    /// A name that is Base's, or else may be in one of the `open` modules, whose exports are not
+    /// all known.
+    fn outside_name<'a>(
+        &'a self,
+        name: &SmolStr,
+        mut open: Vec<&'a SmolStr>,
+        library: &Library,
+    ) -> Rc<Outside> {
+        let outside = |homes: &[&str], sought_in| {
+            let paths = homes.iter().map(|home| match *home {
+                "" => name.clone(),
+                _ => dotted(home, name),
+            });
+            Rc::new(Outside {
+                paths: paths.collect(),
+                by_using: true,
+                sought_in,
+            })
+        };
+        let mut known = self.outside.borrow_mut();
+        let known = (known.entry(name.clone())).or_insert_with(|| outside(&["Base"], None));
+        if known.sought_in.is_none() && library.meaning(known).is_some() {
+            return known.clone();
+        }
+        // A package whose macro was not expanded here is the likeliest home of another macro.
+        if name.starts_with('@') && !self.unexpanded.is_empty() {
+            open.clear();
+        }
+        let others = open.into_iter().take(MAX_HOPS).chain(&self.unexpanded);
+        let mut homes = vec!["Base"];
+        homes.extend(others.map(SmolStr::as_str));
+        // The part of the module that was not evaluated may define it.
+        if self.coverage.has_gaps && !name.starts_with('@') {
+            homes.push(&self.path);
+        }
+        let earlier = (known.paths.iter()).map(|it| &it[..it.len().saturating_sub(name.len() + 1)]);
+        if known.sought_in.is_none() || !earlier.eq(homes.iter().copied()) {
+            *known = outside(&homes, Some(self.path.clone()));
+        }
+        known.clone()
+    }
 }
 
 pub enum Global {
@@ -84,6 +132,7 @@ impl Modules {
             public: FxHashSet::default(),
             unexpanded: Vec::new(),
             reassignments: 0,
+            outside: RefCell::default(),
             declared: FxHashSet::default(),
             has_type_in_variable: false,
             coverage: Coverage {
@@ -175,26 +224,7 @@ impl Modules {
             "Base" | "Core" | "Main" => return Value::outside(Outside::at(name.clone())),
             _ => {}
         }
-        let paths = vec![dotted("Base", name)];
-        let mut outside = Outside {
-            paths,
-            by_using: true,
-            sought_in: None,
-        };
-        if library.meaning(&outside).is_none() {
-            // A package whose macro was not expanded here is the likeliest home of another macro.
-            if name.starts_with('@') && !module.unexpanded.is_empty() {
-                open.clear();
-            }
-            let homes = open.into_iter().take(MAX_HOPS).chain(&module.unexpanded);
-            outside.paths.extend(homes.map(|it| dotted(it, name)));
-            // The part of the module that was not evaluated may define it.
-            if module.coverage.has_gaps && !name.starts_with('@') {
-                outside.paths.push(self.path_in(id, name));
-            }
-            outside.sought_in = Some(module.path.clone());
-        }
-        Value::outside(outside)
+        Value::Outside(module.outside_name(name, open, library))
     }
 
     /// The first of the `used` modules, or of those that they re-export, that exports `name`. Adds
@@ -229,7 +259,7 @@ impl Modules {
                     .then(|| self.exporter(&module.reexports, user, name, open, hops))?
             }
             Value::Outside(module) => {
-                open.extend(&module.paths);
+                open.extend(module.paths.iter());
                 None
             }
             _ => None,

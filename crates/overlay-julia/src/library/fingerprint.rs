@@ -6,6 +6,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::discriminant;
+use std::sync::Arc;
 
 use overlay_model::Ty;
 use overlay_model::store::digest;
@@ -66,7 +67,7 @@ fn resolve_alone(converter: &mut Converter, argument: &Term, wheres: &[Where]) -
     let mut alone = Term::Tuple(vec![argument.clone()]);
     for (id, [lower, upper, _]) in wheres.iter().rev() {
         if alone.has_variable(*id) {
-            alone = Term::Where(*id, Box::new([lower.clone(), upper.clone(), alone]));
+            alone = Term::Where(*id, Arc::new([lower.clone(), upper.clone(), alone]));
         }
     }
     match converter.convert(&alone)?.0 {

@@ -1,5 +1,7 @@
 //! Replaces names and aliases in a type with what they stand for.
 
+use std::sync::Arc;
+
 use smol_str::{SmolStr, format_smolstr};
 
 use super::Library;
@@ -63,7 +65,7 @@ impl<'a> Resolver<'a> {
                 bound.push((*id, Term::Variable(variable)));
                 let body = self.resolve(&parts[2], bound);
                 bound.pop();
-                Term::Where(variable, Box::new([lower, upper, body?]))
+                Term::Where(variable, Arc::new([lower, upper, body?]))
             }
             Term::Apply(head, arguments) => {
                 let mut applied = self.resolve(head, bound)?;
@@ -82,7 +84,7 @@ impl<'a> Resolver<'a> {
         match head {
             // Julia drops a `where` whose variable is not used, so it takes no argument.
             Term::Where(id, parts) if !parts[2].has_variable(id) => {
-                let [_, _, body] = *parts;
+                let [_, _, body] = Arc::unwrap_or_clone(parts);
                 self.apply(body, argument)
             }
             Term::Where(id, parts) => self.resolve(&parts[2], &mut vec![(id, argument)]),

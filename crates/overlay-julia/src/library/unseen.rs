@@ -36,7 +36,7 @@ impl Library {
         }
         // A name that is written with its module says more than one that may be anywhere.
         let weight = if name.paths.len() == 1 { 1000 } else { 1 };
-        for path in &name.paths {
+        for path in name.paths.iter() {
             *self.uses.votes.entry(path.clone()).or_default() += weight * uses;
         }
         if name.by_using {

@@ -1,5 +1,7 @@
 //! Which type variables tie two places together, and removing those that say nothing.
 
+use std::sync::Arc;
+
 use super::resolve::Resolver;
 use crate::term::Term;
 
@@ -125,7 +127,7 @@ fn children_mut(term: &mut Term) -> &mut [Term] {
     match term {
         Term::Declared(_, terms) | Term::Unseen(_, terms) => terms,
         Term::Union(terms) | Term::Tuple(terms) | Term::Vararg(terms) => terms,
-        Term::Where(_, parts) => &mut parts[..],
+        Term::Where(_, parts) => &mut Arc::make_mut(parts)[..],
         _ => &mut [],
     }
 }

@@ -10,11 +10,12 @@ use std::path::PathBuf;
 
 use la_arena::{Arena, Idx};
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 pub use project::project_file;
 
 use crate::Installation;
+use overlay_model::closure;
 use overlay_model::tree::{Kind, Tree};
 use project::Project;
 
@@ -144,12 +145,7 @@ fn choose_read(packages: &mut Arena<Package>, tree: &Tree) {
         }
         pending.extend(package.in_workspace.then_some(id));
     }
-    let mut read = FxHashSet::default();
-    while let Some(id) = pending.pop() {
-        if read.insert(id) {
-            pending.extend(users.get(&id).into_iter().flatten());
-        }
-    }
+    let read = closure(pending, |id| users.get(&id).into_iter().flatten().copied());
     for id in read.into_iter().chain(direct) {
         packages[id].is_read = true;
     }

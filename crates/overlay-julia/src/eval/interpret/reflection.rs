@@ -45,7 +45,7 @@ pub fn reflect(vm: &mut Interpreter, name: &str, call: Call) -> Result<Option<Va
 pub fn is_defined(vm: &Interpreter, of: &Value, name: &SmolStr) -> Option<Value> {
     let path = match of {
         Value::Module(id) => return is_in_module(vm, *id, name).map(Value::Truth),
-        Value::Outside(module) => module.member(name).paths.swap_remove(0),
+        Value::Outside(module) => module.member(name).paths[0].clone(),
         _ => return None,
     };
     let is_known = ALWAYS_DEFINED.contains(&&*path) || vm.library.has(&path) == Some(true);

@@ -1,6 +1,7 @@
 //! Type expressions: parameters, `where` and type variables.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::expr::spread;
 use crate::eval::builtins::types::type_value;
@@ -18,7 +19,7 @@ pub struct Variable {
 pub fn under(variables: &[Variable], body: Option<Term>) -> Option<Term> {
     variables.iter().rev().try_fold(body?, |body, variable| {
         let [lower, upper] = variable.bounds.clone()?;
-        Some(Term::Where(variable.id, Box::new([lower, upper, body])))
+        Some(Term::Where(variable.id, Arc::new([lower, upper, body])))
     })
 }
 
