@@ -49,7 +49,7 @@ fn re_exports(resolver: &mut Resolver, package: PackageId) -> bool {
     let mut pending = starting_names(resolver, library);
     let mut seen = FxHashSet::from_iter(pending.clone());
     while let Some(word) = pending.pop() {
-        for id in search::items_with(resolver, library, &word) {
+        for id in imports_with(resolver, library, &word) {
             let names = imported_from_overlay(resolver, id);
             let (item, text) = (resolver.items.item(id), resolver.items.text(id));
             if !names.is_empty() && item.visibility.of(&text) == "pub" {
@@ -59,6 +59,25 @@ fn re_exports(resolver: &mut Resolver, package: PackageId) -> bool {
         }
     }
     false
+}
+
+/// The imports of `krate` that may have `word`, perhaps among other items.
+fn imports_with(resolver: &mut Resolver, krate: CrateId, word: &str) -> Vec<ItemId> {
+    if Role::from_name(word).is_none() {
+        return search::items_with(resolver, krate, word);
+    }
+    // The survey has searched for the attributes' names already.
+    let items = &mut *resolver.items;
+    modules::open_wanted(items, krate);
+    let has_word = |&id: &ItemId| {
+        items.item(id).shape == Shape::Use && items.item(id).span.of(&items.text(id)).contains(word)
+    };
+    items.crates[&krate]
+        .items
+        .iter()
+        .copied()
+        .filter(has_word)
+        .collect()
 }
 
 /// The crate's names for `device-overlay`, and those of the attributes.
