@@ -13,6 +13,7 @@ use crate::discover::discover;
 use crate::items::{Items, modules};
 use crate::resolve::search::open_everything;
 use crate::resolve::{Resolutions, Resolver};
+use crate::text::invocations::defines_macro_or_module;
 
 fn load<'a>(start: &Path, tree: &'a Tree) -> miette::Result<Items<'a>> {
     let request = Request {
@@ -25,7 +26,8 @@ fn load<'a>(start: &Path, tree: &'a Tree) -> miette::Result<Items<'a>> {
 
 fn open_all(items: &mut Items, known: &mut Resolutions, krate: CrateId) {
     modules::open_crate(items, krate);
-    open_everything(&mut Resolver::new(items, known), krate, |_, _, _| false);
+    let has_module = |items: &Items, id, span| defines_macro_or_module(&items.text(id), span);
+    open_everything(&mut Resolver::new(items, known), krate, has_module);
 }
 
 fn output(command: &mut Command) -> String {
