@@ -84,6 +84,7 @@ const DISTINCT: &[&str] = &[
     "function g(); h(x) = 1; let; local h; h(y) = 2; end; end",
     "function g(); h(x) = 1; let h(y) = 2; end; end",
     "module Inner; end; g(x) = 1; Inner.eval(:(g(x) = 2))",
+    "g(::Base.OS_HANDLE) = 1; if Base.OS_HANDLE != RawFD; g(::RawFD) = 2; end",
     "if Int !== Int32; g(::Int32) = 1; end; g(::Int) = 2",
 ];
 

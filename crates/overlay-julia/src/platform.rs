@@ -1,4 +1,4 @@
-//! Base's names for integer types whose size or sign depends on the platform.
+//! Base's names for types that depend on the platform, such as in their size or sign.
 
 use overlay_model::Cond;
 
@@ -21,6 +21,7 @@ fn alias(name: &Outside) -> Option<(u8, &'static str, &'static str)> {
         "Clong" => (NARROW | WINDOWS, "Int64", "Int32"),
         "Culong" => (NARROW | WINDOWS, "UInt64", "UInt32"),
         "Cwchar_t" => (WINDOWS, "Int32", "UInt16"),
+        "OS_HANDLE" => (WINDOWS, "RawFD", "Libc.WindowsRawSocket"),
         "Cchar" => (UNSIGNED_CHAR, "Int8", "UInt8"),
         _ => return None,
     })
