@@ -51,13 +51,11 @@ pub fn check(
 
     let texts = files.iter().map(|it| (it, fs::read_to_string(it).unwrap()));
     for (file, text) in texts
-        .filter(|it| it.1.contains("macro_rules! "))
+        .filter(|it| !module_macros(&it.1).is_empty())
         .take(MACROS)
     {
         tally.add("hidden macros", 1);
-        let (start, _) = rng
-            .choice(Vec::from_iter(text.match_indices("macro_rules! ")))
-            .unwrap();
+        let start = rng.choice(module_macros(&text)).unwrap();
         fs::write(file, without_macro(&text, start, rng)).unwrap();
         let result = compare(workspace, whole, tally);
         fs::write(file, text).unwrap();
@@ -89,6 +87,25 @@ pub fn check(
             .map_err(|it| format!("without c{index}, {it}"))?;
     }
     Ok(())
+}
+
+/// Where the definitions of macros start, but for those in blocks, which no `include!` could make.
+fn module_macros(text: &str) -> Vec<usize> {
+    let is_in_module = |&start: &usize| {
+        let mut depth = 0;
+        let opens = |it: char| {
+            depth += i32::from(it == '}') - i32::from(it == '{');
+            depth < 0
+        };
+        let header = text[..start]
+            .rfind(opens)
+            .and_then(|brace| text[..brace].lines().last());
+        header.is_none_or(|it| it.contains("mod "))
+    };
+    text.match_indices("macro_rules! ")
+        .map(|it| it.0)
+        .filter(is_in_module)
+        .collect()
 }
 
 /// Has the definition at `start` come from a file that is missing, or that only a build can make.

@@ -9,6 +9,7 @@ use crate::builds::{Outcome, Results};
 use crate::fixing::bodies;
 use crate::plan::{CALLED, Call, Plan};
 use crate::random::Tally;
+use crate::source::BASE;
 
 pub fn check(
     plan: &Plan,
@@ -58,9 +59,9 @@ fn bypasses(plan: &Plan, results: &Results) -> BTreeSet<u128> {
     for (call, &result) in results {
         let stack = call.split(' ').next().unwrap();
         found.extend(bodies(result).into_iter().filter(|&identity| {
-            let it = plan
-                .overrides
-                .get(identity as usize - 1)
+            // A twin's overrides count down from the base body's number.
+            let number = identity.min(BASE - identity) as usize;
+            let it = (number.checked_sub(1).map(|index| &plan.overrides[index]))
                 .filter(|it| it.function != CALLED);
             matches!(it.and_then(|it| it.needs.call), Some(Call::OnStack(named))
                 if answer(stack) != answer(&format!("Device{named}")))

@@ -181,6 +181,8 @@ fn compare_build(
     let findings = analysis.true_of(build, &analysis.all);
     let said: BTreeSet<_> = (findings.iter())
         .filter(|it| PREDICTING.contains(&it.lint) || it.lint == Lint::UncheckedOverride)
+        // The attributes leave the names in `allow(..)` to the linter.
+        .filter(|it| !it.message.starts_with("there is no lint named"))
         .map(|it| (it.lint.name(), &it.message))
         .collect();
     match outcome {
