@@ -10,17 +10,17 @@ use crate::Lint;
 use overlay_model::{Cond, Override, Place, TableId, WaiverId, WaiverKind};
 
 /// One text that may be several waivers, if several units compile it.
-type Entry = (Place, Option<Lint>);
+type AllowText = (Place, Option<Lint>);
 
-fn entry(cx: &Context, id: WaiverId) -> Entry {
+fn entry(cx: &Context, id: WaiverId) -> AllowText {
     (cx.model.waivers[id].place, cx.lint_allowed_by(id))
 }
 
 pub(super) fn check(cx: &Context) -> Vec<Finding> {
     let model = cx.model;
-    let mut used: FxHashSet<Entry> = cx.used_waivers.iter().map(|&id| entry(cx, id)).collect();
+    let mut used: FxHashSet<AllowText> = cx.used_waivers.iter().map(|&id| entry(cx, id)).collect();
     // Each entry, with the waivers that stand beside it.
-    let mut unused: Ordered<Entry, (WaiverId, &[WaiverId])> = Ordered::default();
+    let mut unused: Ordered<AllowText, (WaiverId, &[WaiverId])> = Ordered::default();
     for it in model.overrides.values() {
         for &id in &it.waivers {
             unused.insert(entry(cx, id), (id, &it.waivers));
@@ -58,7 +58,7 @@ pub(super) fn check(cx: &Context) -> Vec<Finding> {
     unused.retain(|entry, &mut (id, _)| !used.contains(entry) && !is_unknown(id));
 
     // An `allow(unused_allow)` is of use if it stands beside something unused, and only then.
-    let is_own = |entry: &Entry| entry.1 == Some(Lint::UnusedAllow);
+    let is_own = |entry: &AllowText| entry.1 == Some(Lint::UnusedAllow);
     let mut excused = FxHashSet::default();
     for (key, (_, beside)) in unused.iter().filter(|(key, _)| !is_own(key)) {
         for excuse in beside.iter().map(|&id| entry(cx, id)).filter(is_own) {

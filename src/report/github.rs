@@ -1,9 +1,9 @@
 //! The `github` format: workflow commands that GitHub Actions shows as annotations.
 
 use super::repository::{self, Location};
-use super::{Entry, Report, text};
+use super::{Report, Reported, text};
 
-pub(super) fn line(report: &Report, entry: &Entry) -> String {
+pub(super) fn line(report: &Report, entry: &Reported) -> String {
     let finding = &entry.finding;
     let mut properties = format!("title={}", finding.lint.name());
     if let Some(Location {

@@ -7,7 +7,7 @@ use codespan_reporting::diagnostic::{Diagnostic, Label, LabelStyle, Severity};
 use codespan_reporting::term::{self, Config, termcolor::Buffer};
 use rustc_hash::FxHashMap;
 
-use super::{Entry, Report, text};
+use super::{Report, Reported, text};
 use excerpt::Excerpts;
 use overlay_lints::Lint;
 
@@ -18,7 +18,7 @@ const PLACES_SHOWN: usize = 20;
 const REPEATS_FOLDED: usize = 10;
 
 pub(super) fn all(report: &Report, color: bool) -> String {
-    fn repeated(entry: &Entry) -> Option<&String> {
+    fn repeated(entry: &Reported) -> Option<&String> {
         (entry.finding.cause.as_ref()).filter(|_| entry.finding.lint == Lint::ForeignTable)
     }
     let mut repeats: FxHashMap<&String, usize> = FxHashMap::default();
@@ -37,7 +37,12 @@ pub(super) fn all(report: &Report, color: bool) -> String {
 }
 
 /// `others` counts the findings that this one stands for.
-pub(super) fn full(report: &Report, entry: &Entry, others: Option<usize>, color: bool) -> String {
+pub(super) fn full(
+    report: &Report,
+    entry: &Reported,
+    others: Option<usize>,
+    color: bool,
+) -> String {
     let finding = &entry.finding;
     let places = finding.labels.iter().take(PLACES_SHOWN);
     let places: Vec<_> = places.map(|label| label.place).collect();
@@ -75,7 +80,7 @@ pub(super) fn full(report: &Report, entry: &Entry, others: Option<usize>, color:
     String::from_utf8(buffer.into_inner()).expect("only text was written")
 }
 
-pub(super) fn short(report: &Report, entry: &Entry, color: bool) -> String {
+pub(super) fn short(report: &Report, entry: &Reported, color: bool) -> String {
     let finding = &entry.finding;
     let places = finding.labels.iter().take(PLACES_SHOWN);
     let mut places = places.map(|label| report.sources.locate(label.place));
@@ -95,7 +100,7 @@ pub(super) fn short(report: &Report, entry: &Entry, color: bool) -> String {
     format!("{prefix}{title}: {}{others}\n", finding.message)
 }
 
-fn left_out(entry: &Entry) -> Option<String> {
+fn left_out(entry: &Reported) -> Option<String> {
     let more = entry.finding.labels.len().checked_sub(PLACES_SHOWN + 1)? + 1;
     Some(format!("{more} more in `--message-format json`"))
 }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Entry, Report, human, text};
+use super::{Report, Reported, human, text};
 use crate::workspace::Target;
 use overlay_model::{FileId, Place};
 
@@ -60,7 +60,7 @@ struct Line<'a> {
     highlight_end: usize,
 }
 
-pub(super) fn line(report: &Report, entry: &Entry) -> String {
+pub(super) fn line(report: &Report, entry: &Reported) -> String {
     let finding = &entry.finding;
     let spans = finding
         .labels

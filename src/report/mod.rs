@@ -43,10 +43,10 @@ pub enum Format {
 pub struct Report<'w> {
     workspace: &'w Workspace,
     sources: Sources<'w>,
-    entries: Vec<Entry>,
+    entries: Vec<Reported>,
 }
 
-struct Entry {
+struct Reported {
     finding: Finding,
     denied: bool,
 }
@@ -74,7 +74,7 @@ impl<'w> Report<'w> {
                 text::disarm(words);
             }
             let denied = level == Level::Deny;
-            Some(Entry { finding, denied })
+            Some(Reported { finding, denied })
         });
         Report {
             workspace,
@@ -88,7 +88,7 @@ impl<'w> Report<'w> {
     }
 }
 
-impl Entry {
+impl Reported {
     /// The finding's notes and help, a line for each.
     fn details(&self) -> impl Iterator<Item = String> {
         let Finding { notes, help, .. } = &self.finding;

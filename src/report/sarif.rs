@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::lines::Position;
 use super::repository::{self, Location};
-use super::{Entry, Report, pages, text};
+use super::{Report, Reported, pages, text};
 use overlay_lints::{Edit, Level, Lint};
 
 const SCHEMA: &str =
@@ -85,7 +85,7 @@ fn rule(lint: Lint) -> Value {
     })
 }
 
-fn result(report: &Report, entry: &Entry) -> Value {
+fn result(report: &Report, entry: &Reported) -> Value {
     let finding = &entry.finding;
     let locations = repository::locations(report, finding);
     // Code scanning shows a related location only where the message links to it by its id.

@@ -31,9 +31,9 @@ pub struct OverrideArgs {
 #[derive(Clone)]
 pub struct StackArgs {
     /// Tables and stacks, highest first.
-    pub tables: Vec<Entry>,
+    pub tables: Vec<StackEntry>,
     /// Interfaces, with their type arguments.
-    pub implements: Vec<Entry>,
+    pub implements: Vec<StackEntry>,
     /// Types that the device cannot compute in.
     pub lacks: Vec<Ident>,
     /// Lints to keep quiet.
@@ -44,14 +44,14 @@ pub struct StackArgs {
 
 /// An entry of `tables(..)` or `implements(..)`.
 #[derive(Clone)]
-pub struct Entry {
+pub struct StackEntry {
     /// The predicate of each `#[cfg(..)]` before it. It is there only if they all hold.
     pub conditions: Vec<TokenStream>,
     /// What it names.
     pub path: Path,
 }
 
-impl Parse for Entry {
+impl Parse for StackEntry {
     fn parse(input: ParseStream) -> Result<Self> {
         let condition = |attr: Attribute| match attr.meta.require_list() {
             Ok(list) if list.path.is_ident("cfg") => Ok(list.tokens.clone()),
@@ -61,7 +61,7 @@ impl Parse for Entry {
             )),
         };
         let attrs = Attribute::parse_outer(input)?;
-        Ok(Entry {
+        Ok(StackEntry {
             conditions: attrs.into_iter().map(condition).collect::<Result<_>>()?,
             path: path(input)?,
         })
@@ -114,8 +114,8 @@ impl Parse for StackArgs {
         let (mut lacks, mut allow, mut for_tests) = (Vec::new(), Vec::new(), false);
         each_argument(input, EXPECTED, |key| {
             match key.to_string().as_str() {
-                "tables" => tables.extend(list(input, key, Entry::parse)?),
-                "implements" => implements.extend(list(input, key, Entry::parse)?),
+                "tables" => tables.extend(list(input, key, StackEntry::parse)?),
+                "implements" => implements.extend(list(input, key, StackEntry::parse)?),
                 "for_tests" => for_tests = true,
                 "lacks" => lacks.extend(list(input, key, Ident::parse)?),
                 "allow" => allow.extend(list(input, key, lint_name)?),

@@ -13,7 +13,7 @@ use syn::{
 
 use crate::tokens::members_of_next;
 use crate::{
-    Entry, LACKABLE_TYPES, OverrideArgs, StackArgs, TableArgs, device_path, find_ident,
+    LACKABLE_TYPES, OverrideArgs, StackArgs, StackEntry, TableArgs, device_path, find_ident,
     impl_instance, instance, is_override_attribute, is_stack_attribute, messages, module_overrides,
     own_override_condition, path_text, siblings, signature, type_arguments,
 };
@@ -192,11 +192,11 @@ pub fn check_stack(args: &StackArgs, item: &Item) -> Result<()> {
     refusals.finish()
 }
 
-fn paths(entries: &[Entry]) -> impl Iterator<Item = &Path> {
+fn paths(entries: &[StackEntry]) -> impl Iterator<Item = &Path> {
     entries.iter().map(|entry| &entry.path)
 }
 
-fn unconditional(entries: &[Entry]) -> impl Iterator<Item = &Path> {
+fn unconditional(entries: &[StackEntry]) -> impl Iterator<Item = &Path> {
     let entries = entries.iter().filter(|entry| entry.conditions.is_empty());
     entries.map(|entry| &entry.path)
 }

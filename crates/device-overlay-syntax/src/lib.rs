@@ -55,7 +55,7 @@ mod siblings;
 mod signature;
 mod tokens;
 
-pub use args::{Entry, OverrideArgs, StackArgs, TableArgs};
+pub use args::{OverrideArgs, StackArgs, StackEntry, TableArgs};
 pub use check::{check_interface, check_override, check_stack, check_table};
 pub use instance::{
     Instance, device_path, generic_names, impl_instance, instance, open_arguments, type_arguments,

@@ -15,7 +15,7 @@ use crate::{attrs, identity, runtime};
 pub fn register(layer: &Layer, table: &Table, path: &Path) -> TokenStream {
     let (open, instance) = slot_instance(layer);
     let demands = demands(layer, table);
-    let entry = Entry {
+    let entry = Registration {
         layer,
         table,
         path,
@@ -27,7 +27,7 @@ pub fn register(layer: &Layer, table: &Table, path: &Path) -> TokenStream {
     quote!(#demands #(#entries)*)
 }
 
-struct Entry<'a> {
+struct Registration<'a> {
     layer: &'a Layer<'a>,
     table: &'a Table,
     path: &'a Path,
@@ -37,9 +37,9 @@ struct Entry<'a> {
     has_demands: bool,
 }
 
-impl Entry<'_> {
+impl Registration<'_> {
     fn expand(&self, it: &Override) -> TokenStream {
-        let Entry {
+        let Registration {
             layer,
             open,
             instance,

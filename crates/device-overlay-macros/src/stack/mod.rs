@@ -3,7 +3,7 @@
 mod implementation;
 
 use device_overlay_syntax::{
-    Entry, StackArgs, check_stack, device_path, is_override_attribute, messages, path_text,
+    StackArgs, StackEntry, check_stack, device_path, is_override_attribute, messages, path_text,
 };
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
@@ -21,8 +21,8 @@ pub fn start(tokens: TokenStream, item: &Item) -> Result<TokenStream> {
     if let Item::Impl(item) = item {
         return Ok(start_impl(item.clone()));
     }
-    let expect = |entries: &[Entry], message| -> TokenStream {
-        let checks = entries.iter().map(|Entry { conditions, path }| {
+    let expect = |entries: &[StackEntry], message| -> TokenStream {
+        let checks = entries.iter().map(|StackEntry { conditions, path }| {
             let check = chain::expect_declaration(path, message);
             quote!(#(#[cfg(#conditions)])* #check)
         });
@@ -54,8 +54,9 @@ pub fn start(tokens: TokenStream, item: &Item) -> Result<TokenStream> {
 /// Has rustc choose between the arguments with and without their first conditional entry.
 pub fn settle_conditions(answers: &Answers, args: TokenStream, item: &Item) -> Result<TokenStream> {
     let mut args: StackArgs = syn::parse2(args)?;
-    let is_conditional = |entry: &Entry| !entry.conditions.is_empty();
-    let list: fn(&mut StackArgs) -> &mut Vec<Entry> = if args.tables.iter().any(is_conditional) {
+    let is_conditional = |entry: &StackEntry| !entry.conditions.is_empty();
+    let list: fn(&mut StackArgs) -> &mut Vec<StackEntry> = if args.tables.iter().any(is_conditional)
+    {
         |args| &mut args.tables
     } else {
         |args| &mut args.implements
@@ -86,7 +87,7 @@ pub fn finish(answers: &Answers, args: TokenStream, item: &Item) -> Result<Token
     let args: StackArgs = syn::parse2(args)?;
     let mut descriptions = answers.descriptions.iter();
     let mut tables: Vec<Table> = Vec::new();
-    for (Entry { path, .. }, description) in args.tables.iter().zip(&mut descriptions) {
+    for (StackEntry { path, .. }, description) in args.tables.iter().zip(&mut descriptions) {
         for table in description.tables(path)? {
             if tables.iter().any(|earlier| earlier.id == table.id) {
                 return Err(Error::new_spanned(path, messages::table_twice(&table.name)));
@@ -102,7 +103,7 @@ pub fn finish(answers: &Answers, args: TokenStream, item: &Item) -> Result<Token
     let (runtime, (vis, name, generics)) = (&answers.runtime, declaration(item));
     let (declared, arguments, where_clause) = generics.split_for_impl();
     let (mut impls, mut implemented) = (TokenStream::new(), Vec::new());
-    for (Entry { path, .. }, description) in args.implements.iter().zip(descriptions) {
+    for (StackEntry { path, .. }, description) in args.implements.iter().zip(descriptions) {
         let interface = description.interface(path)?;
         if interface.parameters.is_empty() && implemented.contains(&interface.id) {
             let message = messages::interface_twice(&path_text(path));
@@ -170,7 +171,7 @@ fn impl_paths(item: &ItemImpl) -> Option<(Path, &Path)> {
     Some((device_path(item)?, &item.trait_.as_ref()?.0))
 }
 
-fn entries(args: &StackArgs) -> impl Iterator<Item = &Entry> {
+fn entries(args: &StackArgs) -> impl Iterator<Item = &StackEntry> {
     args.tables.iter().chain(&args.implements)
 }
 
@@ -187,10 +188,10 @@ fn ask_entries(args: &StackArgs, item: &Item) -> TokenStream {
 
 /// The arguments that the next step needs.
 fn passed(args: &StackArgs) -> TokenStream {
-    let list = |entries: &[Entry]| -> TokenStream {
+    let list = |entries: &[StackEntry]| -> TokenStream {
         let entries = entries.iter();
         entries
-            .map(|Entry { conditions, path }| quote!(#(#[cfg(#conditions)])* #path,))
+            .map(|StackEntry { conditions, path }| quote!(#(#[cfg(#conditions)])* #path,))
             .collect()
     };
     let (tables, implements) = (list(&args.tables), list(&args.implements));

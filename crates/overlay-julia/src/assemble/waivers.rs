@@ -5,7 +5,7 @@ use overlay_model::{Model, Place, Refusal, Refused, Subject, Table, Waiver, Waiv
 use super::Program;
 use crate::eval::absent::absent_dependencies;
 use crate::sources::Sources;
-use crate::syntax::Entry;
+use crate::syntax::WaivedName;
 
 /// The statements that have a comment, in order of their starts.
 struct Covered(Vec<Statement>);
@@ -99,7 +99,7 @@ pub(super) fn lower(program: &Program, sources: &Sources, model: &mut Model) {
 }
 
 /// A table goes by its path, by the end of it, or by its module's name.
-fn waiver_kind(entry: &Entry, model: &Model) -> WaiverKind {
+fn waiver_kind(entry: &WaivedName, model: &Model) -> WaiverKind {
     let name = entry.name.as_str();
     if !entry.hides {
         return WaiverKind::Allow(name.replace('-', "_"));

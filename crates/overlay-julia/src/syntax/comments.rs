@@ -14,10 +14,10 @@ pub struct Directive {
     /// The statement that starts on its line, or else on the next line of code.
     pub covers: Place,
     /// `None` if the comment is malformed.
-    pub entries: Option<Vec<Entry>>,
+    pub entries: Option<Vec<WaivedName>>,
 }
 
-pub struct Entry {
+pub struct WaivedName {
     pub hides: bool,
     pub name: String,
     pub place: Place,
@@ -68,7 +68,7 @@ fn covered(root: &SyntaxNode, origin: Origin, comment: usize) -> Option<Place> {
 }
 
 /// Text after the last bracket is the author's reason.
-fn entries(origin: Origin, start: usize, end: usize) -> Option<Vec<Entry>> {
+fn entries(origin: Origin, start: usize, end: usize) -> Option<Vec<WaivedName>> {
     let mut entries = Vec::new();
     let mut rest = &origin.text[start..end];
     loop {
@@ -83,7 +83,7 @@ fn entries(origin: Origin, start: usize, end: usize) -> Option<Vec<Entry>> {
             let start = at + written.len() - written.trim_start().len();
             if !name.is_empty() {
                 let place = origin.place(start, start + name.len());
-                entries.push(Entry {
+                entries.push(WaivedName {
                     hides: kind == "hides",
                     name: names::normalize(name).into(),
                     place,

@@ -15,7 +15,7 @@ mod signature;
 mod tests;
 
 pub use cache::Cache;
-pub use comments::{Directive, Entry};
+pub use comments::{Directive, WaivedName};
 pub use expr::{Expr, Node};
 pub use parse::{Parsed, parse};
 pub use signature::{Parameter, Signature};

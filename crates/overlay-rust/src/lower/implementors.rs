@@ -8,7 +8,7 @@ use super::Context;
 use super::implementations::Implementation;
 use super::impls::{self, Block, Blocks};
 use super::matching::{Fit, Matcher};
-use super::misfits::Pass;
+use super::misfits::MisfitPass;
 use super::standard::is_derivable;
 use super::traits::{self, Extent, Gathering, Named};
 use super::types::Environment;
@@ -19,7 +19,12 @@ use crate::text::lexer::words;
 
 /// The builds in which, inside the `impl` of `user`, the first of `types` may implement the trait
 /// with the others as its arguments.
-pub fn may_implement(pass: &mut Pass, user: &Implementation, types: &[Ty], of: &Named) -> Cond {
+pub fn may_implement(
+    pass: &mut MisfitPass,
+    user: &Implementation,
+    types: &[Ty],
+    of: &Named,
+) -> Cond {
     let (owner, is_device) = (user.header.owner, types[0] == user.types[0]);
     let can_be_told = match of {
         Named::Interface(_) | Named::Ordinary(_) => is_device || matches!(types[0], Ty::Local(_)),
@@ -56,7 +61,7 @@ pub fn may_implement(pass: &mut Pass, user: &Implementation, types: &[Ty], of: &
 }
 
 /// Whether the bounds of the stack's own `impl` may give `subject` the trait.
-fn may_be_assumed(pass: &mut Pass, user: &Implementation, subject: &Ty, of: &Named) -> bool {
+fn may_be_assumed(pass: &mut MisfitPass, user: &Implementation, subject: &Ty, of: &Named) -> bool {
     let within = &user.header.environment;
     let extent = Extent::AllDependencies;
     let mut gathering = Gathering::new(pass.cx, pass.interfaces, subject.clone(), extent);

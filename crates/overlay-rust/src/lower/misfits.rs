@@ -87,7 +87,7 @@ pub fn lower(
     implementations: &Implementations,
     demands: &[Demand],
 ) {
-    let pass = Pass {
+    let pass = MisfitPass {
         cx,
         interfaces,
         implementations,
@@ -95,13 +95,13 @@ pub fn lower(
     pass.run(demands);
 }
 
-pub struct Pass<'a, 't> {
+pub struct MisfitPass<'a, 't> {
     pub cx: &'a mut Context<'t>,
     pub interfaces: &'a Interfaces,
     pub implementations: &'a Implementations,
 }
 
-impl Pass<'_, '_> {
+impl MisfitPass<'_, '_> {
     fn run(mut self, demands: &[Demand]) {
         let mut users: FxHashMap<(TableId, InterfaceId), Vec<&Implementation>> =
             FxHashMap::default();

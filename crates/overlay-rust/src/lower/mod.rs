@@ -54,7 +54,7 @@ pub fn lower(items: Items, resolutions: Resolutions, found: Discovered) -> miett
     let tables = Tables::declare(&mut cx, parsed.tables);
     let stacks = stacks::lower(&mut cx, &interfaces, parsed.stacks, parsed.stack_impls);
     interfaces.define(&mut cx, &stacks.lacking_interfaces, &mut bodies);
-    let pass = overrides::Pass::new(&mut cx, &interfaces, &tables, &stacks, &mut bodies);
+    let pass = overrides::OverridePass::new(&mut cx, &interfaces, &tables, &stacks, &mut bodies);
     let (guests, demands) = pass.run(parsed.overrides);
     bodies.lower(&mut cx, &interfaces, &stacks);
     misfits::lower(&mut cx, &interfaces, &stacks.implementations, &demands);

@@ -29,7 +29,7 @@ use crate::text::outline::Shape;
 /// The crates that register in each table which is not their own.
 pub type Guests = FxHashMap<TableId, BTreeSet<CrateId>>;
 
-pub struct Pass<'a, 't> {
+pub struct OverridePass<'a, 't> {
     cx: &'a mut Context<'t>,
     interfaces: &'a Interfaces,
     tables: &'a Tables,
@@ -61,7 +61,7 @@ struct Registration<'a> {
     written: &'a Function,
 }
 
-impl<'a, 't> Pass<'a, 't> {
+impl<'a, 't> OverridePass<'a, 't> {
     pub fn new(
         cx: &'a mut Context<'t>,
         interfaces: &'a Interfaces,
@@ -69,7 +69,7 @@ impl<'a, 't> Pass<'a, 't> {
         stacks: &'a Stacks,
         bodies: &'a mut Bodies,
     ) -> Self {
-        Pass {
+        OverridePass {
             cx,
             interfaces,
             tables,

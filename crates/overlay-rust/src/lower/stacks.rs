@@ -19,7 +19,7 @@ use super::waivers;
 use crate::discover::Site;
 use crate::items::{ItemId, unread};
 use crate::limits;
-use crate::syntax::{Entry, Path, StackArguments, StackImpl, Type};
+use crate::syntax::{ConditionalPath, Path, StackArguments, StackImpl, Type};
 
 #[derive(Default)]
 pub struct Stacks {
@@ -42,7 +42,7 @@ pub fn lower(
 ) -> Stacks {
     let allows = |(site, it): &(Site, StackArguments)| waivers::allows(cx, *site, &it.allow);
     let waivers: Vec<_> = parsed.iter().map(allows).collect();
-    let mut pass = Pass {
+    let mut pass = StackPass {
         interfaces,
         flattener: Flattener {
             parsed: &parsed,
@@ -63,14 +63,14 @@ pub fn lower(
     stacks
 }
 
-struct Pass<'a> {
+struct StackPass<'a> {
     interfaces: &'a Interfaces,
     flattener: Flattener<'a>,
     entered: FxHashMap<(usize, CrateId), StackId>,
     stacks: Stacks,
 }
 
-impl Pass<'_> {
+impl StackPass<'_> {
     fn add_stack(&mut self, cx: &mut Context, index: usize) {
         let (site, arguments) = &self.flattener.parsed[index];
         let (owner, at) = (
@@ -208,10 +208,10 @@ impl Pass<'_> {
 fn present<'e, 'w>(
     cx: &mut Context,
     at: Attributed<'w>,
-    entries: &'e [Entry],
+    entries: &'e [ConditionalPath],
 ) -> Vec<(&'e Path, Attributed<'w>, Cond)> {
     let (mut found, mut texts) = (Vec::new(), FxHashSet::default());
-    for Entry { conditions, path } in entries {
+    for ConditionalPath { conditions, path } in entries {
         let conds = Vec::from_iter(
             conditions
                 .iter()

@@ -85,14 +85,14 @@ pub struct Overriding {
 pub struct StackArguments {
     /// Those of the struct or enum.
     pub generics: Generics,
-    pub tables: Vec<Entry>,
-    pub implements: Vec<Entry>,
+    pub tables: Vec<ConditionalPath>,
+    pub implements: Vec<ConditionalPath>,
     pub lacks: Vec<Listed>,
     pub allow: Vec<Listed>,
     pub for_tests: bool,
 }
 
-pub struct Entry {
+pub struct ConditionalPath {
     /// The predicate of each `#[cfg]` before it.
     pub conditions: Vec<Span>,
     pub path: Path,
@@ -238,8 +238,8 @@ impl Reader {
         listed.collect()
     }
 
-    fn entries(self, entries: &[grammar::Entry]) -> Vec<Entry> {
-        let entries = entries.iter().map(|it| Entry {
+    fn entries(self, entries: &[grammar::StackEntry]) -> Vec<ConditionalPath> {
+        let entries = entries.iter().map(|it| ConditionalPath {
             conditions: it.conditions.iter().map(|it| self.span_of(it)).collect(),
             path: self.path(&it.path),
         });

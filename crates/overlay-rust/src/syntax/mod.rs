@@ -13,8 +13,8 @@ mod types;
 mod values;
 
 pub use declaration::{
-    Arguments, Entry, Listed, OverrideArguments, Overriding, Role, StackArguments, StackImpl,
-    TableArguments, declaration,
+    Arguments, ConditionalPath, Listed, OverrideArguments, Overriding, Role, StackArguments,
+    StackImpl, TableArguments, declaration,
 };
 pub use events::{Body, EventKind, Gate, Mention, Operand};
 pub use function::{Function, Generics, Trait};

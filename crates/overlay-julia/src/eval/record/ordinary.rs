@@ -29,14 +29,14 @@ pub struct Declaration {
 
 #[derive(Default)]
 pub struct Recorded {
-    entries: Vec<Entry>,
+    entries: Vec<Candidate>,
     /// A local function is defined once for each place, however often that place runs.
     local_places: FxHashSet<Place>,
     /// Whether a signature was given up at a limit. One report stands for all.
     has_met_limit: bool,
 }
 
-struct Entry {
+struct Candidate {
     declaration: Declaration,
     origin: Origin,
     /// The path of its function or type, if a package at hand declares that.
@@ -55,7 +55,7 @@ struct Entry {
     is_foreign: bool,
 }
 
-impl Entry {
+impl Candidate {
     /// `None` if it is evaluated in a module that is not at hand, where its names mean anything.
     fn counted(&self, vm: &Interpreter) -> Option<Counted<'_>> {
         (!self.home.is_empty()).then(|| Counted {
@@ -88,7 +88,7 @@ pub fn record(vm: &mut Interpreter, declaration: Declaration) {
     let can_wait = declaration.maker == Maker::DefaultConstructor
         || (!in_workspace && !vm.modules[declaration.context.module].has_type_in_variable)
         || declaration.signatures.iter().all(names_no_type);
-    let mut entry = Entry {
+    let mut entry = Candidate {
         name: callee.as_ref().map_or("", filed_under).into(),
         path,
         home: home.into(),
@@ -141,7 +141,7 @@ fn called(ty: &Term) -> &Term {
     }
 }
 
-fn read(vm: &mut Interpreter, entry: &mut Entry) {
+fn read(vm: &mut Interpreter, entry: &mut Candidate) {
     let (origin, budget) = (entry.origin, vm.budget);
     let Declaration {
         signatures,
