@@ -237,6 +237,8 @@ fn by_the_lints(model: &Model) -> BTreeSet<String> {
         match lint {
             "overwritten" => found.extend(places.iter().map(|it| format!("{lint} {it}"))),
             "hidden" | "shadowed" => found.extend([format!("{lint} {} {}", places[0], places[1])]),
+            // It is about calls that are left to the lower override, which no single call shows.
+            "partly" => {}
             "recursive" => found.extend(
                 quoted('S')
                     .filter(|it| it.len() == 2)
