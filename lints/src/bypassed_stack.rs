@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 
 use crate::suppliers::{self, Supplier};
 use crate::{Context, Finding, Lint, Ordered};
-use difference::{Comparison, Difference};
+use difference::{Comparison, Difference, OnOwnStack};
 
 /// A function on a named device.
 #[derive(Clone, Copy)]
@@ -139,9 +139,10 @@ fn judge(cx: &Context, supplier: Supplier, target: Target, way: Way) -> Option<F
         finding = finding.label(first, format!("this leads to `{named}::{function}`"));
     }
     let own = &model.stacks[lead].name;
-    let skipped = match difference.is_own {
-        true => format!("`{own}` would have run this"),
-        false => format!("`{own}` would not have run this"),
+    let skipped = match difference.on_own_stack {
+        OnOwnStack::Runs => format!("`{own}` would have run this"),
+        OnOwnStack::IsSkipped => format!("`{own}` would not have run this"),
+        OnOwnStack::RunsEarlier => format!("`{own}` would have run this earlier"),
     };
     let finding = finding
         .label(last, format!("this goes through the tables of `{named}`"))

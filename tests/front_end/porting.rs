@@ -62,6 +62,23 @@ fn ways_to_bypass_a_stack() {
 }
 
 #[test]
+fn the_same_overrides_in_another_order_are_other_bodies() {
+    for (order, mark) in [("B, A", "//~ bypassed"), ("A, B", "")] {
+        check(&format!(
+            "use kernels::*;
+            #[overlay_table(Math)] pub struct A;
+            #[overlay_table(Math)] pub struct B;
+            #[overlay_table(Math)] pub struct Top;
+            #[device_override(table = A)] fn sqrt(x: f32) -> f32 {{ Next::sqrt(x) + 1.0 }}
+            #[device_override(table = B)] fn sqrt(x: f32) -> f32 {{ Next::sqrt(x) * 2.0 }}
+            #[device_override(table = Top)] fn sin(x: f32) -> f32 {{ Host::sqrt(x) }} {mark}
+            #[overlay_stack(tables(A, B), implements(Math))] pub struct Host;
+            #[overlay_stack(tables(Top, {order}), implements(Math))] pub struct Device;"
+        ));
+    }
+}
+
+#[test]
 fn calls_that_bypass_nothing() {
     let bodies = [
         "self.sum(); sum_on(self); portable()",

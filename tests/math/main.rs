@@ -43,7 +43,9 @@ pub struct Device;
         "Cargo.lock",
         fs::read(format!("{REPOSITORY}/Cargo.lock")).unwrap(),
     );
-    let output = scratch.lint(&["-D", "warnings", "--message-format", "json"]);
+    // A table is left out on purpose.
+    let levels = ["-D", "warnings", "-A", "unreachable-override"];
+    let output = scratch.lint(&[&levels[..], &["--message-format", "json"]].concat());
     let messages = output.expect(i32::from(!expected.is_empty())).messages();
     let reported = messages.iter().map(|message| {
         assert_eq!(

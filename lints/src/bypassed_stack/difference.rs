@@ -3,10 +3,10 @@
 //! If both stacks answer it with the same bodies, the calls that those make on the device are
 //! compared in turn, breadth first.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use overlay_model::{BodyId, Callee, Chain, Cond, Domain, FunctionId, OverrideId, StackId};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Context;
 
@@ -18,12 +18,19 @@ pub(super) struct Comparison<'c, 'm> {
     pub caller: FunctionId,
 }
 
-/// An override that only one of the two stacks runs.
+/// An override that the two stacks do not run alike.
 pub(super) struct Difference {
     pub id: OverrideId,
-    /// Whether that is the caller's own stack.
-    pub is_own: bool,
+    pub on_own_stack: OnOwnStack,
     pub cond: Cond,
+}
+
+/// What the caller's own stack does with the override, where the named one does not.
+#[derive(Clone, Copy)]
+pub(super) enum OnOwnStack {
+    Runs,
+    IsSkipped,
+    RunsEarlier,
 }
 
 enum Step<'m> {
@@ -118,14 +125,46 @@ impl<'m> Comparison<'_, 'm> {
 
     fn compare(&self, chains: &[Chain; 2], given: Cond) -> Option<Difference> {
         let builds = &self.cx.model.builds;
-        let only_in = |is_own, chain: &Chain, other: &Chain| {
+        let only_in = |on_own_stack, chain: &Chain, other: &Chain| {
             let mut alone = chain.links.iter().map(|link| Difference {
                 id: link.id,
-                is_own,
+                on_own_stack,
                 cond: builds.all([given, link.runs, !other.runs(builds, link.id)]),
             });
             alone.find(|it| builds.possible(it.cond))
         };
-        only_in(true, &chains[0], &chains[1]).or_else(|| only_in(false, &chains[1], &chains[0]))
+        only_in(OnOwnStack::Runs, &chains[0], &chains[1])
+            .or_else(|| only_in(OnOwnStack::IsSkipped, &chains[1], &chains[0]))
+            .or_else(|| self.swapped(chains, given))
+    }
+
+    /// Looks for two overrides that both stacks run, in opposite orders.
+    fn swapped(&self, [own, named]: &[Chain; 2], given: Cond) -> Option<Difference> {
+        let builds = &self.cx.model.builds;
+        let mut positions = FxHashMap::<_, Vec<usize>>::default();
+        for (position, link) in named.links.iter().enumerate() {
+            positions.entry(link.id).or_default().push(position);
+        }
+        // The links of `own` that have been passed, by their positions in `named`.
+        let mut earlier = BTreeMap::<usize, Cond>::new();
+        for link in &own.links {
+            for &position in positions.get(&link.id).into_iter().flatten() {
+                let in_both = builds.and(link.runs, named.links[position].runs);
+                let mut overtaken = earlier
+                    .range(position + 1..)
+                    .map(|(&at, &runs)| Difference {
+                        id: named.links[at].id,
+                        on_own_stack: OnOwnStack::RunsEarlier,
+                        cond: builds.all([given, in_both, runs]),
+                    });
+                let found = overtaken.find(|it| it.id != link.id && builds.possible(it.cond));
+                if found.is_some() {
+                    return found;
+                }
+                let runs = earlier.entry(position).or_insert(Cond::NEVER);
+                *runs = builds.or(*runs, in_both);
+            }
+        }
+        None
     }
 }
