@@ -101,7 +101,10 @@ fn what_is_claimed_is_true_and_no_equal_pair_is_missed() {
         .map(|(at, it)| format!("\n@MethodTable(t{at}); @overlay t{at} {it} = 1"));
     let scratch = package(&format!("{TYPES}{}", String::from_iter(overlays)));
     let model = load(&[scratch.root.join("P")], installed_julia());
-    let domains: Vec<_> = model.overrides.values().map(|it| &it.domain).collect();
+    // A signature with `Int` may have a second meaning, for 32 bits.
+    let mut overrides = Vec::from_iter(model.overrides.values());
+    overrides.dedup_by_key(|it| it.table);
+    let domains: Vec<_> = overrides.iter().map(|it| &it.domain).collect();
     assert_eq!(domains.len(), signatures.len());
 
     let output =
