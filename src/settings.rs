@@ -56,7 +56,7 @@ impl Settings {
 
     /// Cargo takes `-` and `_` in a package's name for the same.
     pub fn trusts(&self, name: &str) -> bool {
-        self.trusted.contains(&name.replace('-', "_"))
+        !self.trusted.is_empty() && self.trusted.contains(&name.replace('-', "_"))
     }
 
     fn parse(&mut self, text: &str, parents: Parents) -> Result<(), Mistake> {

@@ -4,7 +4,6 @@ mod arguments;
 mod console;
 
 use std::collections::BTreeMap;
-use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -16,12 +15,13 @@ use crate::workspace::Workspace;
 use crate::{fix, hook, tables};
 use arguments::{Arguments, Command};
 use console::Console;
-use overlay_model::words;
+use overlay_model::{memory, words};
 
 const DENIED: u8 = 1;
 const COULD_NOT_RUN: u8 = 2;
 
 pub fn main() -> ExitCode {
+    memory::leave_to_the_system();
     let arguments = Arguments::read();
     let console = Console {
         color: arguments.color(),
@@ -47,7 +47,7 @@ fn run(arguments: &Arguments, console: &Console) -> miette::Result<ExitCode> {
             }
         }
         Some(Command::Tables { options, .. }) => {
-            let workspaces = ManuallyDrop::new(check::load(&request)?);
+            let workspaces = check::load(&request)?;
             let [workspace] = &workspaces[..] else {
                 return Err(miette!("`tables` shows one workspace at a time"));
             };
@@ -55,6 +55,7 @@ fn run(arguments: &Arguments, console: &Console) -> miette::Result<ExitCode> {
             if let Some(note) = tables::caveat(&workspace.model) {
                 console.err(&format!("note: {note}\n"))?;
             }
+            memory::discard(workspaces);
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -69,8 +70,6 @@ fn lint(arguments: &Arguments, request: &Request, console: &Console) -> miette::
         .into_iter()
         .map(|it| (it.workspace, it.findings))
         .unzip();
-    // The system frees a large model much faster than its destructors do.
-    let workspaces = ManuallyDrop::new(workspaces);
     let (format, folder) = (arguments.message_format, common_folder(&workspaces));
     for (path, fixes) in fixed.iter().filter(|_| !arguments.quiet) {
         let path = text::slashed(path.strip_prefix(&folder).unwrap_or(path));
@@ -92,7 +91,7 @@ fn lint(arguments: &Arguments, request: &Request, console: &Console) -> miette::
             let levels = workspace.levels(&[], &arguments.levels);
             Report::new(workspace, findings, &levels, &base)
         });
-    let reports = ManuallyDrop::new(Vec::from_iter(reports));
+    let reports = Vec::from_iter(reports);
     let color = console.colors_err();
     let rendered = report::render(&reports, format, color);
     match format.is_for_programs() {
@@ -103,7 +102,10 @@ fn lint(arguments: &Arguments, request: &Request, console: &Console) -> miette::
         console.err(&report::declined(&reports, color))?;
     }
     console.err(&report::summary(&reports, arguments.quiet, color))?;
-    Ok(match reports.iter().any(Report::denies) {
+    let is_denied = reports.iter().any(Report::denies);
+    memory::discard(reports);
+    memory::discard(workspaces);
+    Ok(match is_denied {
         true => DENIED.into(),
         false => ExitCode::SUCCESS,
     })

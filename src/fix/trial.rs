@@ -40,8 +40,7 @@ pub(super) fn judge(request: &Request, checked: &mut [Checked], flags: Flags) {
         label.is_some_and(|it| allows.contains(&(workspace, it.place)))
     };
     if !proposed(checked, flags).iter().all(removes_allow) {
-        // The system frees a large model much faster than its destructors do.
-        std::mem::forget(run(request, checked, flags));
+        overlay_model::memory::discard(run(request, checked, flags));
     }
 }
 

@@ -18,6 +18,7 @@ pub use packages::project_file;
 
 use conditions::Conditions;
 use library::{Julia, Library};
+use overlay_model::memory::discard;
 use overlay_model::tree::Tree;
 use overlay_model::{Model, waiting};
 use sources::Sources;
@@ -78,8 +79,12 @@ pub fn load(
         installation,
         julia.as_ref().ok().map(|it| &it.version),
     )?;
-    if let Ok(julia) = &mut julia {
-        julia.prepare(|name| (packages.values()).any(|it| it.in_workspace && it.requires(name)));
+    // Of the libraries whose types packages often dispatch on, only this one is slow to load.
+    let slow = "SparseArrays";
+    if let Ok(julia) = &mut julia
+        && (packages.values()).any(|it| it.in_workspace && it.requires(slow))
+    {
+        julia.ask_ahead(|questions| questions.name(&slow.into()));
     }
     let members = packages
         .values()
@@ -95,8 +100,13 @@ pub fn load(
     let model = stacker::grow(STACK_BYTES, || {
         let mut evaluate = |packages: &_| {
             let (conditions, mut library) = (Conditions::default(), Library::built_in());
+            let ask_ahead = |overlays: &[_]| {
+                if let Ok(julia) = &mut julia {
+                    julia.ask_ahead(|it| assemble::ask_about_overlays(overlays, it));
+                }
+            };
             let found = waiting("the Julia sources to be read", || {
-                eval::evaluate(packages, &mut sources, &conditions, &mut library)
+                eval::evaluate(packages, &mut sources, &conditions, &mut library, ask_ahead)
             });
             (found, conditions, library)
         };
@@ -118,7 +128,9 @@ pub fn load(
             &conditions,
             &mut library,
         );
-        assemble::model(&packages, sources, &found, conditions, &library, installed)
+        let model = assemble::model(&packages, sources, &found, conditions, &library, installed);
+        discard((found, library));
+        model
     });
     Ok((model, members))
 }

@@ -79,7 +79,7 @@ impl Platform {
         match term {
             Term::Outside(name) => Some(
                 self.meaning(name)
-                    .map_or_else(|| term.clone(), Term::Outside),
+                    .map_or_else(|| term.clone(), |it| Term::Outside(it.into())),
             ),
             _ => term.map(|it| self.specialize(it)),
         }

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::syntax::{Cache, Parsed};
+use overlay_model::memory::discard;
 use overlay_model::tree::{Tree, normalize};
 use overlay_model::{File, FileId, Place};
 
@@ -74,9 +75,7 @@ impl<'a> Sources<'a> {
 
     pub fn into_files(self) -> Arena<File> {
         self.cache.save();
-        // Freeing the trees takes a tenth of a run, and nothing has to wait for it.
-        let trees = self.parsed;
-        rayon::spawn(move || drop(trees));
+        discard(self.parsed);
         self.files
     }
 

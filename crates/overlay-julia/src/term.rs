@@ -60,7 +60,9 @@ pub fn dotted(module: &str, name: &str) -> SmolStr {
 }
 
 pub fn last_name(path: &str) -> &str {
-    path.rsplit('.').next().unwrap_or(path)
+    // Names are short, so a plain loop beats `rsplit`'s search.
+    let dot = path.bytes().rposition(|it| it == b'.');
+    &path[dot.map_or(0, |at| at + 1)..]
 }
 
 pub fn root(path: &str) -> &str {
@@ -72,7 +74,7 @@ pub enum Term {
     Any,
     /// Julia's answers have none.
     #[serde(skip)]
-    Outside(Outside),
+    Outside(Arc<Outside>),
     /// A type whose declaration is known, with all its parameters.
     Declared(SmolStr, Vec<Term>),
     /// Something of which only the name is known, with the parameters that it was given.
@@ -111,7 +113,7 @@ impl Term {
     pub const BOTTOM: Term = Term::Union(Vec::new());
 
     pub fn base(name: &str) -> Term {
-        Term::Outside(Outside::at(dotted("Base", name)))
+        Term::Outside(Outside::at(dotted("Base", name)).into())
     }
 
     pub fn children(&self) -> &[Term] {

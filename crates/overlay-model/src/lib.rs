@@ -17,6 +17,7 @@ mod types;
 mod unread;
 mod waiting;
 
+pub mod memory;
 pub mod shell;
 pub mod store;
 pub mod tree;

@@ -1,4 +1,4 @@
-//! Asks Julia, all at once, about what the definitions take from Base and the standard library.
+//! Asks Julia about what the definitions take from Base and the standard library.
 
 use std::io;
 
@@ -10,7 +10,7 @@ use super::methods::may_overwrite_others;
 use super::targets::widened;
 use crate::Installation;
 use crate::conditions::Conditions;
-use crate::eval::found::Found;
+use crate::eval::found::{Found, Overlay};
 use crate::library::{Julia, Library, Questions};
 use crate::packages::Package;
 use crate::term::{Outside, Term};
@@ -28,6 +28,15 @@ pub(super) fn unasked(error: &io::Error) -> Cause {
     })
 }
 
+pub fn ask_about_overlays(overlays: &[Overlay], questions: &mut Questions) {
+    for signature in overlays.iter().map(|it| &it.definition.signature) {
+        questions.signature(signature);
+        if let Some(widened) = widened(signature) {
+            questions.signature(&widened);
+        }
+    }
+}
+
 pub fn consult(
     packages: &Arena<Package>,
     found: &Found,
@@ -40,16 +49,11 @@ pub fn consult(
     for path in conditions.names_tested() {
         questions.name(&path);
     }
-    let overlays = found.overlays.iter().map(|it| &it.definition);
-    for overlay in overlays.clone() {
-        questions.signature(&overlay.signature);
-        if let Some(widened) = widened(&overlay.signature) {
-            questions.signature(&widened);
-        }
-    }
+    ask_about_overlays(&found.overlays, &mut questions);
     for method in (found.ordinary.iter()).filter(|it| may_overwrite_others(packages, it)) {
         questions.method(&method.definition.signature);
     }
+    let overlays = found.overlays.iter().map(|it| &it.definition);
     let ordinary = found.ordinary.iter().map(|it| &it.definition);
     let definitions = overlays.chain(&found.methods).chain(ordinary);
     let signatures = definitions.map(|it| &it.signature);

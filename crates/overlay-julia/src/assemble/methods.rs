@@ -13,7 +13,7 @@ use super::Program;
 use super::consult::Installed;
 use super::resolve::{Resolved, meanings};
 use crate::eval::found::{Definition, Ordinary, Unexpanded};
-use crate::library::{Fingerprinter, is_standard};
+use crate::library::{Fingerprinter, in_batches, is_standard};
 use crate::packages::{Package, PackageId};
 use crate::sources::Sources;
 use crate::term::{Term, last_name, root};
@@ -80,10 +80,7 @@ pub(super) fn lower(
 
 /// The methods of the packages that are loaded, less those that certainly have no rival.
 fn candidates<'a>(program: &Program<'a>) -> Vec<&'a Ordinary> {
-    let (loaded, mut fingerprinter) = (
-        loaded_packages(program),
-        Fingerprinter::new(program.library),
-    );
+    let (loaded, library) = (loaded_packages(program), program.library);
     // Where there are tables, a macro call that may make overlays has a finding of its own.
     let unread = (program.found.unread.iter()).filter(|_| !program.found.tables.is_empty());
     let suspects = FxHashSet::from_iter(unread.map(|it| it.0.place));
@@ -97,14 +94,17 @@ fn candidates<'a>(program: &Program<'a>) -> Vec<&'a Ordinary> {
     };
     let all = (program.found.ordinary.iter())
         .filter(|it| !may_be_overlay(it))
-        .filter(|it| loaded.contains(&it.definition.origin.package))
-        .filter_map(|it| Some((it, fingerprinter.of(&it.definition.signature)?)));
-    let all = Vec::from_iter(all);
+        .filter(|it| loaded.contains(&it.definition.origin.package));
+    let all = in_batches(
+        &Vec::from_iter(all),
+        || Fingerprinter::new(library),
+        |fingerprinter, &it| Some((it, fingerprinter.of(&it.definition.signature)?)),
+    );
     let mut counts: FxHashMap<u64, u32> = FxHashMap::default();
-    for (_, fingerprint) in &all {
+    for (_, fingerprint) in all.iter().flatten() {
         *counts.entry(*fingerprint).or_default() += 1;
     }
-    let kept = all.into_iter().filter(|(method, fingerprint)| {
+    let kept = all.into_iter().flatten().filter(|(method, fingerprint)| {
         counts[fingerprint] > 1 || may_overwrite_others(program.packages, method)
     });
     kept.map(|it| it.0).collect()

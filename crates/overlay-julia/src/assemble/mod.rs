@@ -38,7 +38,7 @@ use crate::sources::Sources;
 use consult::Installed;
 use units::Units;
 
-pub use consult::consult;
+pub use consult::{ask_about_overlays, consult};
 pub use pirates::possible_victims;
 
 /// What the passes read.

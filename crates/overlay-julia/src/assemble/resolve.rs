@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Program;
 use crate::eval::found::Definition;
 use crate::eval::record::methods::filed_under;
-use crate::library::{Calls, Converter};
+use crate::library::{Calls, Converter, in_batches};
 use crate::platform::Platform;
 
 /// A definition with its names resolved.
@@ -43,38 +43,47 @@ pub fn meanings<'a>(program: &Program, definitions: &[&'a Definition]) -> Vec<Ve
     // In the definitions' order, so that switches are numbered alike in every run.
     let mut groups = Vec::from_iter(by_name.into_values());
     groups.sort_unstable();
-    let mut converter = Converter::new(program.library);
+    let library = program.library;
+    let in_groups = Vec::from_iter(groups.iter().flatten().map(|&at| definitions[at]));
+    let mut usual = in_batches(
+        &in_groups,
+        || Converter::new(library),
+        |converter, it| calls_on(converter, Platform::default(), it),
+    )
+    .into_iter();
+    let mut converter = Converter::new(library);
     for group in groups {
         let namesakes = Vec::from_iter(group.iter().map(|&at| definitions[at]));
-        for (at, resolved) in
-            group
-                .into_iter()
-                .zip(of_namesakes(program, &namesakes, &mut converter))
-        {
+        let usual = Vec::from_iter(usual.by_ref().take(group.len()));
+        let resolved = of_namesakes(program, &namesakes, usual, &mut converter);
+        for (at, resolved) in group.into_iter().zip(resolved) {
             meanings[at] = resolved;
         }
     }
     meanings
 }
 
+fn differences(definition: &Definition) -> Platform {
+    Platform::default().bearing_on(&definition.signature)
+}
+
+fn calls_on(converter: &mut Converter, platform: Platform, it: &Definition) -> Option<Calls> {
+    match differences(it) == Platform::default() {
+        true => converter.calls(&it.signature),
+        false => converter.calls(&platform.specialize(&it.signature)?),
+    }
+}
+
+/// `usual` has the meaning of each on 64-bit Linux.
 fn of_namesakes<'a>(
     program: &Program,
     definitions: &[&'a Definition],
+    usual: Vec<Option<Calls>>,
     converter: &mut Converter,
 ) -> Vec<Vec<Resolved<'a>>> {
-    let differences = |it: &Definition| Platform::default().bearing_on(&it.signature);
     let all =
         (definitions.iter()).fold(Platform::default(), |all, it| all.bearing_on(&it.signature));
-    let mut calls_on =
-        |platform: Platform, it: &Definition| match differences(it) == Platform::default() {
-            true => converter.calls(&it.signature),
-            false => converter.calls(&platform.specialize(&it.signature)?),
-        };
-    let usual = Vec::from_iter(
-        definitions
-            .iter()
-            .map(|it| calls_on(Platform::default(), it)),
-    );
+    let mut calls_on = |platform, it| calls_on(converter, platform, it);
     // A definition is sensitive if the others that it equals are not the same on every platform.
     let mut is_sensitive = vec![false; definitions.len()];
     for platform in all.combinations().skip(1).filter(|_| definitions.len() > 1) {
@@ -146,13 +155,21 @@ fn classes<'c>(all: impl Iterator<Item = Option<&'c Calls>>) -> Vec<usize> {
 
 /// With the meaning that they have on 64-bit Linux.
 pub(super) fn all<'a>(program: &Program, definitions: &'a [Definition]) -> Vec<Resolved<'a>> {
-    let mut converter = Converter::new(program.library);
-    let resolve = |definition: &'a Definition| {
-        Some(Resolved {
-            definition,
-            calls: converter.calls(&definition.signature)?,
-            platforms: Cond::ALWAYS,
-        })
-    };
-    definitions.iter().filter_map(resolve).collect()
+    let library = program.library;
+    let calls = in_batches(
+        definitions,
+        || Converter::new(library),
+        |converter, it| converter.calls(&it.signature),
+    );
+    let resolved = definitions
+        .iter()
+        .zip(calls)
+        .filter_map(|(definition, calls)| {
+            Some(Resolved {
+                definition,
+                calls: calls?,
+                platforms: Cond::ALWAYS,
+            })
+        });
+    resolved.collect()
 }

@@ -160,6 +160,7 @@ pub struct Stack {
 }
 
 /// How sure it is that a module has no names but those that were seen.
+#[derive(Clone)]
 pub struct Coverage {
     pub package: PackageId,
     /// Code that could define anything was not evaluated.

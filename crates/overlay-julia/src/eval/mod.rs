@@ -29,6 +29,7 @@ mod value;
 
 use la_arena::Arena;
 use overlay_model::Cond;
+use overlay_model::memory::discard;
 
 use crate::conditions::Conditions;
 use crate::library::{Library, is_standard};
@@ -37,7 +38,7 @@ use crate::sources::Sources;
 use budget::{Budget, Result, Stop};
 use builtins::{Call, Runtime};
 use flow::Flow;
-use found::{Found, LoadedExtension};
+use found::{Found, LoadedExtension, Overlay};
 use interpret::Interpreter;
 use interpret::loading::{load_entry, load_package};
 use interpret::unfollowed::report_stored_overlays;
@@ -47,11 +48,13 @@ use record::stacks::find_stacks;
 use scope::{Binding, Context};
 use value::{Function, List, Method, Value, always};
 
+/// `on_overlays` is given each package's overlays as soon as it is loaded.
 pub fn evaluate(
     packages: &Arena<Package>,
     sources: &mut Sources,
     conditions: &Conditions,
     library: &mut Library,
+    mut on_overlays: impl FnMut(&[Overlay]),
 ) -> Found {
     let read = || packages.iter().filter(|(_, package)| package.is_read);
     let Some((first, _)) = read().next() else {
@@ -74,7 +77,9 @@ pub fn evaluate(
     let flow = Flow::new(conditions, &budget);
     let mut vm = Interpreter::new(packages, sources, library, flow, first);
     for (id, _) in read() {
+        let earlier = vm.found.overlays.len();
         load_package(&mut vm, id);
+        on_overlays(&vm.found.overlays[earlier..]);
     }
     for (id, extension) in &extensions {
         let weak = (extension.triggers.iter()).filter(|it| !packages[*id].requires(it));
@@ -99,6 +104,8 @@ pub fn evaluate(
     find_stacks(&mut vm);
     keep_methods(&mut vm);
     find_fields(&mut vm);
-    vm.found.modules = vm.modules.into_coverage();
-    vm.found
+    vm.found.modules = vm.modules.coverage();
+    let found = std::mem::take(&mut vm.found);
+    discard(vm);
+    found
 }

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::ops::{Index, IndexMut};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use la_arena::{Arena, ArenaMap, Idx};
 use overlay_model::Cond;
@@ -40,7 +40,7 @@ pub struct Module {
     pub declared: FxHashSet<SmolStr>,
     pub coverage: Coverage,
     /// What each name that it does not define last came to. Thousands of signatures share one.
-    outside: RefCell<FxHashMap<SmolStr, Rc<Outside>>>,
+    outside: RefCell<FxHashMap<SmolStr, Arc<Outside>>>,
 }
 
 impl Module {
@@ -51,13 +51,13 @@ impl Module {
         name: &SmolStr,
         mut open: Vec<&'a SmolStr>,
         library: &Library,
-    ) -> Rc<Outside> {
+    ) -> Arc<Outside> {
         let outside = |homes: &[&str], sought_in| {
             let paths = homes.iter().map(|home| match *home {
                 "" => name.clone(),
                 _ => dotted(home, name),
             });
-            Rc::new(Outside {
+            Arc::new(Outside {
                 paths: paths.collect(),
                 by_using: true,
                 sought_in,
@@ -169,9 +169,9 @@ impl Modules {
         self.all.values()
     }
 
-    pub fn into_coverage(self) -> FxHashMap<SmolStr, Coverage> {
-        let modules = self.all.into_iter();
-        modules.map(|(_, it)| (it.path, it.coverage)).collect()
+    pub fn coverage(&self) -> FxHashMap<SmolStr, Coverage> {
+        let each = |it: &Module| (it.path.clone(), it.coverage.clone());
+        self.values().map(each).collect()
     }
 
     pub fn path_in(&self, module: ModuleId, name: &str) -> SmolStr {

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use overlay_model::{Cond, Place};
 use semver::Version;
@@ -46,7 +47,7 @@ pub enum Value {
     Type(Rc<Term>),
     /// What a type such as `Val{2}` makes of no arguments.
     Singleton(Rc<Term>),
-    Outside(Rc<Outside>),
+    Outside(Arc<Outside>),
     /// Different in different builds. With no alternatives, evaluation ends in an error.
     Choice(Rc<[(Cond, Value)]>),
 }
@@ -117,7 +118,7 @@ impl Value {
             Value::Type(term) => (**term).clone(),
             Value::Outside(name) if name.in_base() == Some("Vararg") => Term::Vararg(Vec::new()),
             Value::Outside(name) if name.in_base() == Some("Any") => Term::Any,
-            Value::Outside(name) => Term::Outside((**name).clone()),
+            Value::Outside(name) => Term::Outside(name.clone()),
             Value::Function(function) => Term::Function(function.path.clone()),
             Value::Tuple(values) => {
                 let values: Vec<SmolStr> = values.iter().map(literal).collect::<Option<_>>()?;
@@ -140,7 +141,7 @@ impl Value {
     }
 
     pub fn outside(name: Outside) -> Value {
-        Value::Outside(Rc::new(name))
+        Value::Outside(Arc::new(name))
     }
 
     /// The `__source__` of a macro. Which line it names never matters.

@@ -40,10 +40,14 @@ impl Replies {
     }
 
     /// `output` has a line for each of `questions`, then one that declares types.
-    pub fn add(&mut self, questions: &[&str], output: &str) -> serde_json::Result<()> {
+    pub fn add(
+        &mut self,
+        questions: impl IntoIterator<Item = String>,
+        output: &str,
+    ) -> serde_json::Result<()> {
         let mut lines = output.lines();
-        let replies = questions.iter().zip(&mut lines);
-        (self.by_question).extend(replies.map(|(it, reply)| (it.to_string(), reply.to_owned())));
+        let replies = questions.into_iter().zip(&mut lines);
+        (self.by_question).extend(replies.map(|(it, reply)| (it, reply.to_owned())));
         let types: BTreeMap<_, _> = serde_json::from_str(lines.next().unwrap_or_default())?;
         self.types.extend(types);
         Ok(())

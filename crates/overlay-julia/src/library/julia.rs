@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use indexmap::IndexSet;
 use semver::Version;
 
 use super::answers::Replies;
@@ -22,17 +23,32 @@ pub struct Julia {
     pub version: Version,
     /// What `--version` printed. A launcher such as juliaup starts different versions.
     banner: String,
-    /// A process that was started early, and waits for its questions.
-    early: Option<Process>,
-    /// What that process has been asked so far.
-    asked_early: Vec<&'static str>,
+    /// One that was started before the questions were all known.
+    early: Option<Interview>,
+}
+
+/// A running `ask.jl`, and what it has been asked, in order.
+struct Interview {
+    process: Process,
+    asked: IndexSet<String>,
+}
+
+impl Interview {
+    fn ask<'q>(&mut self, questions: impl Iterator<Item = &'q str>) {
+        let new = questions.filter(|it| self.asked.insert((*it).to_owned()));
+        self.process.send(new.flat_map(|it| [it, "\n"]).collect());
+    }
+
+    fn finish(self, replies: &mut Replies) -> io::Result<()> {
+        let output = waiting("Julia to describe Base", || self.process.finish())?;
+        Ok(replies.add(self.asked, &output)?)
+    }
 }
 
 impl Julia {
     /// The error is [`io::ErrorKind::NotFound`] only if there is no such program.
     pub fn find(program: &Path) -> io::Result<Julia> {
-        let banner =
-            Process::start(Command::new(program).arg("--version"))?.finish(String::new())?;
+        let banner = Process::start(Command::new(program).arg("--version"))?.finish()?;
         let version = banner.split_whitespace().last().and_then(version::parse);
         let version = version.ok_or_else(|| io::Error::other("it printed no version"))?;
         Ok(Julia {
@@ -40,7 +56,6 @@ impl Julia {
             version,
             banner,
             early: None,
-            asked_early: Vec::new(),
         })
     }
 
@@ -51,13 +66,12 @@ impl Julia {
         }
     }
 
-    /// Has a process that was started early load what will most likely be asked about. Of the
-    /// libraries whose types packages often dispatch on, only SparseArrays is slow to load.
-    pub fn prepare(&mut self, is_used: impl Fn(&str) -> bool) {
-        const QUESTION: &str = "name\tSparseArrays";
-        if let Some(process) = self.early.as_mut().filter(|_| is_used("SparseArrays")) {
-            process.send_line(QUESTION);
-            self.asked_early.push(QUESTION);
+    /// Keeps a process that was started early busy with questions that will most likely come.
+    pub fn ask_ahead(&mut self, add: impl FnOnce(&mut Questions)) {
+        if let Some(interview) = &mut self.early {
+            let mut questions = Questions::default();
+            add(&mut questions);
+            interview.ask(questions.lines());
         }
     }
 
@@ -71,10 +85,9 @@ impl Julia {
         let open = Vec::from_iter(questions.lines().filter(|it| !replies.has(it)));
         let early = self.early.take();
         if !open.is_empty() {
-            let process = early.map_or_else(|| self.start(), Ok)?;
-            let input = open.join("\n") + "\n";
-            let output = waiting("Julia to describe Base", || process.finish(input))?;
-            replies.add(&[&self.asked_early[..], &open].concat(), &output)?;
+            let mut interview = early.map_or_else(|| self.start(), Ok)?;
+            interview.ask(open.iter().copied());
+            interview.finish(&mut replies)?;
         }
         let answers = replies.to(questions)?;
         if !open.is_empty() || !was_saved {
@@ -90,7 +103,7 @@ impl Julia {
         Cache::new(folder.map(Path::to_owned), context)
     }
 
-    fn start(&self) -> io::Result<Process> {
+    fn start(&self) -> io::Result<Interview> {
         let mut command = Command::new(&self.program);
         command.args(["--startup-file=no", "--history-file=no", "--depwarn=no"]);
         // Compiling the script would take ten times as long as interpreting it.
@@ -99,6 +112,9 @@ impl Julia {
         // With only the standard library in reach, no name can load a user's package.
         command.env("JULIA_LOAD_PATH", "@stdlib");
         command.env_remove("JULIA_PROJECT");
-        Process::start(&mut command)
+        Ok(Interview {
+            process: Process::start(&mut command)?,
+            asked: IndexSet::new(),
+        })
     }
 }

@@ -1,13 +1,14 @@
 //! What is known of Base, of the standard library, and of the types that packages declare.
 //!
-//! Evaluation has only the built-in answers. Afterwards the installed Julia is asked, in one batch,
-//! about the other names and signatures that matter. Its answers are cached one by one, so an edit
+//! Evaluation has only the built-in answers. The installed Julia is asked about the other names
+//! and signatures that matter, and heard afterwards. Its answers are cached one by one, so an edit
 //! starts Julia only if it raises a new question.
 
 mod answers;
 mod fingerprint;
 mod julia;
 mod literal;
+mod parallel;
 mod process;
 mod question;
 mod resolve;
@@ -21,6 +22,7 @@ use smol_str::SmolStr;
 pub use answers::{Answers, Matches, Meaning, StandardMethod};
 pub use fingerprint::Fingerprinter;
 pub use julia::Julia;
+pub use parallel::in_batches;
 pub use question::Questions;
 pub use sets::{Calls, Converter};
 

@@ -7,33 +7,41 @@ use std::thread;
 use std::time::Duration;
 
 const PATIENCE: Duration = Duration::from_secs(120);
+const PIPED: &str = "`start` asked for pipes";
 
 /// It is killed if it is dropped before it has ended.
-pub(super) struct Process(Child);
+pub(super) struct Process {
+    child: Child,
+    /// Leads to the thread that writes, so that a full pipe holds up nobody.
+    input: Option<mpsc::Sender<String>>,
+}
 
 impl Process {
     pub fn start(command: &mut Command) -> io::Result<Process> {
         command.stdin(Stdio::piped());
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
-        command.spawn().map(Process)
+        let mut child = command.spawn()?;
+        let mut stdin = child.stdin.take().expect(PIPED);
+        let (input, texts) = mpsc::channel::<String>();
+        // A process that does not read its input is judged by its status.
+        thread::spawn(move || (texts.iter()).try_for_each(|it| stdin.write_all(it.as_bytes())));
+        let input = Some(input);
+        Ok(Process { child, input })
     }
 
-    /// For a line that is short enough to fit in the pipe. A failure shows when it is finished.
-    pub fn send_line(&mut self, line: &str) {
-        if let Some(stdin) = &mut self.0.stdin {
-            let _ = writeln!(stdin, "{line}");
+    /// Does not wait. A failure shows when the process is finished.
+    pub fn send(&self, text: String) {
+        if let Some(input) = &self.input {
+            let _ = input.send(text);
         }
     }
 
-    /// What it prints for `input`. If it fails, the error has its first line of complaint.
-    pub fn finish(mut self, input: String) -> io::Result<String> {
-        let piped = "`start` asked for pipes";
-        let mut stdin = self.0.stdin.take().expect(piped);
-        let stdout = self.0.stdout.take().expect(piped);
-        let stderr = self.0.stderr.take().expect(piped);
-        // A thread for each pipe, so that a full one blocks no other. A process that does not
-        // read its input is judged by its status.
-        thread::spawn(move || stdin.write_all(input.as_bytes()));
+    /// Ends its input, and gives what it prints. If it fails, the error has its first line of complaint.
+    pub fn finish(mut self) -> io::Result<String> {
+        self.input = None;
+        let stdout = self.child.stdout.take().expect(PIPED);
+        let stderr = self.child.stderr.take().expect(PIPED);
+        // A thread for each pipe, so that a full one blocks no other.
         let complaint = thread::spawn(move || io::read_to_string(stderr));
         let (sender, receiver) = mpsc::channel();
         thread::spawn(move || sender.send((io::read_to_string(stdout), complaint.join())));
@@ -43,7 +51,7 @@ impl Process {
                 "it gave no answer in {seconds} s"
             )));
         };
-        let status = self.0.wait()?;
+        let status = self.child.wait()?;
         if status.success() {
             return answer;
         }
@@ -55,8 +63,8 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        if self.0.kill().is_ok() {
-            let _ = self.0.wait();
+        if self.child.kill().is_ok() {
+            let _ = self.child.wait();
         }
     }
 }

@@ -81,16 +81,14 @@ impl DeferredBody {
     /// False only if no name in the text at `place` passes `test`.
     pub fn may_mention(&self, place: Place, test: &impl Fn(&str) -> bool) -> bool {
         let text = &self.file_text[place.range()];
-        let is_part = |it: char| it.is_ascii_alphanumeric() || is_ident_continue(it);
         // A command is a call of a macro whose name is not written.
         if text.contains('`') {
             return true;
         }
         let mut end = 0;
-        while let Some(gap) = text[end..].find(is_part) {
+        while let Some(gap) = text[end..].find(is_ident_continue) {
             let start = end + gap;
-            let length = text[start..].find(|it| !is_part(it));
-            end = length.map_or(text.len(), |length| start + length);
+            end = start + names::leading_word(&text[start..]).len();
             let is_macro = text[..start].ends_with('@');
             let (word, rest) = (&text[start - usize::from(is_macro)..end], &text[end..]);
             // The name is spelt in pieces in `@Module.name`, `var"name"` and `name"text"`.

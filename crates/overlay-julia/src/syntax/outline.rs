@@ -20,6 +20,7 @@ use std::ops::Range;
 use fatou_parser::parser::is_ident_continue;
 
 use super::comments::MARKER;
+use super::names;
 
 #[derive(Default)]
 pub struct Outline {
@@ -329,8 +330,7 @@ impl<'a> Scanner<'a> {
 
     fn word_length(&self) -> usize {
         let rest = self.text.get(self.at..).unwrap_or_default();
-        let is_part = |it: char| it.is_ascii_alphanumeric() || is_ident_continue(it);
-        let length = rest.find(|it| !is_part(it)).unwrap_or(rest.len());
+        let length = names::leading_word(rest).len();
         // In `a!=b`, the `!` belongs to the operator.
         let takes_bang = rest[..length].ends_with('!') && rest[length..].starts_with('=');
         length - usize::from(takes_bang)

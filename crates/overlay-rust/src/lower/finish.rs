@@ -26,6 +26,7 @@ pub fn finish(mut cx: Context, orphans: Vec<discover::Orphan>) -> miette::Result
     }
     cx.model.remarks.append(&mut cx.items.project.remarks);
     let (builds, namer) = cx.items.project.finish();
+    overlay_model::memory::discard(cx.items.survey);
     Ok(Model {
         builds,
         build_namer: Some(namer),

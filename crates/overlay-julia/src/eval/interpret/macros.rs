@@ -2,8 +2,10 @@
 
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use overlay_model::{Cause, Place};
+use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::branches::rule_out;
@@ -185,8 +187,9 @@ fn outside_macro(vm: &mut Interpreter, outside: &Outside, call: MacroCall) -> Re
 }
 
 pub fn is_standard_macro(name: &Outside) -> bool {
+    static NAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| STANDARD.split(' ').collect());
     match name.by_using {
-        true => STANDARD.split(' ').any(|it| it == name.name()),
+        true => NAMES.contains(name.name()),
         // In `Sys.@m` or `Threads.@m`, Base's module comes before any other of the name.
         false => is_standard(&name.paths[0]),
     }
