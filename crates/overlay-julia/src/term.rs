@@ -160,8 +160,15 @@ impl Term {
         count
     }
 
+    /// Whether `test` holds for this term or one inside it.
+    pub fn contains(&self, test: &impl Fn(&Term) -> bool) -> bool {
+        test(self)
+            || matches!(self, Term::Apply(head, _) if head.contains(test))
+            || self.children().iter().any(|child| child.contains(test))
+    }
+
     pub fn has_variable(&self, id: u32) -> bool {
-        self.count(|it| matches!(it, Term::Variable(it) if *it == id)) > 0
+        self.contains(&|it| matches!(it, Term::Variable(it) if *it == id))
     }
 
     /// What is inside its outer `where`s.

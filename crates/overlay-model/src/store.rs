@@ -78,13 +78,18 @@ const CHECKSUM_BYTES: usize = 17;
 
 /// An entry's last line. It covers the key, so an entry is of no use under another name.
 fn seal(key: u64, answer: &[u8]) -> String {
-    format!("\n{:016x}", digest((key, answer)))
+    format!("\n{:016x}", digest((key, digest_bytes(answer))))
 }
 
 pub fn digest(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()
+}
+
+/// For whole files, on which it is several times faster than [`digest`].
+pub fn digest_bytes(bytes: &[u8]) -> u64 {
+    twox_hash::XxHash3_64::oneshot(bytes)
 }
 
 /// Replaces the file in one step, so that a run beside this one reads all of it or none.

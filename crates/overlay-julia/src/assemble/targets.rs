@@ -130,7 +130,7 @@ pub fn widened(signature: &Term) -> Option<Term> {
             Term::Declared(..) | Term::Unseen(..) | Term::Function(_)
         ),
     };
-    let is_free = |it: &Term| it.count(|it| is_foreign(it) || matches!(it, Term::Variable(_))) > 0;
+    let is_free = |it: &Term| it.contains(&|it| is_foreign(it) || matches!(it, Term::Variable(_)));
     let (callee, arguments) = signature.body().children().split_first()?;
     let arguments = arguments.iter().map(|it| match it {
         _ if !is_free(it) => it.clone(),

@@ -116,12 +116,13 @@ impl UsageSearch<'_> {
     }
 
     fn has_fragment(&self, argument: &Expr) -> bool {
-        let fragment = match (argument, argument.parts()) {
-            (Expr::Text(text), _) | (_, ("quote", [Expr::Symbol(text)])) => text,
+        let fragment: &str = match (argument, argument.parts()) {
+            (Expr::Text(text), _) => text,
+            (_, ("quote", [Expr::Symbol(name)])) => name,
             (_, ("string", parts)) => return parts.iter().any(|it| self.has_fragment(it)),
             _ => return false,
         };
         fragment.len() >= MIN_FRAGMENT
-            && (self.name.starts_with(&**fragment) || self.name.ends_with(&**fragment))
+            && (self.name.starts_with(fragment) || self.name.ends_with(fragment))
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use la_arena::{Arena, ArenaMap, Idx};
 use overlay_model::Cond;
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
 use smol_str::{SmolStr, format_smolstr};
 
 use super::found::Coverage;
@@ -19,6 +20,9 @@ use crate::term::{Outside, dotted};
 const MAX_HOPS: usize = 256;
 
 pub type ModuleId = Idx<Module>;
+
+/// The paths of modules whose exports are not all known.
+type OpenModules<'a> = SmallVec<[&'a SmolStr; 32]>;
 
 pub struct Module {
     pub path: SmolStr,
@@ -44,12 +48,11 @@ pub struct Module {
 }
 
 impl Module {
-    /// A name that is Base's, or else may be in one of the `open` modules, whose exports are not
-    /// all known.
+    /// A name that is Base's, or else may be in one of the `open` modules.
     fn outside_name<'a>(
         &'a self,
         name: &SmolStr,
-        mut open: Vec<&'a SmolStr>,
+        mut open: OpenModules<'a>,
         library: &Library,
     ) -> Arc<Outside> {
         let outside = |homes: &[&str], sought_in| {
@@ -73,7 +76,7 @@ impl Module {
             open.clear();
         }
         let others = open.into_iter().take(MAX_HOPS).chain(&self.unexpanded);
-        let mut homes = vec!["Base"];
+        let mut homes: SmallVec<[&str; 32]> = smallvec!["Base"];
         homes.extend(others.map(SmolStr::as_str));
         // The part of the module that was not evaluated may define it.
         if self.coverage.has_gaps && !name.starts_with('@') {
@@ -215,7 +218,7 @@ impl Modules {
             Some(Global::Forwarded(from, name)) => return self.look_up(*from, name, library, hops),
             None => {}
         }
-        let mut open = Vec::new();
+        let mut open = OpenModules::new();
         if let Some(exporter) = self.exporter(&module.usings, id, name, &mut open, &mut 0) {
             return self.look_up(exporter, name, library, hops);
         }
@@ -234,7 +237,7 @@ impl Modules {
         used: &'a [Value],
         user: ModuleId,
         name: &str,
-        open: &mut Vec<&'a SmolStr>,
+        open: &mut OpenModules<'a>,
         hops: &mut usize,
     ) -> Option<ModuleId> {
         used.iter().find_map(|used| match used {

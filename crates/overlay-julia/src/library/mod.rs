@@ -26,7 +26,7 @@ pub use parallel::in_batches;
 pub use question::Questions;
 pub use sets::{Calls, Converter};
 
-use super::term::{Outside, Term, TypeDeclaration, root};
+use super::term::{Outside, Term, TypeDeclaration, dotted, root};
 use answers::BUILT_IN;
 
 const STANDARD: &[&str] = &[
@@ -151,10 +151,7 @@ impl Library {
 
     pub fn meaning(&self, name: &Outside) -> Option<&Meaning> {
         let mut meanings = name.paths.iter().filter_map(|path| {
-            let in_base = || {
-                self.names
-                    .get(&*format!("Base.{}", path.strip_prefix("Core.")?))
-            };
+            let in_base = || self.names.get(&dotted("Base", path.strip_prefix("Core.")?));
             self.names.get(path).or_else(in_base)?.as_ref()
         });
         meanings.find(|it| it.exported || !name.by_using)

@@ -289,7 +289,7 @@ impl Sets<'_> {
         let is_outer = |it: &Term| matches!(it, Term::Variable(id) if self.variables.iter().any(|it| it.id == *id));
         match term {
             Term::Variable(_) => self.ty(term),
-            _ if self.in_parents > 0 && term.count(is_outer) > 0 => Some(Ty::Any),
+            _ if self.in_parents > 0 && term.contains(&is_outer) => Some(Ty::Any),
             _ => {
                 self.exact += 1;
                 let ty = self.one_level_down(term);

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Expr, Parsed, parse};
-use overlay_model::store::{self, digest};
+use overlay_model::store::{self, digest, digest_bytes};
 use overlay_model::{FileId, Place};
 
 /// Parsing less text than this takes less time than rewriting the entry.
@@ -61,7 +61,7 @@ impl Cache {
 
     /// What `text` parses to, with its plain function bodies deferred.
     pub fn parse(&self, file: FileId, text: &Arc<String>) -> Parsed {
-        let key = digest(text);
+        let key = digest_bytes(text.as_bytes());
         let stored = self.by_text.get(&key).map(|it| &self.stored[it.clone()]);
         if let Some(statements) = stored.and_then(|it| decode(it, file, text)) {
             self.run.lock().expect("no panic").hits.push(key);

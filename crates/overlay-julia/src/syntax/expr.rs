@@ -7,14 +7,15 @@ use smol_str::SmolStr;
 use super::deferred::Args;
 use overlay_model::Place;
 
+/// Trees are most of a run's memory. With `SmolStr` in one variant only, this is no larger than that.
 #[derive(Clone, Debug)]
 pub enum Expr {
     Nothing,
     Bool(bool),
     Int(i64),
-    Text(SmolStr),
+    Text(Arc<str>),
     /// Any other literal, as written.
-    Literal(SmolStr),
+    Literal(Arc<str>),
     Symbol(SmolStr),
     /// A value that was interpolated, by its number in the evaluator.
     Value(u32),
@@ -178,7 +179,7 @@ impl Expr {
         let mut parts = Vec::new();
         path.walk(&mut |part| {
             if let Expr::Text(text) = part {
-                parts.push(text.as_str());
+                parts.push(&**text);
             }
             part.parts().0 == "call"
         });

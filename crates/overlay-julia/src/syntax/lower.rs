@@ -7,7 +7,6 @@ use std::sync::Arc;
 use fatou_parser::parser::string_value;
 use fatou_parser::syntax::SyntaxKind::*;
 use rowan::GreenNodeData;
-use smol_str::SmolStr;
 
 use super::cst::{Item, Origin};
 use super::outline::PlainFunction;
@@ -509,7 +508,7 @@ impl Lowering<'_> {
 
 /// What a piece of a string stands for. Julia reads every line ending as `\n`, and in a string
 /// with a prefix, such as `raw"..."`, it has no escapes but the quote's.
-fn characters(written: &str, has_prefix: bool) -> SmolStr {
+fn characters(written: &str, has_prefix: bool) -> Arc<str> {
     if memchr::memchr2(b'\\', b'\r', written.as_bytes()).is_none() {
         return written.into();
     }

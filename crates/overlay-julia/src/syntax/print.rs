@@ -3,49 +3,82 @@
 use super::Expr;
 
 impl Expr {
-    /// `value` words what was interpolated.
-    pub fn print(&self, value: &impl Fn(u32) -> String) -> String {
-        let one = |expr: &Expr| expr.print(value);
-        let list =
-            |exprs: &[Expr], between| exprs.iter().map(one).collect::<Vec<_>>().join(between);
-        let is_operator = |it: &Expr| {
-            it.as_symbol().is_some_and(|name| {
-                name == "isa"
-                    || name == "in"
-                    || name.starts_with(|c: char| c.is_ascii_punctuation() && c != '_')
-            })
-        };
-        match self {
-            Expr::Nothing => return "nothing".to_owned(),
-            Expr::Bool(it) => return it.to_string(),
-            Expr::Int(it) => return it.to_string(),
-            Expr::Text(it) => return format!("{it:?}"),
-            Expr::Literal(it) | Expr::Symbol(it) => return it.to_string(),
-            Expr::Value(number) => return value(*number),
-            Expr::Node(_) => {}
+    /// Appends it to `out`. `value` words what was interpolated.
+    pub fn print(&self, value: &dyn Fn(u32) -> String, out: &mut String) {
+        Printer { value, out }.expr(self);
+    }
+}
+
+struct Printer<'a> {
+    value: &'a dyn Fn(u32) -> String,
+    out: &'a mut String,
+}
+
+impl Printer<'_> {
+    fn text(&mut self, text: &str) -> &mut Self {
+        self.out.push_str(text);
+        self
+    }
+
+    fn list(&mut self, exprs: &[Expr], between: &str) -> &mut Self {
+        for (at, expr) in exprs.iter().enumerate() {
+            self.text(if at == 0 { "" } else { between }).expr(expr);
         }
-        match self.parts() {
-            ("call", [operator, left, right]) if is_operator(operator) => {
-                format!("{} {} {}", one(left), one(operator), one(right))
-            }
-            ("call", [callee, args @ ..]) => format!("{}({})", one(callee), list(args, ", ")),
-            ("curly", [head, args @ ..]) => format!("{}{{{}}}", one(head), list(args, ", ")),
-            ("ref", [head, args @ ..]) => format!("{}[{}]", one(head), list(args, ", ")),
-            ("macrocall", [name, _, args @ ..]) => format!("{}({})", one(name), list(args, ", ")),
-            (".", [of, field]) => format!("{}.{}", one(of), one(field).trim_start_matches(':')),
-            ("quote", [inner]) => format!(":{}", one(inner)),
-            ("escape", [inner]) | ("hygienic-scope", [inner, _]) => one(inner),
-            ("where", [inner, variables @ ..]) => {
-                format!("{} where {{{}}}", one(inner), list(variables, ", "))
-            }
-            ("comparison", parts) => list(parts, " "),
-            ("tuple", parts) => format!("({})", list(parts, ", ")),
-            ("...", [inner]) => format!("{}...", one(inner)),
-            (head @ ("<:" | ">:" | "::"), [inner]) => format!("{head}{}", one(inner)),
-            (head @ ("<:" | ">:" | "::" | "=" | "&&" | "||"), [left, right]) => {
-                format!("{} {head} {}", one(left), one(right))
-            }
-            (head, parts) => format!("{head}({})", list(parts, ", ")),
+        self
+    }
+
+    fn enclosed(&mut self, open: &str, exprs: &[Expr], close: &str) -> &mut Self {
+        self.text(open).list(exprs, ", ").text(close)
+    }
+
+    fn expr(&mut self, expr: &Expr) -> &mut Self {
+        match expr {
+            Expr::Nothing => self.text("nothing"),
+            Expr::Bool(it) => self.text(&it.to_string()),
+            Expr::Int(it) => self.text(&it.to_string()),
+            Expr::Text(it) => self.text(&format!("{it:?}")),
+            Expr::Literal(it) => self.text(it),
+            Expr::Symbol(it) => self.text(it),
+            Expr::Value(number) => self.text(&(self.value)(*number)),
+            Expr::Node(node) => self.node(&node.head, &node.args),
         }
     }
+
+    fn node(&mut self, head: &str, args: &[Expr]) -> &mut Self {
+        match (head, args) {
+            ("call", [operator, left, right]) if is_operator(operator) => {
+                (self.expr(left).text(" ").expr(operator).text(" ")).expr(right)
+            }
+            ("call", [callee, args @ ..]) | ("macrocall", [callee, _, args @ ..]) => {
+                self.expr(callee).enclosed("(", args, ")")
+            }
+            ("curly", [head, args @ ..]) => self.expr(head).enclosed("{", args, "}"),
+            ("ref", [head, args @ ..]) => self.expr(head).enclosed("[", args, "]"),
+            (".", [of, field]) => match field.parts() {
+                ("quote", [name]) => self.expr(of).text(".").expr(name),
+                _ => self.expr(of).text(".").expr(field),
+            },
+            ("quote", [inner]) => self.text(":").expr(inner),
+            ("escape", [inner]) | ("hygienic-scope", [inner, _]) => self.expr(inner),
+            ("where", [inner, variables @ ..]) => {
+                self.expr(inner).enclosed(" where {", variables, "}")
+            }
+            ("comparison", parts) => self.list(parts, " "),
+            ("tuple", parts) => self.enclosed("(", parts, ")"),
+            ("...", [inner]) => self.expr(inner).text("..."),
+            ("<:" | ">:" | "::", [inner]) => self.text(head).expr(inner),
+            ("<:" | ">:" | "::" | "=" | "&&" | "||", [left, right]) => {
+                self.expr(left).text(" ").text(head).text(" ").expr(right)
+            }
+            _ => self.text(head).enclosed("(", args, ")"),
+        }
+    }
+}
+
+fn is_operator(expr: &Expr) -> bool {
+    expr.as_symbol().is_some_and(|name| {
+        name == "isa"
+            || name == "in"
+            || name.starts_with(|c: char| c.is_ascii_punctuation() && c != '_')
+    })
 }

@@ -44,7 +44,11 @@ fn deferred(parsed: &Parsed) -> Vec<&Expr> {
 fn printed(text: &str) -> Vec<String> {
     let parsed = parse(FILE, text);
     assert!(parsed.faults.is_empty(), "{text}");
-    let print = |it: &Expr| it.print(&|_| unreachable!());
+    let print = |it: &Expr| {
+        let mut text = String::new();
+        it.print(&|_| unreachable!(), &mut text);
+        text
+    };
     parsed.statements.iter().map(print).collect()
 }
 

@@ -51,13 +51,20 @@ impl Splices {
     }
 
     pub fn print(&self, expr: &Expr) -> String {
-        if expr.as_node().is_some_and(|it| it.size > MAX_PRINTED_NODES) {
-            return "…".to_owned();
-        }
-        expr.print(&|number| {
+        let mut text = String::new();
+        self.print_into(expr, &mut text);
+        text
+    }
+
+    pub fn print_into(&self, expr: &Expr, out: &mut String) {
+        let value = |number: u32| {
             let term = self.values.borrow()[number as usize].term();
             term.map_or("…".to_owned(), |term| term.show())
-        })
+        };
+        match expr.as_node() {
+            Some(node) if node.size > MAX_PRINTED_NODES => out.push('…'),
+            _ => expr.print(&value, out),
+        }
     }
 
     /// For generated names and type variables.
@@ -106,8 +113,8 @@ fn thaw_in(rt: Runtime, expr: &Expr, born: Cond) -> Value {
         Expr::Nothing => Value::Nothing,
         Expr::Bool(it) => Value::bool(*it),
         Expr::Int(it) => Value::Int(*it),
-        Expr::Text(it) => Value::Text(it.clone()),
-        Expr::Literal(it) => Value::Literal(it.clone()),
+        Expr::Text(it) => Value::Text(it.clone().into()),
+        Expr::Literal(it) => Value::Literal(it.clone().into()),
         Expr::Symbol(it) => Value::Symbol(it.clone()),
         Expr::Value(_) => rt.splices.get(expr).unwrap_or(Value::Unknown),
         Expr::Node(node) => Value::Code(Rc::new(Code {
@@ -134,8 +141,8 @@ pub fn freeze(rt: Runtime, value: &Value) -> Result<Expr> {
     Ok(match value {
         Value::Nothing => Expr::Nothing,
         Value::Int(it) => Expr::Int(*it),
-        Value::Text(it) => Expr::Text(it.clone()),
-        Value::Literal(it) => Expr::Literal(it.clone()),
+        Value::Text(it) => Expr::Text(it.clone().into()),
+        Value::Literal(it) => Expr::Literal(it.clone().into()),
         Value::Symbol(it) => Expr::Symbol(it.clone()),
         Value::Code(code) => {
             let Some(args) = code.args.get() else {

@@ -24,7 +24,7 @@ use crate::eval::record::layouts::add_layout;
 use crate::eval::record::methods::{define_macro, define_method, defined_function};
 use crate::eval::record::overlays::{define_by_overlay_head, has_overlay_head};
 use crate::eval::record::structs::{Form, declare_type, define_struct};
-use crate::eval::{Binding, Call, Context, Interpreter, List, Method, Result, Value, always};
+use crate::eval::{Binding, Call, Context, Interpreter, List, Method, Result, Value};
 use crate::syntax::{Expr, Node};
 
 pub fn eval_form(vm: &mut Interpreter, expr: &Expr, context: &Context) -> Result {
@@ -215,16 +215,16 @@ pub fn spread(
     items: &[Expr],
     context: &Context,
 ) -> Result<Option<Vec<(Cond, Value)>>> {
-    let mut elements = Vec::new();
+    let mut elements = Vec::with_capacity(items.len());
     for item in items {
-        let more = match item.parts() {
-            ("...", [inner]) => {
-                let inner = vm.eval(inner, context)?;
-                elements_of(vm.rt(), &inner)?
-            }
-            _ => Some(always([vm.eval(item, context)?])),
+        let ("...", [inner]) = item.parts() else {
+            elements.push((Cond::ALWAYS, vm.eval(item, context)?));
+            continue;
         };
-        let Some(more) = more else { return Ok(None) };
+        let inner = vm.eval(inner, context)?;
+        let Some(more) = elements_of(vm.rt(), &inner)? else {
+            return Ok(None);
+        };
         elements.extend(more);
     }
     Ok(Some(elements))

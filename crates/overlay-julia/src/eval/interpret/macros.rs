@@ -109,7 +109,11 @@ fn well_known_macro(vm: &mut Interpreter, call: MacroCall) -> Result<Option<Valu
             return Ok(Some(version.map_or(Value::Unknown, Value::Version)));
         }
         ("@load_preference" | "@has_preference", [Expr::Text(name), ..]) => {
-            return Ok(preference(vm, call.name, &[Value::Text(name.clone())]));
+            return Ok(preference(
+                vm,
+                call.name,
+                &[Value::Text(name.clone().into())],
+            ));
         }
         ("@public", names) => {
             rule_out(vm, names);

@@ -41,11 +41,9 @@ pub fn applied_type(vm: &mut Interpreter, head: &Expr, args: &[Expr], context: &
         });
     }
     let mut values = vec![vm.eval(head, context)?];
-    for arg in args {
-        match spread(vm, std::slice::from_ref(arg), context)?.and_then(|it| vm.flow.certain(it)) {
-            Some(more) => values.extend(more),
-            None => return Ok(Value::Unknown),
-        }
+    match spread(vm, args, context)?.and_then(|it| vm.flow.certain(it)) {
+        Some(more) => values.extend(more),
+        None => return Ok(Value::Unknown),
     }
     vm.split_all(&values, &mut |vm, values| {
         let args: Option<Vec<Term>> = values[1..].iter().map(|it| it.term()).collect();

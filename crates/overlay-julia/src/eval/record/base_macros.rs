@@ -19,7 +19,7 @@ pub fn defining_macro(vm: &mut Interpreter, call: MacroCall) -> Result<Option<Va
         ("@deprecate", [old, _, export @ ..]) => deprecate(vm, old, export.first(), call)?,
         ("@irrational", [Expr::Symbol(name), ..]) => define_irrational(vm, name, call),
         ("@MIME_str", [Expr::Text(name)]) => {
-            let parameter = vm.splices.embed(Value::Symbol(name.clone()));
+            let parameter = vm.splices.embed(Value::Symbol(name.clone().into()));
             let ty = Expr::node("curly", vec![base(vm, "MIME"), parameter], call.place);
             return vm.eval(&ty, call.context).map(Some);
         }

@@ -50,7 +50,7 @@ struct Candidate {
     /// The macro call around it that was not expanded, and so may make something else of it.
     under: Option<Unexpanded>,
     /// `None` until it is read.
-    methods: Option<Vec<Definition>>,
+    methods: Option<Box<[Definition]>>,
     /// Whether one of its methods names nothing that its `home` declares.
     is_foreign: bool,
 }
@@ -151,6 +151,7 @@ fn read(vm: &mut Interpreter, entry: &mut Candidate) {
     } = &entry.declaration;
     let (mut methods, mut is_read) = (Vec::new(), true);
     let take = &mut |_: &mut Interpreter, reading: Reading| match reading {
+        Ok(definitions) if methods.is_empty() => methods = definitions,
         Ok(definitions) => methods.extend(definitions),
         Err(_) => is_read = false,
     };
@@ -178,7 +179,7 @@ fn read(vm: &mut Interpreter, entry: &mut Candidate) {
         (entry.name, entry.path) = (filed_under(callee).into(), declared_path(callee).cloned());
     }
     entry.is_foreign = methods.iter().any(|it| is_foreign(it, &entry.home));
-    entry.methods = Some(methods);
+    entry.methods = Some(methods.into());
 }
 
 fn is_foreign(method: &Definition, home: &str) -> bool {
@@ -186,7 +187,7 @@ fn is_foreign(method: &Definition, home: &str) -> bool {
         Term::Function(path) | Term::Declared(path, _) => root(path) == home,
         _ => false,
     };
-    method.signature.count(is_own) == 0
+    !method.signature.contains(&is_own)
 }
 
 /// Moves the methods that matter to what is found.

@@ -170,22 +170,22 @@ fn uncomputed_type(vm: &mut Interpreter, written: &Expr, context: &Context) -> R
 }
 
 fn signature_text(vm: &Interpreter, signature: &Signature, count: usize) -> String {
-    let parameters = signature.parameters[..count].iter().map(|it| {
-        let ty = it
-            .annotation
-            .map_or("Any".to_owned(), |it| vm.splices.print(it));
-        format!("::{ty}{}", if it.is_rest { "..." } else { "" })
-    });
-    let parameters = parameters.collect::<Vec<_>>().join(", ");
-    let is_bounded = signature.variables.iter().any(|it| it.as_node().is_some());
-    let variables: Vec<String> = signature
-        .variables
-        .iter()
-        .map(|it| vm.splices.print(it))
-        .collect();
-    match &variables[..] {
-        _ if !is_bounded => format!("({parameters})"),
-        [only] => format!("({parameters}) where {only}"),
-        all => format!("({parameters}) where {{{}}}", all.join(", ")),
+    let mut text = String::from("(");
+    for (at, parameter) in signature.parameters[..count].iter().enumerate() {
+        text += if at == 0 { "::" } else { ", ::" };
+        match parameter.annotation {
+            Some(ty) => vm.splices.print_into(ty, &mut text),
+            None => text += "Any",
+        }
+        text += if parameter.is_rest { "..." } else { "" };
     }
+    text += ")";
+    if signature.variables.iter().any(|it| it.as_node().is_some()) {
+        let variables = signature.variables.iter().map(|it| vm.splices.print(it));
+        text += &match &Vec::from_iter(variables)[..] {
+            [only] => format!(" where {only}"),
+            all => format!(" where {{{}}}", all.join(", ")),
+        };
+    }
+    text
 }
