@@ -11,9 +11,14 @@ use overlay_model::{ImportUse, Place, Removal};
 pub(super) struct LeftUnused {
     /// The edits that remove an import which is certainly unused afterwards, by its statement.
     pub removals: FxHashMap<Place, Vec<Edit>>,
-    /// The changed paths after which an import may be unused, or is in some builds only.
-    pub doubtful: Vec<Place>,
+    /// The changed paths after which an import may be unused, or is in some builds only, with the
+    /// reason to decline.
+    pub doubtful: Vec<(Place, &'static str)>,
 }
+
+const UNUSED: &str = "the change may leave an import unused, which other code may still need";
+const UNLOADED: &str =
+    "the change would remove the last mention of a crate, which would then not be linked";
 
 pub(super) fn left_unused(workspace: &Workspace, patch: &Patch) -> LeftUnused {
     let (model, mut found) = (&workspace.model, LeftUnused::default());
@@ -43,9 +48,16 @@ pub(super) fn left_unused(workspace: &Workspace, patch: &Patch) -> LeftUnused {
                 },
             ))
         });
+        let reason = if import.is_dependency {
+            UNLOADED
+        } else {
+            UNUSED
+        };
         match edits {
             Some(edits) => found.removals.extend([edits]),
-            None => found.doubtful.extend(lost.iter().map(|it| it.place)),
+            None => found
+                .doubtful
+                .extend(lost.iter().map(|it| (it.place, reason))),
         }
     }
     found

@@ -200,13 +200,12 @@ fn attempt(
         doubtful.push((&workspace.model, found.doubtful));
     }
     let shift = patch.shift();
-    let objections = doubtful
-        .iter()
-        .filter(|it| !it.1.is_empty())
-        .map(|(model, places)| Objection {
-            spots: places.iter().map(|&it| shift.spot(model, it)).collect(),
-            reason: "the change may leave an import unused, which other code may still need".into(),
-        });
+    let objections = doubtful.iter().flat_map(|(model, places)| {
+        places.iter().map(|&(place, reason)| Objection {
+            spots: vec![shift.spot(model, place)],
+            reason: reason.into(),
+        })
+    });
     blame(before, fixes, &shift, objections.collect())?;
 
     let mut request = request.clone();

@@ -194,6 +194,9 @@ fn a_fix_after_which_an_import_may_be_unused_is_declined() {
     let sqrt = sqrt_in("Family");
     for module in [
         format!("use kernels::*;\n{sqrt}"),
+        // Each comment would be left with no item to document.
+        format!("{sqrt}/// Ours.\n// More.\n\nuse kernels::Family;"),
+        format!("{sqrt}#[cfg(all())] /** Ours. */ use kernels::Family;"),
         format!("use kernels::Family;\n/// Unlike [`Family`].\npub fn f() {{}}\n{sqrt}"),
         format!("use kernels::Family;\n#[cfg(test)] pub type Alias = Family;\n{sqrt}"),
         format!(
@@ -259,24 +262,26 @@ fn nothing_is_fixed_that_unread_code_anywhere_could_depend_on() {
 
 #[test]
 fn a_hides_that_alone_loads_a_crate_stays() {
-    let plugin = "//- plugin/src/lib.rs\nuse kernels::*;\n#[overlay_table(Math)] pub struct Extra;
-        #[device_override(table = Family)] fn sin(_: f32) -> f32 { 7.0 }";
-    let source = back_end("x", 1).replace("= Family", "= Own, hides(plugin::Extra)");
-    assert_declined(
-        &workspace(&(source + plugin)),
-        "the change would bring a new `unreachable-override`",
-    );
-    let source = back_end("x", 1).replace("= Family", "= Own, hides(plugin::Extra)")
-        + &plugin.replace("= Family", "= Family, allow(unreachable_override)");
-    let scratch = workspace(&source);
-    scratch
-        .lint(&[FIX, &["-p", "x"]].concat())
-        .says("could run another body");
-    assert!(
-        scratch
-            .read("x/src/lib.rs")
-            .contains("hides(plugin::Extra)")
-    );
+    // Its symbols, or its overrides, would be lost.
+    let plugin = "//- plugin/src/lib.rs\nuse kernels::*;\n#[overlay_table(Math)] pub struct Extra;";
+    let hiding = |table: &str, more: &str| {
+        let source = back_end("x", 1).replace("= Family", &format!("= Own, hides({table})"));
+        workspace(&format!("{source}{more}\n{plugin}"))
+    };
+    for scratch in [
+        hiding("plugin::Extra", ""),
+        hiding("Extra", "use plugin::Extra;"),
+    ] {
+        assert_declined(&scratch, "the last mention of a crate");
+    }
+    for more in [
+        "use plugin as _;",
+        "#[overlay_stack(tables(Own, plugin::Extra))] pub struct Other;",
+    ] {
+        hiding("plugin::Extra", more)
+            .lint(FIX)
+            .says("Fixed x/src/lib.rs");
+    }
 }
 
 #[cfg(unix)]

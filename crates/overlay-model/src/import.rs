@@ -9,6 +9,8 @@ pub struct Import {
     pub uses: Vec<ImportUse>,
     /// Only if nothing but `uses` can go through it.
     pub removal: Option<Removal>,
+    /// It is no `use` item but a dependency, which is loaded only if some path names it.
+    pub is_dependency: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -4,6 +4,7 @@
 //! 2. Follow each path in those crates' attributes through the imports that it needs.
 //! 3. Ordinary code is not resolved, so an import may be removed only if its name has no
 //!    [`mentions`] elsewhere in the package.
+//! 4. A dependency that only those paths name is entered too, since rustc would cease to load it.
 
 mod mentions;
 
@@ -11,10 +12,13 @@ use std::ops::Range;
 
 use indexmap::IndexMap;
 use overlay_cargo::{CrateId, CrateKind};
-use overlay_model::{Import, ImportUse, Place, Removal, UnitId, WaiverId, WaiverKind, closure};
+use overlay_model::{
+    Cond, Import, ImportUse, Place, Removal, UnitId, WaiverId, WaiverKind, closure,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Context;
+use super::reach::{self, Routes};
 use crate::discover::Site;
 use crate::items::{ItemId, ScopeId, ScopeKind};
 use crate::resolve::{Def, Namespace};
@@ -45,24 +49,30 @@ pub fn lower(cx: &mut Context, sites: &[Site]) {
     let crates = FxHashSet::from_iter(crates.map(|it| *it.0));
     let mut tracer = Tracer::default();
     let mut uses: IndexMap<ImportKey, Vec<ImportUse>> = IndexMap::new();
+    let mut starts: IndexMap<(CrateId, imports::Name), Vec<ImportUse>> = IndexMap::new();
     let mut understood = Vec::new();
     let implied = implied_interfaces(cx, &crates);
     for &site in sites.iter().filter(|_| !crates.is_empty()) {
-        if !crates.contains(&cx.items.crate_of(site.item)) {
+        let krate = cx.items.crate_of(site.item);
+        if !crates.contains(&krate) {
             continue;
         }
         let within = cx.attributed(site, &[]).cond;
         for (span, path, namespace) in paths(cx, site, &implied) {
             let place = cx.items.place(site.item, span);
             understood.extend(cx.items.is_written(site.item).then_some(place));
-            for (key, is_certain) in tracer.route(cx, site.item, &path, namespace) {
+            let used = |cond, is_certain| ImportUse {
+                place,
+                cond,
+                is_certain,
+            };
+            let start = (krate, path.segments[0].clone());
+            starts.entry(start).or_default().push(used(within, true));
+            for (key, first, is_certain) in tracer.route(cx, site.item, &path, namespace) {
                 let import = cx.items.cond_in_crate(key.0);
-                let cond = cx.and(within, import);
-                (uses.entry(key).or_default()).push(ImportUse {
-                    place,
-                    cond,
-                    is_certain,
-                });
+                let used = used(cx.and(within, import), is_certain);
+                uses.entry(key).or_default().push(used);
+                starts.entry((krate, first)).or_default().push(used);
             }
         }
     }
@@ -74,10 +84,14 @@ pub fn lower(cx: &mut Context, sites: &[Site]) {
             .flatten()
             .map(|it| it.1.entry.unwrap_or(it.1.statement)),
     );
+    let mut may_go = Vec::from_iter(changeable.iter().map(|it| it.1));
     let changeable = FxHashSet::from_iter(changeable.iter().map(|it| (it.1.file, it.1.start)));
     let may_change = |it: &ImportUse| changeable.contains(&(it.place.file, it.place.start));
     let mut traced = Vec::from_iter(uses.into_iter().zip(entries));
     traced.retain(|((_, uses), _)| uses.iter().any(may_change));
+    starts.retain(|_, uses| uses.iter().any(may_change));
+    let removals = traced.iter().filter_map(|it| Some(it.1.as_ref()?.1));
+    may_go.extend(removals.map(|it| it.entry.unwrap_or(it.statement)));
 
     let package = |(item, _): ImportKey| cx.items.package_of(item);
     let names = (traced.iter())
@@ -86,9 +100,40 @@ pub fn lower(cx: &mut Context, sites: &[Site]) {
     let imports = traced.into_iter().map(|((key, uses), entry)| {
         let alone = entry.filter(|(name, _)| !mentioned[&package(key)].contains(name));
         let removal = alone.map(|it| it.1);
-        Import { uses, removal }
+        Import {
+            uses,
+            removal,
+            is_dependency: false,
+        }
     });
     cx.model.imports = imports.collect();
+
+    let mut routes = Routes::without(may_go);
+    for ((krate, name), uses) in starts {
+        enter_dependency(cx, &mut routes, (krate, &name), uses);
+    }
+}
+
+/// Enters the `uses` of `name`, if that is a dependency, for the builds in which no route loads it.
+fn enter_dependency(
+    cx: &mut Context,
+    routes: &mut Routes,
+    (krate, name): (CrateId, &str),
+    mut uses: Vec<ImportUse>,
+) {
+    let dependencies = reach::dependencies(&mut cx.items, krate).into_iter();
+    let named = Vec::from_iter(dependencies.filter(|it| *it.1 == *name));
+    let loads = Vec::from_iter(named.iter().map(|it| routes.get(cx, krate, it.0).loads));
+    let loaded = cx.builds().any(loads);
+    if !named.is_empty() && loaded != Cond::ALWAYS {
+        uses.iter_mut()
+            .for_each(|it| it.cond = cx.and(it.cond, !loaded));
+        cx.model.imports.push(Import {
+            uses,
+            removal: None,
+            is_dependency: true,
+        });
+    }
 }
 
 /// In the members: each entry of a `hides`, and the table of each override that is in another's
@@ -175,14 +220,15 @@ struct ScopeImports {
 }
 
 impl Tracer {
-    /// The imports that a path goes through, each with whether that is certain.
+    /// The imports that a path goes through, each with its own first segment and whether that is
+    /// certain.
     fn route(
         &mut self,
         cx: &mut Context,
         at: ItemId,
         path: &NamePath,
         namespace: Namespace,
-    ) -> Vec<(ImportKey, bool)> {
+    ) -> Vec<(ImportKey, imports::Name, bool)> {
         let first = self.first_steps(cx, at, path, namespace);
         let first = Vec::from_iter(first.map(|it| (it, self.steps[it].is_certain)));
         let reached = closure(first, |(position, is_certain)| {
@@ -190,9 +236,14 @@ impl Tracer {
             let onward = self.first_steps(cx, step.import.0, &step.path, step.namespace);
             Vec::from_iter(onward.map(|it| (it, is_certain && self.steps[it].is_certain)))
         });
-        let route = reached
-            .into_iter()
-            .map(|it| (self.steps[it.0].import, it.1));
+        let route = reached.into_iter().map(|(position, is_certain)| {
+            let Step { import, path, .. } = &self.steps[position];
+            (
+                *import,
+                path.segments.first().cloned().unwrap_or_default(),
+                is_certain,
+            )
+        });
         let mut route = Vec::from_iter(route);
         route.sort_unstable();
         route.dedup();
@@ -335,8 +386,18 @@ fn is_exported(cx: &Context, item: ItemId) -> bool {
             .all(|&it| is_public(cx, it))
 }
 
-/// The name that an import binds, and its text. `None` for a glob, for what a macro wrote, and for
-/// a `pub use`, which a glob may export.
+/// Whether a doc comment may belong to the item at `span`. The span leaves out those before it.
+fn may_have_docs(text: &str, span: Span) -> bool {
+    let is_plain = |it: &&str| it.is_empty() || it.starts_with("//") && !it.starts_with("///");
+    let mut before = text[..span.start as usize].lines().rev().map(str::trim);
+    let nearest = before.find(|it| !is_plain(it)).unwrap_or_default();
+    [nearest, span.of(text)]
+        .iter()
+        .any(|it| it.contains("///") || it.contains("*/"))
+}
+
+/// The name that an import binds, and its text. `None` for a glob, for what a macro wrote, for a
+/// `pub use`, which a glob may export, and where a doc comment would pass to the next item.
 fn entry(cx: &Context, (item, mut position): ImportKey) -> Option<(imports::Name, Removal)> {
     if !cx.items.is_written(item) || is_public(cx, item) {
         return None;
@@ -364,5 +425,5 @@ fn entry(cx: &Context, (item, mut position): ImportKey) -> Option<(imports::Name
         statement: cx.items.place(item, whole.span),
         entry: (tree != whole.inside()).then(|| cx.items.place(item, tree)),
     };
-    Some((name, removal))
+    (removal.entry.is_some() || !may_have_docs(&text, whole.span)).then_some((name, removal))
 }

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use overlay_cargo::CrateId;
-use overlay_model::{Cond, Reach, StackId};
+use overlay_model::{Cond, Place, Reach, StackId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Context;
@@ -36,20 +36,31 @@ pub fn lower(cx: &mut Context, stacks: &[(StackId, CrateId)], guests: &Guests) {
 
 /// The builds in which one crate depends on another, directly or not, and those in which it loads it.
 #[derive(Clone, Copy)]
-struct Route {
+pub struct Route {
     depends: Cond,
-    loads: Cond,
+    pub loads: Cond,
 }
 
 /// A depth-first search of the dependency graph that remembers its results.
 #[derive(Default)]
-struct Routes {
+pub struct Routes {
     known: FxHashMap<(CrateId, CrateId), Route>,
     named: FxHashMap<(CrateId, Name), Cond>,
+    /// Text that does not count as naming a crate, in order.
+    left_out: Vec<Place>,
 }
 
 impl Routes {
-    fn get(&mut self, cx: &mut Context, from: CrateId, to: CrateId) -> Route {
+    /// The routes that there would be without the text at `left_out`.
+    pub fn without(mut left_out: Vec<Place>) -> Self {
+        left_out.sort_unstable();
+        Routes {
+            left_out,
+            ..Routes::default()
+        }
+    }
+
+    pub fn get(&mut self, cx: &mut Context, from: CrateId, to: CrateId) -> Route {
         if let Some(&known) = self.known.get(&(from, to)) {
             return known;
         }
@@ -65,7 +76,8 @@ impl Routes {
             depends = cx.or(depends, cx.and(cond, further.depends));
             if further.loads != Cond::NEVER {
                 let named = self.named.entry((from, name.clone()));
-                let named = *named.or_insert_with(|| names_crate(cx, from, &name, dependency));
+                let named = *named
+                    .or_insert_with(|| names_crate(cx, from, (&name, dependency), &self.left_out));
                 loads = cx.or(loads, cx.builds().all([cond, named, further.loads]));
             }
         }
@@ -86,7 +98,12 @@ pub fn dependencies(items: &mut Items, krate: CrateId) -> Vec<(CrateId, Name, Co
 }
 
 /// The builds in which the source of `krate` names its `dependency`, which it knows as `name`.
-fn names_crate(cx: &mut Context, krate: CrateId, name: &str, dependency: CrateId) -> Cond {
+fn names_crate(
+    cx: &mut Context,
+    krate: CrateId,
+    (name, dependency): (&str, CrateId),
+    left_out: &[Place],
+) -> Cond {
     modules::open_crate(&mut cx.items, krate);
     let root = Def::Module(modules::open_crate(&mut cx.items, dependency));
     let (mut named, mut words, mut seen) =
@@ -95,7 +112,7 @@ fn names_crate(cx: &mut Context, krate: CrateId, name: &str, dependency: CrateId
         for id in search::items_with(&mut cx.resolver(), krate, &word) {
             let shape = cx.items.item(id).shape;
             let written = match *word == *name {
-                true => starts_path(&mut cx.items, id, name),
+                true => starts_path(&mut cx.items, id, name, left_out),
                 false => Cond::ALWAYS,
             };
             if written == Cond::NEVER {
@@ -120,7 +137,7 @@ fn names_crate(cx: &mut Context, krate: CrateId, name: &str, dependency: CrateId
 }
 
 /// The builds of the item `id` in which one of its paths starts with `name`.
-fn starts_path(items: &mut Items, id: ItemId, name: &str) -> Cond {
+fn starts_path(items: &mut Items, id: ItemId, name: &str, left_out: &[Place]) -> Cond {
     let (item, text) = (items.item(id), items.text(id));
     let span = match item.shape {
         Shape::Module => item.attributes,
@@ -138,6 +155,12 @@ fn starts_path(items: &mut Items, id: ItemId, name: &str) -> Cond {
     };
     let mut written = Cond::NEVER;
     for at in (0..tokens.len()).filter(|&at| word(at) == Some(name)) {
+        let place = items.place(id, tokens[at].span);
+        let earlier = &left_out
+            [..left_out.partition_point(|it| (it.file, it.start) <= (place.file, place.start))];
+        if (earlier.last()).is_some_and(|it| it.file == place.file && place.end <= it.end) {
+            continue;
+        }
         let before = |steps: usize| at.wrapping_sub(steps);
         let is_member = is_colon(before(1))
             && is_colon(before(2))
