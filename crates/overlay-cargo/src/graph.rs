@@ -126,24 +126,32 @@ impl Package {
         self.declared.is_some() && uses.all(|it| it.kind != DependencyKind::Normal)
     }
 
-    /// The features of other packages that its own features turn on.
-    pub fn forwarded_features(&self) -> impl Iterator<Item = (PackageId, &str)> {
-        let forwarded = |declared: &'_ Declared, name: &str| {
-            (declared.dependencies.iter())
-                .find(|it| it.name == name)?
-                .resolved
-        };
-        self.declared.iter().flat_map(move |declared| {
-            let entries = declared.features.iter().flat_map(|it| &it.enables);
-            entries.filter_map(move |entry| match Enabled::parse(entry) {
-                Enabled::Forwarded {
-                    dependency,
-                    feature,
-                    ..
-                } => Some((forwarded(declared, dependency)?, feature)),
-                _ => None,
-            })
-        })
+    /// What its features turn on directly, or those among them that are `wanted`. A feature of its
+    /// own has no package.
+    pub fn enabled_features(
+        &self,
+        wanted: impl Fn(&str) -> bool,
+    ) -> Vec<(Option<PackageId>, &str)> {
+        let features = self.declared.iter().flat_map(|it| &it.features);
+        let entries = features
+            .filter(|it| wanted(&it.name))
+            .flat_map(|it| &it.enables);
+        let enabled = entries.filter_map(|entry| match Enabled::parse(entry) {
+            Enabled::Feature(feature) => Some((None, feature)),
+            Enabled::Forwarded {
+                dependency,
+                feature,
+                ..
+            } => {
+                let named = self
+                    .dependencies()
+                    .iter()
+                    .find(|it| it.name == dependency)?;
+                Some((Some(named.resolved?), feature))
+            }
+            Enabled::Dependency(_) => None,
+        });
+        enabled.collect()
     }
 
     /// The checksum or commit that fixes its files for good. `None` if they can be edited.
