@@ -18,7 +18,9 @@ fn entry(cx: &Context, id: WaiverId) -> AllowText {
 
 pub(super) fn check(cx: &Context) -> Vec<Finding> {
     let model = cx.model;
-    let mut used: FxHashSet<AllowText> = cx.used_waivers.iter().map(|&id| entry(cx, id)).collect();
+    // Another caller of a dependency's macro may need what it allows.
+    let used = cx.used_waivers.iter().chain(&model.borrowed_waivers);
+    let mut used: FxHashSet<AllowText> = used.map(|&id| entry(cx, id)).collect();
     // Each entry, with the waivers that stand beside it.
     let mut unused: Ordered<AllowText, (WaiverId, &[WaiverId])> = Ordered::default();
     for it in model.overrides.values() {

@@ -226,10 +226,35 @@ loader = '1'"#,
 }
 
 #[test]
+fn only_an_allow_that_the_workspace_wrote_can_be_unused() {
+    let allowing = NEGATED
+        .replace("($name:ident)", "($name:ident $($lint:ident)?)")
+        .replace(
+            "kernels::Math",
+            "kernels::Math, allow(hidden_override, $($lint)?)",
+        );
+    check_with(
+        &[("shorthand", "", &allowing)],
+        "shorthand::negated!(sqrt);
+shorthand::negated!(sin shared_static); //~ unused
+//- app/Cargo.toml
+shorthand = '1'",
+    );
+}
+
+#[test]
 fn a_dependencys_guard_rules_builds_out() {
     let guarded = r#"#[cfg(all(feature = "x", feature = "y"))] compile_error!("choose one");"#;
+    let features = "[features]\nx = []\ny = []\nz = []";
+    check_guard(&[("driver", features, guarded)]);
+    let forwarding = "sys = '1'\n[features]\nx = ['w']\nw = ['sys/x']\ny = ['sys/y']\nz = []";
+    check_guard(&[("sys", features, guarded), ("driver", forwarding, "")]);
+}
+
+/// Among `packages`, a guard keeps the features `x` and `y` of `driver` apart.
+fn check_guard(packages: &[(&str, &str, &str)]) {
     check_with(
-        &[("driver", "[features]\nx = []\ny = []\nz = []", guarded)],
+        packages,
         r#"
 use kernels::*;
 #[cfg(feature = "x")] #[device_override(table = Family)] fn sqrt(x: f32) -> f32 { x }

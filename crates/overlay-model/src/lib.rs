@@ -63,6 +63,8 @@ pub struct Model {
     pub stacks: Arena<Stack>,
     pub bodies: Arena<Body>,
     pub waivers: Arena<Waiver>,
+    /// Those that are typed in a dependency's macro, where its callers cannot change them.
+    pub borrowed_waivers: Vec<WaiverId>,
     pub strays: Vec<Stray>,
     pub extensions: Vec<Extension>,
     pub devices: Devices,

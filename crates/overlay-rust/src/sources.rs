@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use la_arena::{Arena, Idx};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::expand::{Expansion, Side};
 use super::limits;
@@ -39,6 +39,8 @@ pub enum Origin {
 #[derive(Default)]
 pub struct Sources {
     pub files: Arena<File>,
+    /// Those that define a macro which was expanded, in a package that is no member.
+    pub of_dependencies: FxHashSet<FileId>,
     sources: Arena<Source>,
     by_path: FxHashMap<OsString, SourceId>,
     outlines: FxHashMap<SourceId, Arc<Outline>>,

@@ -142,6 +142,14 @@ fn expand_rules(
         edition: items.project.krate(krate).edition,
     };
     let sources = &mut items.sources;
+    if !items
+        .project
+        .package(items.project.krate(krate).package)
+        .is_member
+    {
+        let file = sources.place(written, body).file;
+        sources.of_dependencies.insert(file);
+    }
     let expansion = definition.expand(&sources[call.source].text, call.arguments, allowance)?;
     Ok(sources.add_expansion(expansion, written, call.source, call.name))
 }

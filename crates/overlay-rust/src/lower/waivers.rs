@@ -47,6 +47,9 @@ fn waiver(cx: &mut Context, site: Site, span: Span, kind: WaiverKind) -> WaiverI
         place: items.place(site.item, span),
         list: list.map(|list| items.place(site.item, list)),
     });
+    if typed.is_some_and(|it| items.sources.of_dependencies.contains(&it.file)) {
+        cx.model.borrowed_waivers.push(waiver);
+    }
     cx.waivers.0.extend(typed.map(|place| (place, waiver)));
     waiver
 }
