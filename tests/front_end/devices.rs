@@ -186,6 +186,13 @@ fn a_device_has_to_meet_the_bounds_of_what_it_runs() {
         #[cfg(unix)] #[overlay_stack] impl<R: Faster> Ops for Cube<R> {}
         #[cfg(not(unix))] #[overlay_stack] impl<R: Vote> Ops for Cube<R> {} //~ invalid",
     );
+    with_ops(
+        "pub trait Plain: Copy {}
+        #[overlay_stack(tables(Low))] #[derive(Clone)] pub struct Cube<R>(R);
+        #[device_override(table = Low)] impl<R: Clone> Ops for Cube<R> { fn sum(&self, x: f32) -> f32 { x } }
+        #[cfg(unix)] #[overlay_stack] impl<R: Plain> Ops for Cube<R> {}
+        #[cfg(not(unix))] #[overlay_stack] impl<R: Vote> Ops for Cube<R> {} //~ invalid",
+    );
 }
 
 #[test]

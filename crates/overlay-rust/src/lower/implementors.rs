@@ -27,11 +27,12 @@ pub fn may_implement(
 ) -> Cond {
     let (owner, is_device) = (user.header.owner, types[0] == user.types[0]);
     let can_be_told = match of {
-        Named::Interface(_) | Named::Ordinary(_) => is_device || matches!(types[0], Ty::Local(_)),
-        Named::Standard(name) => is_device && is_derivable(name),
+        Named::Interface(_) | Named::Ordinary(_) => true,
+        Named::Standard(name) => is_derivable(name),
         Named::Unread => false,
     };
-    if !can_be_told || may_be_assumed(pass, user, &types[0], of) {
+    let is_ours = is_device || matches!(types[0], Ty::Local(_));
+    if !can_be_told || !is_ours || may_be_assumed(pass, user, &types[0], of) {
         return Cond::ALWAYS;
     }
     let cx = &mut *pass.cx;
@@ -50,8 +51,8 @@ pub fn may_implement(
             let is_wanted = |block: &Block| is_elsewhere || is_for_any_type(block);
             conds.push(among(cx, &beside_trait, is_wanted, &types[0], of));
         }
-        Named::Standard(ref name) => conds.push(derived(cx, owner, name)),
-        Named::Interface(_) | Named::Unread => {}
+        Named::Standard(ref name) if is_device => conds.push(derived(cx, owner, name)),
+        Named::Interface(_) | Named::Standard(_) | Named::Unread => {}
     }
     if is_device && !conds.contains(&Cond::ALWAYS) {
         let beside_type = impls::for_type(cx, owner);
