@@ -26,7 +26,14 @@ fn lints(body: &str) -> Vec<&'static str> {
         fn old_mean() {{ Device.mean() }}
         fn sum_on<D: Ops>(device: &D) {{ device.sum() }}
         fn mean_on(device: &impl Ops) {{ device.mean() }}
-        fn portable() {{}}"
+        fn portable() {{}}
+        struct Pair; impl Pair {{ fn total(&self) {{ self.add() }} fn add(&self) {{ old_sum() }} }}
+        fn cell() -> &'static Cell {{ &OUTSIDE }}
+        fn fresh() -> Cell {{ Cell::new() }}
+        fn once(key: u8, make: impl Fn()) {{ static M: Cell = Cell::new(); M.lock().entry(key).or_insert_with(make); }}
+        fn once_on<D: Ops>(device: &D) {{ OUTSIDE.get_or_init(|| device.sum()); }}
+        fn width<D>() {{ OUTSIDE.get_or_init(size_of::<D>); }}
+        fn note(value: ()) {{ OUTSIDE.lock().push(value) }}"
     );
     let found = lint_after(&workspace, |_| {}).unwrap();
     found.iter().map(|it| it.lint.name()).collect()
@@ -48,6 +55,7 @@ fn ways_to_bypass_a_stack() {
         "HOST.sum()",
         "let host = Host::default(); if rare() { host.sum() }",
         "Host.total()",
+        "let pair: Pair = todo(); pair.total()",
         "host().sum()",
         "let token = unsafe { Host::assume() }; token.sum()",
         "old_sum()",
@@ -131,6 +139,12 @@ fn recursion_across_devices_and_what_only_looks_like_it() {
         #[overlay_stack(tables(Log))] pub struct Logged<D>(D);
         #[overlay_stack] #[device_override(table = Log)]
         impl<D: Math> Math for Logged<D> { fn sqrt(x: f32) -> f32 { D::sqrt(x) } }
+        #[overridable] pub trait Size { fn count(&self) -> usize; }
+        #[overlay_table(Size)] pub struct Walked;
+        #[overlay_stack(tables(Walked), implements(Size))] #[derive(Clone, Copy)] pub struct Lanes;
+        impl Iterator for Lanes { type Item = u8; fn next(&mut self) -> Option<u8> { None } }
+        #[device_override(table = Walked)]
+        impl Size for Lanes { fn count(&self) -> usize { let copy: Lanes = *self; copy.count() } }
         #[overridable] pub trait Timer { async fn tick() { spawn(Self::tick()) } }
         #[overlay_stack(implements(Timer))] pub struct Clock;",
     );
@@ -180,8 +194,31 @@ fn ways_to_share_a_static() {
         "static F: Once = Once::new(); *F.call_once(|| self.sum())",
         "OUTSIDE.get_or_init(|| self.sum());",
         "if OUTSIDE.get().is_none() { OUTSIDE.set(self.sum()); }",
+        "let mut memo = OUTSIDE.lock(); if let Some(it) = memo.first() { return it } memo.push(self.sum());",
+        "let mut list = Vec::new(); list.push(self.sum()); OUTSIDE.get_or_init(|| list);",
+        "let mut list = [0]; list[0] += self.sum(); OUTSIDE.get_or_init(|| list);",
+        r#"let sum = self.sum(); OUTSIDE.get_or_init(|| format!("{sum:?}"));"#,
+        "cell().get_or_init(|| self.sum());",
+        "once(1, || self.sum())",
+        "once_on(self)",
+        "width::<Self>()",
     ];
     assert_lints(&["shared-static"], &bodies);
+}
+
+#[test]
+fn the_parameters_of_a_device_differ_as_it_does() {
+    check(
+        "use kernels::*;
+        #[overlay_table(Math)] pub struct Own;
+        #[overlay_stack(tables(Own))] pub struct Cached<B>(B);
+        #[overlay_stack] #[device_override(table = Own)] impl<B: Math> Math for Cached<B> {
+            fn sqrt(x: f32) -> f32 { static F: Cell = Cell::new(); F.get_or_init(|| B::sqrt)(x) } //~ shared
+        }
+        #[device_override(table = Family, allow(foreign_table))] impl<D> Pow<u8> for D {
+            fn pow(x: u8) -> u8 { static F: Cell = Cell::new(); *F.get_or_init(size_of::<D>) } //~ shared
+        }",
+    );
 }
 
 #[test]
@@ -195,6 +232,11 @@ fn other_statics_are_fine() {
         "static M: Cell = Cell::new(); let id = TypeId::of::<Self>(); M.lock().unwrap().entry(id).or_insert(self.sum());",
         "let cell = Cell::new(); cell.get_or_init(|| self.sum());",
         "OUTSIDE.store(self.sum(), Relaxed);",
+        "let mut log = OUTSIDE.lock().unwrap(); log.push(self.sum());",
+        "OUTSIDE.lock().push(1); OUTSIDE.lock().push(self.sum());",
+        "OUTSIDE.with(|log| log.borrow_mut().push(self.sum()));",
+        "fresh().get_or_init(|| self.sum());",
+        "once(1, portable); once(self.sum(), || self.sum()); width::<u8>(); note(self.sum())",
     ];
     assert_lints(&[], &bodies);
     check(

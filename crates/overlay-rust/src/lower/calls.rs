@@ -3,14 +3,15 @@
 use overlay_model::{Callee, Cond, Subject};
 
 use super::devices::{self, Device};
-use super::impls;
 use super::job::Owner;
+use super::standard::is_common_function;
 use super::traits::instances_in_bound;
 use super::types::holds_double;
 use super::walk::{Spot, Walk};
+use super::{impls, statics};
 use crate::items::{ItemId, unread};
 use crate::resolve::{Def, Namespace, Outside};
-use crate::syntax::{Function, Mention, Operand, Path, Type};
+use crate::syntax::{Function, Inputs, Mention, Operand, Path, Type};
 use crate::text::Span;
 use crate::text::imports::{Name, NamePath};
 use crate::text::outline::Shape;
@@ -35,6 +36,8 @@ pub struct CallSite<'a> {
     pub span: Span,
     /// The function's own.
     pub type_arguments: &'a [Type],
+    /// What went into the types that its path names.
+    pub inputs: Inputs,
     /// For a method call, only its receiver.
     pub operands: &'a [Operand],
     /// The first operand says whose function it is.
@@ -47,13 +50,36 @@ pub fn method(walk: &mut Walk, spot: &Spot, name: &str, receiver: &Operand, span
         name,
         span,
         type_arguments: &[],
+        inputs: Inputs::default(),
         operands: std::slice::from_ref(receiver),
         needs_receiver: true,
     };
     // Most receivers that a function returned are not worth the reading of that function.
     let is_wanted = |ty: &NamePath| !devices::is_function(ty) || walk.interfaces.has_function(name);
-    if let Some(ty) = receiver.ty.as_deref().filter(|it| is_wanted(it)) {
-        call_on_device(walk, spot, ty, None, &site);
+    if let Some(ty) = receiver.ty.as_deref().filter(|it| is_wanted(it))
+        && !call_on_device(walk, spot, ty, None, &site)
+        && walk.sees_stacks
+    {
+        inherent_method(walk, &spot.certain_if(false), ty, &site);
+    }
+}
+
+/// Follows a call to a method of the ordinary type `ty` itself, which may name a stack.
+fn inherent_method(walk: &mut Walk, spot: &Spot, ty: &NamePath, site: &CallSite) {
+    let (at, ty) = match (&walk.job.self_type, &ty.segments[..]) {
+        (Some((at, own)), [only]) if &**only == "Self" => (*at, own),
+        (_, [first, ..]) if spot.environment.get(first).is_none() => (spot.environment.at, ty),
+        _ => return,
+    };
+    for (owner, cond) in impls::types_named(walk.cx, at, ty) {
+        // A common trait's method may be that of a pointer round the value.
+        if walk.can_name_stacks(owner) && !is_common_function(site.name) {
+            for (function, own) in impls::associated(walk.cx, owner, site.name, None) {
+                if impls::around(walk.cx, function).is_some_and(|it| it.header.of_trait.is_none()) {
+                    plain_item(walk, spot, site, function, walk.cx.and(cond, own));
+                }
+            }
+        }
     }
 }
 
@@ -77,6 +103,7 @@ pub fn mention(walk: &mut Walk, spot: &Spot, mention: &Mention) {
         name: path.names.last(),
         span: path.span,
         type_arguments: &path.arguments[path.outer_arguments..],
+        inputs: mention.inputs,
         operands: mention.arguments.as_deref().unwrap_or_default(),
         needs_receiver: false,
     };
@@ -136,7 +163,7 @@ fn through_interface(walk: &mut Walk, spot: &Spot, prefix: Option<&Path>, site: 
 }
 
 /// Unless types are followed, an ordinary function matters only if it can get at a device: because
-/// it is given one, or because it can name a stack.
+/// it is given one or something of one's, or because it can name a stack.
 fn may_matter(walk: &Walk, site: &CallSite) -> bool {
     let named = site.type_arguments.iter().filter_map(Type::as_name);
     let passed = site
@@ -146,7 +173,9 @@ fn may_matter(walk: &Walk, site: &CallSite) -> bool {
     let is_device = |name: &str| walk.job.devices.iter().any(|it| *it.0 == *name);
     walk.job.is_deep
         || !site.name.starts_with(char::is_uppercase)
-            && (walk.sees_stacks || named.chain(passed).any(is_device))
+            && (walk.sees_stacks
+                || named.chain(passed).any(is_device)
+                || statics::is_given_value(walk, site))
 }
 
 fn plain_path(walk: &mut Walk, spot: &Spot, path: &Path, site: &CallSite) {
@@ -228,7 +257,11 @@ fn member(
 pub fn plain_item(walk: &mut Walk, spot: &Spot, site: &CallSite, id: ItemId, cond: Cond) {
     let own = walk.cx.items.cond(id);
     let (cond, is_deep) = (walk.cx.and(cond, own), walk.job.is_deep);
-    match walk.cx.items.item(id).shape {
+    let shape = walk.cx.items.item(id).shape;
+    if shape == Shape::Function {
+        statics::in_callee(walk, spot, site, id, cond);
+    }
+    match shape {
         Shape::Constant if is_deep && let Some(ty) = walk.cx.types().of_item(id) => {
             let holds = holds_double(walk.cx.builds(), &ty);
             walk.use_double(spot, site.span, walk.cx.and(cond, holds));

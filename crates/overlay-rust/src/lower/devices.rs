@@ -144,6 +144,10 @@ pub fn call(walk: &mut Walk, spot: &Spot, on: &Receiver, of_trait: Option<&Path>
             return;
         }
         spot.is_certain &= impls::for_type(walk.cx, owner).is_complete;
+        // On a value, another trait's `self` method comes before the interface's `&self` one.
+        let is_on_value =
+            site.needs_receiver && site.operands[0].variable.as_deref() != Some("self");
+        spot.is_certain &= !is_on_value || !unknown_functions::type_may_have(walk.cx, owner, name);
     }
     let has_function = |it: &Instance| interfaces[it.interface].by_name.contains_key(name);
     let mut candidates = match &on.view {

@@ -154,7 +154,7 @@ fn names_in_trait(cx: &mut Context, id: ItemId) -> Option<Vec<Name>> {
 
 /// Whether the type has a variant of this name, or may get the function from a macro or from a
 /// trait that it implements.
-fn type_may_have(cx: &mut Context, owner: ItemId, name: &str) -> bool {
+pub fn type_may_have(cx: &mut Context, owner: ItemId, name: &str) -> bool {
     let blocks = impls::for_type(cx, owner);
     !blocks.is_complete
         || words(&cx.items.text(owner), cx.items.item(owner).proper()).any(|it| it == name)

@@ -114,15 +114,20 @@ impl Walk<'_, '_> {
         self.body
     }
 
-    fn walk(&mut self, outer: &Spot, body: &syntax::Body) {
-        // A path in a block that declares items is resolved as if it stood in the last of them.
-        let Environment { at, source, .. } = outer.environment;
+    /// A path in a block that declares items is resolved as if it stood in the last of them.
+    pub fn anchors(&mut self, within: &Environment, body: &syntax::Body) -> Vec<ItemId> {
         let mut anchors: Vec<ItemId> = Vec::new();
         for &(inside, parent) in &body.blocks {
-            let around = parent.map_or(at, |parent| anchors[parent]);
-            let mut items = collect::block(&mut self.cx.items, around, source, inside);
+            let around = parent.map_or(within.at, |parent| anchors[parent]);
+            let mut items = collect::block(&mut self.cx.items, around, within.source, inside);
             anchors.push(items.next_back().unwrap_or(around));
         }
+        anchors
+    }
+
+    fn walk(&mut self, outer: &Spot, body: &syntax::Body) {
+        let at = outer.environment.at;
+        let anchors = self.anchors(&outer.environment, body);
         let (mut spot, mut events) = (outer.clone(), body.events.iter().enumerate());
         let mut guessed_until = 0;
         while let Some((index, event)) = events.next() {
@@ -136,12 +141,7 @@ impl Walk<'_, '_> {
                 EventKind::Method { name, receiver } => {
                     calls::method(self, &spot, name, receiver, event.span)
                 }
-                EventKind::Store {
-                    target,
-                    can_read_back,
-                } => {
-                    statics::store(self, &spot, body, (target, event.span), *can_read_back);
-                }
+                EventKind::Store(it) => statics::store(self, &spot, body, it, event.span),
                 EventKind::Type(ty) => self.use_type(&spot, ty, event.span),
                 EventKind::Escape => self.escaped = self.cx.or(self.escaped, spot.cond),
                 EventKind::Macro {
@@ -168,7 +168,7 @@ impl Walk<'_, '_> {
         Cfg::new(&mut self.cx.items, krate, spot.environment.source)
     }
 
-    fn gates(&mut self, spot: &Spot, gates: &[Gate]) -> Cond {
+    pub fn gates(&mut self, spot: &Spot, gates: &[Gate]) -> Cond {
         gates.iter().fold(Cond::ALWAYS, |cond, gate| {
             let text = self.cx.items.sources[spot.environment.source].text.clone();
             let own = match *gate {

@@ -6,11 +6,11 @@ use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Expr, Stmt, Token};
 
-use super::events::{Body, Event, EventKind, Gate, Mention, Operand};
-use super::expressions::{is_comparison, is_constant, unbracketed, variable};
-use super::locals::{Locals, Value};
+use super::events::{Body, Event, EventKind, Gate, Mention, Operand, Store};
+use super::expressions::{is_comparison, is_constant, is_update, unbracketed, variable};
+use super::locals::{Inputs, Locals, Value};
 use super::types::name;
-use super::values::{Keeping, access_to_static, keeping, static_behind, type_of};
+use super::values::{Keeping, access_to_static, keeping, static_behind, type_of, variable_behind};
 use super::{Reader, Type};
 use crate::text::Span;
 use crate::text::imports::NamePath;
@@ -27,8 +27,8 @@ struct Walker {
     is_in_closure: bool,
     /// In an `async` function, a call runs nothing unless it is awaited.
     defers_calls: bool,
-    /// How many times the walk has met `Self`, `Next`, or a value that came from them.
-    device_uses: usize,
+    /// What has gone into the expression that is being walked.
+    met: Inputs,
 }
 
 impl Reader {
@@ -48,7 +48,7 @@ impl Reader {
             macro_depth: 0,
             is_in_closure: false,
             defers_calls: is_async,
-            device_uses: 0,
+            met: Inputs::default(),
         };
         walker.statements(|| inside, statements);
         walker.body
@@ -130,21 +130,30 @@ impl Walker {
         }
     }
 
-    /// Tells whether `walk` met something that came from the device.
-    fn uses_device(&mut self, walk: impl FnOnce(&mut Self)) -> bool {
-        let before = self.device_uses;
+    fn inputs_of(&mut self, walk: impl FnOnce(&mut Self)) -> Inputs {
+        let before = std::mem::take(&mut self.met);
         walk(self);
-        self.device_uses > before
+        let met = self.met;
+        self.met |= before;
+        met
+    }
+
+    fn count_reads(&mut self, of_static: &Option<Arc<NamePath>>, count: isize) {
+        self.body
+            .reads
+            .extend(of_static.clone().map(|it| (it, count)));
     }
 
     /// Walks an expression whose value a pattern will bind.
     fn evaluate(&mut self, expr: &Expr) -> Value {
         let (ty, is_reference) = type_of(&self.locals, expr).unzip();
+        let of_static = access_to_static(&self.locals, expr);
+        self.count_reads(&of_static, -1);
         Value {
             ty,
             is_reference: is_reference == Some(true),
-            of_static: access_to_static(&self.locals, expr),
-            is_from_device: self.uses_device(|walker| walker.visit_expr(expr)),
+            of_static,
+            inputs: self.inputs_of(|walker| walker.visit_expr(expr)),
         }
     }
 
@@ -164,8 +173,10 @@ impl Walker {
         }
     }
 
-    fn operand(&self, expr: &Expr) -> Operand {
+    /// Walks a receiver or an argument.
+    fn operand(&mut self, expr: &Expr) -> Operand {
         Operand {
+            inputs: self.inputs_of(|walker| walker.visit_expr(expr)),
             variable: variable(expr),
             ty: type_of(&self.locals, expr).map(|it| it.0),
         }
@@ -176,9 +187,8 @@ impl Walker {
         let (name, span) = (name(&call.method), self.reader.span(call.method.span()));
         let keeping = keeping(call, &name);
         let target = keeping.and_then(|_| static_behind(&self.locals, &call.receiver));
-        let mut arguments = call.args.iter();
-        let is_per_device = self.uses_device(|walker| {
-            walker.visit_expr(&call.receiver);
+        let (receiver, mut arguments) = (self.operand(&call.receiver), call.args.iter());
+        let mut key = self.inputs_of(|walker| {
             (call.turbofish.iter())
                 .for_each(|it| walker.visit_angle_bracketed_generic_arguments(it));
             let key = (keeping == Some(Keeping::StoresByKey)).then(|| arguments.next());
@@ -186,51 +196,60 @@ impl Walker {
                 .flatten()
                 .for_each(|it| walker.visit_expr(it));
         });
+        key |= receiver.inputs;
         let is_lending = keeping == Some(Keeping::Lends);
-        let is_from_device = self.uses_device(|walker| {
+        let value = self.inputs_of(|walker| {
             for argument in arguments {
-                match (argument, &target) {
-                    (Expr::Closure(it), Some((target, _))) if is_lending => {
-                        walker.closure(it, Some(target.clone()));
-                    }
+                match argument {
+                    Expr::Closure(it) if is_lending => walker.closure(it, target.clone()),
                     _ => walker.visit_expr(argument),
                 }
             }
         });
-        if let Some((target, is_held)) = target
-            && is_from_device
-            && !is_per_device
-            && !is_lending
-        {
-            self.store(target, is_held || keeping == Some(Keeping::Caches), span);
+        if is_lending {
+            self.count_reads(&target, -1);
+        } else if keeping.is_some() {
+            let reads_back = keeping == Some(Keeping::Caches);
+            self.store(&call.receiver, (key, value), reads_back, span);
         }
-        let receiver = self.operand(&call.receiver);
         self.push(EventKind::Method { name, receiver }, span);
     }
 
     fn assignment(&mut self, it: &syn::ExprAssign) {
         self.attributes(&it.attrs);
-        let is_from_device = self.uses_device(|walker| walker.visit_expr(&it.right));
-        let is_per_device = self.uses_device(|walker| walker.visit_expr(&it.left));
+        let value = self.inputs_of(|walker| walker.visit_expr(&it.right));
+        let key = self.inputs_of(|walker| walker.visit_expr(&it.left));
         if let Expr::Path(left) = &*it.left
-            && let Some(value) =
+            && let Some(variable) =
                 (left.path.get_ident()).and_then(|it| self.locals.get_mut(&name(it)))
         {
-            value.is_from_device |= is_from_device;
-        } else if is_from_device
-            && !is_per_device
-            && let Some((target, is_held)) = static_behind(&self.locals, &it.left)
-        {
-            self.store(target, is_held, self.reader.span_of(&it.left));
+            variable.inputs |= value;
+        } else {
+            self.store(&it.left, (key, value), false, self.reader.span_of(&it.left));
         }
     }
 
-    fn store(&mut self, target: Arc<NamePath>, can_read_back: bool, span: Span) {
-        let kind = EventKind::Store {
-            target,
-            can_read_back,
+    fn store(
+        &mut self,
+        place: &Expr,
+        (key, value): (Inputs, Inputs),
+        reads_back: bool,
+        span: Span,
+    ) {
+        self.add_to_variable(place, value);
+        let Some(target) = static_behind(&self.locals, place) else {
+            return;
         };
-        self.push(kind, span);
+        if !reads_back {
+            self.body.reads.push((target.clone(), -1));
+        }
+        self.push(EventKind::Store(Store { target, value, key }), span);
+    }
+
+    fn add_to_variable(&mut self, place: &Expr, value: Inputs) {
+        if let Some(variable) = variable_behind(&mut self.locals, place) {
+            variable.inputs |= value;
+        }
     }
 
     /// `of_static` is what its parameters give access to.
@@ -258,23 +277,24 @@ impl Walker {
         let path = self.reader.path(&expr.path);
         let local = path.as_name().filter(|_| expr.qself.is_none());
         if let Some(value) = local.and_then(|name| self.locals.get(name)) {
-            self.device_uses += usize::from(value.is_from_device);
-            return;
+            self.met |= value.inputs;
+            return self.count_reads(&value.of_static.clone(), 1);
         }
         let (owner, span) = (
             expr.qself.as_ref().map(|it| self.reader.ty(&it.ty)),
             path.span,
         );
-        let is_of = |name| {
-            path.first() == name
-                || (owner.iter().chain(&path.arguments)).any(|it| it.mentions(name))
-        };
-        self.device_uses += usize::from(is_of("Self") || is_of("Next"));
+        let mut inputs = self.locals.inputs_of_start(&path);
+        for ty in owner.iter().chain(&path.arguments) {
+            inputs |= self.locals.inputs_of_type(ty);
+        }
+        self.met |= inputs;
         self.push(
             EventKind::Path(Mention {
                 owner,
                 path,
                 arguments,
+                inputs,
             }),
             span,
         );
@@ -339,14 +359,17 @@ impl Walker {
                     .iter_mut()
                     .for_each(|event| event.is_certain = false);
             }
+            Expr::Binary(it) if is_update(it.op) => {
+                self.attributes(&it.attrs);
+                self.visit_expr(&it.left);
+                let value = self.inputs_of(|walker| walker.visit_expr(&it.right));
+                self.add_to_variable(&it.left, value);
+            }
             Expr::Path(it) => self.mention(it, None),
             Expr::Call(it) if let Expr::Path(callee) = unbracketed(&it.func) => {
                 self.attributes(&it.attrs);
-                it.args
-                    .iter()
-                    .for_each(|argument| self.visit_expr(argument));
-                let arguments = it.args.iter().map(|it| self.operand(it));
-                self.mention(callee, Some(arguments.collect()));
+                let arguments = Vec::from_iter(it.args.iter().map(|it| self.operand(it)));
+                self.mention(callee, Some(arguments));
             }
             Expr::MethodCall(it) => self.method_call(it),
             Expr::Assign(it) => self.assignment(it),
@@ -442,7 +465,7 @@ impl Visit<'_> for Walker {
 
     fn visit_type(&mut self, ty: &syn::Type) {
         let read = self.reader.ty(ty);
-        self.device_uses += usize::from(read.mentions("Self"));
+        self.met |= self.locals.inputs_of_type(&read);
         let span = if let Type::Path(path) = &read {
             path.span
         } else {
@@ -452,6 +475,14 @@ impl Visit<'_> for Walker {
     }
 
     fn visit_lit(&mut self, literal: &syn::Lit) {
+        // A format string may capture variables.
+        if let (syn::Lit::Str(text), 1..) = (literal, self.macro_depth) {
+            for rest in text.value().split('{').skip(1) {
+                self.met |= self
+                    .locals
+                    .inputs(rest.split(['}', ':']).next().unwrap_or_default());
+            }
+        }
         if literal.suffix() == "f64" {
             self.push(
                 EventKind::Type(Type::Built("f64".into(), Vec::new())),

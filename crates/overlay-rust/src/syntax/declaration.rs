@@ -291,7 +291,7 @@ impl Reader {
         let alone = |it: &syn::ItemFn| {
             let instance = of.map(|of| grammar::instance(of, &it.sig.generics));
             let instance = instance.unwrap_or(Ok(grammar::Instance::One)).ok()?;
-            Some(self.overriding(&it.attrs, &it.sig, &it.block, &instance))
+            Some(self.overriding(&it.attrs, &it.sig, &it.block, &instance, &[]))
         };
         let functions = match item {
             syn::Item::Fn(it) => Vec::from_iter(alone(it)),
@@ -299,13 +299,19 @@ impl Reader {
             syn::Item::Impl(it) => {
                 let header = self.impl_header(it);
                 (read.of, read.open) = (header.of_trait.clone(), grammar::open_arguments(it));
+                let mut of_device = Vec::from_iter(header.generics.names().cloned());
+                of_device.retain(|it| header.for_type.mentions(it));
                 read.header = Some(Box::new(header));
                 let instance = grammar::impl_instance(it).ok();
                 let instance = instance.filter(|_| it.trait_.is_some());
                 let functions = it.items.iter().filter_map(|member| match member {
-                    syn::ImplItem::Fn(it) => {
-                        Some(self.overriding(&it.attrs, &it.sig, &it.block, instance.as_ref()?))
-                    }
+                    syn::ImplItem::Fn(it) => Some(self.overriding(
+                        &it.attrs,
+                        &it.sig,
+                        &it.block,
+                        instance.as_ref()?,
+                        &of_device,
+                    )),
                     _ => None,
                 });
                 functions.collect()
@@ -321,8 +327,9 @@ impl Reader {
         signature: &syn::Signature,
         block: &syn::Block,
         instance: &grammar::Instance,
+        of_device: &[Name],
     ) -> Overriding {
-        let function = self.function(attributes, signature, Some(block));
+        let function = self.function(attributes, signature, Some(block), of_device);
         let has_macros = function.body.as_ref().is_some_and(|body| body.has_macros());
         Overriding {
             function,

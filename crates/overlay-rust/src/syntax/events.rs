@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::locals::Value;
+use super::locals::{Inputs, Value};
 use super::{Path, Type};
 use crate::text::Span;
 use crate::text::imports::{Name, NamePath};
@@ -12,6 +12,9 @@ pub struct Body {
     pub events: Vec<Event>,
     /// The blocks that declare items: the inside of each, and the one round it.
     pub blocks: Vec<(Span, Option<usize>)>,
+    /// Corrects the count of a `static`'s mentions to that of its reads: up for each use of a guard,
+    /// and down for each mention or use that only makes a guard or writes.
+    pub reads: Vec<(Arc<NamePath>, isize)>,
 }
 
 #[derive(Debug)]
@@ -40,13 +43,7 @@ pub enum EventKind {
         name: Name,
         receiver: Operand,
     },
-    /// Something that came from the device is put in `target`, which may be a `static`, and not
-    /// under a key that came from the device too.
-    Store {
-        target: Arc<NamePath>,
-        /// The store gives what `target` holds, or is made through a variable that can.
-        can_read_back: bool,
-    },
+    Store(Store),
     /// A value of this type exists at run time.
     Type(Type),
     /// What follows may be skipped.
@@ -67,6 +64,17 @@ pub struct Mention {
     pub path: Path,
     /// `None` unless it is called.
     pub arguments: Option<Vec<Operand>>,
+    /// What went into the types that it names.
+    pub inputs: Inputs,
+}
+
+/// Something is put in `target`, which may be a `static` or a function that gives one.
+#[derive(Debug)]
+pub struct Store {
+    pub target: Arc<NamePath>,
+    pub value: Inputs,
+    /// What went into the choice of a place within `target`.
+    pub key: Inputs,
 }
 
 /// A receiver or an argument.
@@ -76,9 +84,18 @@ pub struct Operand {
     pub variable: Option<Name>,
     /// See [`Value::ty`].
     pub ty: Option<Arc<NamePath>>,
+    pub inputs: Inputs,
 }
 
 impl Body {
+    /// Whether it does more with the `static` at `path` than write to it.
+    pub fn reads(&self, path: &NamePath) -> bool {
+        let is_mention =
+            |it: &&Event| matches!(&it.kind, EventKind::Path(it) if it.path.names == *path);
+        let corrections = self.reads.iter().filter(|it| *it.0 == *path).map(|it| it.1);
+        self.events.iter().filter(is_mention).count() as isize + corrections.sum::<isize>() > 0
+    }
+
     pub fn has_macros(&self) -> bool {
         self.events
             .iter()

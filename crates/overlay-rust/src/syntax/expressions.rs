@@ -20,6 +20,18 @@ pub(super) fn is_comparison(operator: BinOp) -> bool {
     )
 }
 
+/// Those of `+=` and its like that numbers and flags are gathered with.
+pub(super) fn is_update(operator: BinOp) -> bool {
+    matches!(
+        operator,
+        BinOp::AddAssign(_)
+            | BinOp::SubAssign(_)
+            | BinOp::MulAssign(_)
+            | BinOp::DivAssign(_)
+            | BinOp::BitOrAssign(_)
+    )
+}
+
 /// Made of literals and of names in capitals, which by convention are constants.
 pub(super) fn is_constant(expr: &Expr) -> bool {
     match expr {

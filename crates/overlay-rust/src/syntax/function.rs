@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use syn::{FnArg, GenericParam, Pat, ReceiverKind, ReturnType, TraitItem, WherePredicate};
 
-use super::locals::{Locals, Value};
+use super::locals::{Inputs, Locals, Value};
 use super::types::name;
 use super::{Body, Path, Reader, Type};
 use crate::text::Span;
@@ -80,6 +80,7 @@ fn anonymous(index: usize) -> Name {
 /// The value of the parameter at `index`, whose type is `ty`.
 fn declared(ty: &Type, index: usize) -> Value {
     let mut value = Value::of_type(ty);
+    value.inputs = Inputs::parameter(index);
     if let Type::Impl(_) = ty.without_references() {
         value.ty = Some(Arc::new(NamePath::single(&anonymous(index))));
     }
@@ -169,20 +170,24 @@ impl Reader {
         }
     }
 
+    /// `of_device` are the type parameters round it that differ from device to device.
     pub(super) fn function(
         self,
         attributes: &[syn::Attribute],
         signature: &syn::Signature,
         body: Option<&syn::Block>,
+        of_device: &[Name],
     ) -> Function {
         let (mut locals, mut generics) = (Locals::default(), self.generics(&signature.generics));
+        locals.add_types(of_device, Inputs::DEVICE);
+        locals.add_types(generics.names(), Inputs::TYPES);
         let (mut parameters, mut has_conditional_parameter) = (Vec::new(), false);
         for (index, input) in signature.inputs.iter().enumerate() {
             let (attributes, ident, ty) = match input {
                 FnArg::Receiver(it) => {
                     let ty = self.receiver(it);
                     let value = Value {
-                        is_from_device: true,
+                        inputs: Inputs::DEVICE,
                         ..Value::of_type(&ty)
                     };
                     locals.add("self".into(), value);
@@ -266,7 +271,7 @@ impl Reader {
                 .map(|path| ("Self".into(), path)),
         );
         let functions = item.items.iter().filter_map(|item| match item {
-            TraitItem::Fn(it) => Some(self.function(&it.attrs, &it.sig, it.default.as_ref())),
+            TraitItem::Fn(it) => Some(self.function(&it.attrs, &it.sig, it.default.as_ref(), &[])),
             _ => None,
         });
         let members = item.items.iter().filter_map(|item| {

@@ -5,8 +5,34 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use syn::visit::{self, Visit};
 
-use super::types::name;
+use super::types::{Path, Type, name};
 use crate::text::imports::{Name, NamePath};
+
+/// A set of the things that a function is given.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Inputs(u32);
+
+impl Inputs {
+    /// `self`, `Self`, `Next`, and the parameters of the `impl` round an override.
+    pub const DEVICE: Inputs = Inputs(1);
+    /// The function's own type parameters.
+    pub const TYPES: Inputs = Inputs(2);
+
+    /// Parameters past the thirtieth are not followed.
+    pub fn parameter(index: usize) -> Inputs {
+        Inputs(4u32.unbounded_shl(index as u32))
+    }
+
+    pub fn meets(self, other: Inputs) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+impl std::ops::BitOrAssign for Inputs {
+    fn bitor_assign(&mut self, other: Inputs) {
+        self.0 |= other.0;
+    }
+}
 
 /// What can be told about a value without type inference.
 #[derive(Clone, Debug, Default)]
@@ -15,8 +41,8 @@ pub struct Value {
     pub ty: Option<Arc<NamePath>>,
     /// It is a reference to `ty`, so one `*` does not change its type.
     pub is_reference: bool,
-    /// `Self`, `self` or `Next` went into it.
-    pub is_from_device: bool,
+    /// What went into it.
+    pub inputs: Inputs,
     /// The `static` that it gives access to, as a lock's guard does.
     pub of_static: Option<Arc<NamePath>>,
 }
@@ -41,6 +67,47 @@ impl Locals {
         }
         let locals = self;
         Binder { locals, value }.visit_pat(pattern);
+    }
+
+    /// Adds type parameters, so that what is made from them can be followed as well.
+    pub fn add_types<'a>(&mut self, names: impl IntoIterator<Item = &'a Name>, inputs: Inputs) {
+        for name in names {
+            self.add(
+                name.clone(),
+                Value {
+                    inputs,
+                    ..Value::default()
+                },
+            );
+        }
+    }
+
+    /// What went into the variable or the type that is called `name`.
+    pub fn inputs(&self, name: &str) -> Inputs {
+        match name {
+            "Self" | "Next" => Inputs::DEVICE,
+            _ => self.get(name).map(|it| it.inputs).unwrap_or_default(),
+        }
+    }
+
+    pub fn inputs_of_type(&self, ty: &Type) -> Inputs {
+        let (mut inputs, parts) = match ty {
+            Type::Path(path) => (self.inputs_of_start(path), &path.arguments[..]),
+            Type::Built(_, parts) => (Inputs::default(), &parts[..]),
+            _ => return Inputs::default(),
+        };
+        parts
+            .iter()
+            .for_each(|it| inputs |= self.inputs_of_type(it));
+        inputs
+    }
+
+    /// A path may start with a type, or with a module that has a variable's name.
+    pub fn inputs_of_start(&self, path: &Path) -> Inputs {
+        match path.first().starts_with(char::is_uppercase) {
+            true => self.inputs(path.first()),
+            false => Inputs::default(),
+        }
     }
 
     pub fn get(&self, name: &str) -> Option<&Value> {

@@ -16,9 +16,9 @@ pub use declaration::{
     Arguments, ConditionalPath, Listed, OverrideArguments, Overriding, Role, StackArguments,
     StackImpl, TableArguments, declaration,
 };
-pub use events::{Body, EventKind, Gate, Mention, Operand};
+pub use events::{Body, EventKind, Gate, Mention, Operand, Store};
 pub use function::{Function, Generics, Trait};
-pub use locals::Value;
+pub use locals::{Inputs, Value};
 pub use types::{Path, Type};
 
 use proc_macro2::TokenStream;
@@ -84,10 +84,10 @@ pub fn function(text: &str, span: Span) -> Result<Function, SyntaxError> {
     parse(text, span, |reader, tokens| {
         if span.of(text).ends_with(';') {
             let function: syn::ForeignItemFn = syn::parse2(tokens)?;
-            return Ok(reader.function(&function.attrs, &function.sig, None));
+            return Ok(reader.function(&function.attrs, &function.sig, None, &[]));
         }
         let function: syn::ItemFn = syn::parse2(tokens)?;
-        Ok(reader.function(&function.attrs, &function.sig, Some(&function.block)))
+        Ok(reader.function(&function.attrs, &function.sig, Some(&function.block), &[]))
     })
 }
 

@@ -142,17 +142,12 @@ pub(super) fn type_of(locals: &Locals, expr: &Expr) -> Option<(Arc<NamePath>, bo
     }
 }
 
-/// The path that the place `expr` lies in, if that may be a `static`, and whether a variable holds
-/// the access to it.
-pub(super) fn static_behind(locals: &Locals, mut expr: &Expr) -> Option<(Arc<NamePath>, bool)> {
+/// What the place `expr` lies in: a variable, a path, or the result of a call with no arguments.
+fn root(mut expr: &Expr) -> Option<&syn::ExprPath> {
     loop {
         expr = match expr {
-            Expr::Path(it) if let Some(value) = local(locals, it) => {
-                return Some((value.of_static.clone()?, true));
-            }
-            Expr::Path(it) if it.qself.is_none() => {
-                return Some((Arc::new(names(&it.path)), false));
-            }
+            Expr::Path(it) if it.qself.is_none() => return Some(it),
+            Expr::Call(it) if it.args.is_empty() => &it.func,
             Expr::MethodCall(it) if ACCESSORS.iter().any(|name| it.method == name) => &it.receiver,
             Expr::Unsafe(it) if let [syn::Stmt::Expr(only, None)] = &it.block.stmts[..] => only,
             Expr::Field(it) => &it.base,
@@ -167,15 +162,31 @@ pub(super) fn static_behind(locals: &Locals, mut expr: &Expr) -> Option<(Arc<Nam
     }
 }
 
+/// The path that the place `expr` lies in, if that may be a `static` or a function that gives one.
+pub(super) fn static_behind(locals: &Locals, expr: &Expr) -> Option<Arc<NamePath>> {
+    let root = root(expr)?;
+    match local(locals, root) {
+        Some(value) => value.of_static.clone(),
+        None => Some(Arc::new(names(&root.path))),
+    }
+}
+
+/// The variable that the place `expr` lies in.
+pub(super) fn variable_behind<'l>(locals: &'l mut Locals, expr: &Expr) -> Option<&'l mut Value> {
+    locals.get_mut(&name(root(expr)?.path.get_ident()?))
+}
+
 /// The [`Value::of_static`] of `expr`. A place that is read by value gives only a copy.
 pub(super) fn access_to_static(locals: &Locals, expr: &Expr) -> Option<Arc<NamePath>> {
     match unbracketed(expr) {
         Expr::Unsafe(it) if let [syn::Stmt::Expr(only, None)] = &it.block.stmts[..] => {
             access_to_static(locals, only)
         }
-        Expr::MethodCall(_) | Expr::Reference(_) | Expr::RawAddr(_) | Expr::Try(_) => {
-            Some(static_behind(locals, expr)?.0)
-        }
+        Expr::Call(_)
+        | Expr::MethodCall(_)
+        | Expr::Reference(_)
+        | Expr::RawAddr(_)
+        | Expr::Try(_) => static_behind(locals, expr),
         _ => None,
     }
 }
