@@ -198,6 +198,8 @@ fn ways_to_share_a_static() {
         "let mut list = Vec::new(); list.push(self.sum()); OUTSIDE.get_or_init(|| list);",
         "let mut list = [0]; list[0] += self.sum(); OUTSIDE.get_or_init(|| list);",
         r#"let sum = self.sum(); OUTSIDE.get_or_init(|| format!("{sum:?}"));"#,
+        "if let Some(it) = OUTSIDE.read().get(1) { return it } OUTSIDE.write().insert(1, self.sum());",
+        "if OUTSIDE.with(Cell::get) { OUTSIDE.set(self.sum()) }",
         "cell().get_or_init(|| self.sum());",
         "once(1, || self.sum())",
         "once_on(self)",

@@ -201,14 +201,15 @@ impl Walker {
         let value = self.inputs_of(|walker| {
             for argument in arguments {
                 match argument {
-                    Expr::Closure(it) if is_lending => walker.closure(it, target.clone()),
+                    Expr::Closure(it) if is_lending => {
+                        walker.count_reads(&target, -1);
+                        walker.closure(it, target.clone());
+                    }
                     _ => walker.visit_expr(argument),
                 }
             }
         });
-        if is_lending {
-            self.count_reads(&target, -1);
-        } else if keeping.is_some() {
+        if keeping.is_some() && !is_lending {
             let reads_back = keeping == Some(Keeping::Caches);
             self.store(&call.receiver, (key, value), reads_back, span);
         }

@@ -50,6 +50,8 @@ pub(super) enum Keeping {
 
 pub(super) fn keeping(call: &syn::ExprMethodCall, method: &str) -> Option<Keeping> {
     Some(match method {
+        // Such as a lock's `write`.
+        _ if call.args.is_empty() => return None,
         "insert" | "try_insert" if call.args.len() == 2 => Keeping::StoresByKey,
         "set"
         | "store"
