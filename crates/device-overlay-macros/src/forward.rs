@@ -120,18 +120,32 @@ impl<'a> Forwarder<'a> {
         device: &Device,
         parameters: impl ToTokens,
     ) -> TokenStream {
+        let name = runtime::twin_name(&self.name, self.span);
+        let marker = quote_spanned!(self.span=> _: #runtime::Type<Self>,);
+        self.free(runtime, device, &name, Some(marker), parameters)
+    }
+
+    /// The signature for a type other than the device, with `marker` before the parameters.
+    pub fn free(
+        &self,
+        runtime: &TokenStream,
+        device: &Device,
+        name: &Ident,
+        marker: Option<TokenStream>,
+        parameters: impl ToTokens,
+    ) -> TokenStream {
         let Detached {
             generics,
             this,
             output,
         } = self.detached();
-        let (name, unsafety) = (runtime::twin_name(&self.name, self.span), self.unsafety());
+        let unsafety = self.unsafety();
         let output = self.returned(runtime, &output);
         let where_clause = &self.sig.generics.where_clause;
         let generics = self.on(device, generics);
         let parameters = self.on(device, quote!(#this #parameters));
         let rest = self.on(device, quote!(#output #where_clause));
-        quote_spanned!(self.span=> #unsafety fn #name #generics (_: #runtime::Type<Self>, #parameters) #rest)
+        quote_spanned!(self.span=> #unsafety fn #name #generics (#marker #parameters) #rest)
     }
 
     /// The type of a pointer to the function.

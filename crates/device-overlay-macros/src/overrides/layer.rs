@@ -37,6 +37,8 @@ struct Parts {
     definitions: TokenStream,
     /// The twins, or an `impl` for each pointer.
     supplies: TokenStream,
+    /// Items that stand beside the layer.
+    helpers: TokenStream,
 }
 
 impl<'a> Layer<'a> {
@@ -82,7 +84,8 @@ impl<'a> Layer<'a> {
                 Route::Pointer => self.add_pointer(it, &forwarder, &mut parts),
             }
         }
-        let (body_trait, mut supplies) = (self.body_trait(&parts), parts.supplies);
+        let (body_trait, mut supplies, helpers) =
+            (self.body_trait(&parts), parts.supplies, parts.helpers);
         let next = Vec::from_iter(&self.next);
         if batch.interface.route == Route::Trait {
             let (ty, id) = (&batch.device.ty, batch.interface.id);
@@ -105,6 +108,7 @@ impl<'a> Layer<'a> {
         quote_spanned! {self.span=>
             pub struct __Layer<#(#next: ?#runtime::Sized)*> { #(_lower: #runtime::Type<#next>,)* #tail }
             #aliases
+            #helpers
             #body_trait
             #supplies
         }
@@ -154,14 +158,27 @@ impl<'a> Layer<'a> {
             let layer = (!device.is_parameter).then(|| quote!(::Layer));
             quote!(<#next #layer as #layer_trait>::#twin)
         };
-        let body = with_next(it, forwarder, &callee, Some(quote!(#runtime::Type,)));
-        if attrs::are_built_in(&self.batch.attrs) && forwarder.can_host(&it.attrs, &it.body) {
+        let rewritten = with_next(it, &callee, Some(quote!(#runtime::Type,)));
+        let can_host =
+            attrs::are_built_in(&self.batch.attrs) && forwarder.can_host(&it.attrs, &it.body);
+        if let (Some(body), true) = (&rewritten, can_host) {
             let attrs = attrs::for_body(&it.attrs);
             let twin = forwarder.twin(runtime, device, &it.sig.inputs);
             parts.supplies.extend(quote!(#(#attrs)* #twin #body));
             return;
         }
-        let bound = it.has_next.then(|| self.lower_bound());
+        let (body, bound) = match rewritten {
+            Some(body) => (body, it.has_next.then(|| self.lower_bound())),
+            None => {
+                let (lower, turbofish) = (self.lower_parameter(), forwarder.turbofish(None));
+                let (callee, this) = (callee(&lower, &it.sig.ident), forwarder.this());
+                let call =
+                    forwarder.call(quote!(#callee #turbofish), quote!(#runtime::Type, #this));
+                let bound = self.add_next_trait(it, forwarder, self.lower_bound(), call, parts);
+                let maybe_sized = runtime::maybe_sized(runtime, self.batch.interface);
+                (it.body.clone(), Some(quote!(#bound + 'static #maybe_sized)))
+            }
+        };
         let callee = self.add_body(it, forwarder, body, bound.clone().zip(bound), parts);
         let shared = shared(it);
         let twin = forwarder.twin(runtime, device, &forwarder.parameters);
@@ -169,6 +186,50 @@ impl<'a> Layer<'a> {
         parts
             .supplies
             .extend(quote!(#shared #[inline(always)] #[track_caller] #twin #call));
+    }
+
+    fn lower_parameter(&self) -> Ident {
+        Ident::new("__Lower", self.span)
+    }
+
+    /// Gives each layer that meets `bound` a function with the override's own name and signature,
+    /// and returns its trait. It is for a body that does more with `Next` than call it, where a
+    /// closure could not be cast, and would fix the lifetimes of its parameters.
+    fn add_next_trait(
+        &self,
+        it: &Override,
+        forwarder: &Forwarder,
+        bound: TokenStream,
+        call: TokenStream,
+        parts: &mut Parts,
+    ) -> TokenStream {
+        let Layer {
+            runtime,
+            batch,
+            declared,
+            arguments,
+            bounds,
+            ..
+        } = self;
+        let (span, shared, lower) = (forwarder.span, shared(it), self.lower_parameter());
+        // The function's own name would not be in camel case.
+        let name = format_ident!(
+            "__Next{}",
+            identity::function(batch.interface.id, &forwarder.name)
+        );
+        let mut ident = it.sig.ident.clone();
+        ident.set_span(span);
+        let sig = forwarder.free(runtime, &batch.device, &ident, None, &forwarder.parameters);
+        parts.helpers.extend(quote_spanned! {span=>
+            #shared
+            #[allow(clippy::all, clippy::pedantic)]
+            trait #name<#declared> where #bounds { #sig; }
+            #shared
+            impl<#declared #lower: #bound> #name<#arguments> for #lower where #bounds {
+                #[inline(always)] #[track_caller] #sig #call
+            }
+        });
+        quote!(#name<#arguments>)
     }
 
     /// The pointer's type is named in `__Body`, since only there does `Self` have the supertraits.
@@ -193,13 +254,16 @@ impl<'a> Layer<'a> {
         parts
             .definitions
             .extend(quote!(#shared type #alias = #written;));
-        let body = with_next(it, forwarder, &|next, _| quote!(#next::TO), None);
-        let bound = it.has_next.then(|| {
-            (
-                points(&forwarder.on(&batch.device, &written)),
-                points(&written),
-            )
-        });
+        let spelled = || points(&forwarder.on(&batch.device, &written));
+        let (body, bound) = match with_next(it, &|next, _| quote!(#next::TO), None) {
+            Some(body) => (body, it.has_next.then(|| (spelled(), points(&written)))),
+            None => {
+                let lower = self.lower_parameter();
+                let call = forwarder.call(quote!(#lower::TO), forwarder.this());
+                let bound = self.add_next_trait(it, forwarder, spelled(), call, parts);
+                (it.body.clone(), Some((bound.clone(), bound)))
+            }
+        };
         let callee = self.add_body(it, forwarder, body, bound, parts);
 
         let pointer = quote!(<#ty as __Body<#arguments>>::#alias);
@@ -328,19 +392,13 @@ pub fn shared(it: &Override) -> TokenStream {
 
 fn with_next(
     it: &Override,
-    forwarder: &Forwarder,
     callee: &dyn Fn(&Ident, &Ident) -> TokenStream,
     marker: Option<TokenStream>,
-) -> TokenStream {
+) -> Option<TokenStream> {
     let body = it.body.clone();
     if it.has_next {
-        Next {
-            forwarder,
-            callee,
-            marker,
-        }
-        .rewrite(body)
+        Next { callee, marker }.rewrite(body)
     } else {
-        body
+        Some(body)
     }
 }

@@ -4,11 +4,9 @@ use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 
 use crate::device::{is_punct, member_after};
-use crate::forward::Forwarder;
 use crate::parse::with_content;
 
 pub struct Next<'a> {
-    pub forwarder: &'a Forwarder<'a>,
     /// The path of the lower layer's function, given the user's tokens `Next` and `f`.
     pub callee: &'a dyn Fn(&Ident, &Ident) -> TokenStream,
     /// What the callee takes before the user's arguments, and a comma.
@@ -16,7 +14,9 @@ pub struct Next<'a> {
 }
 
 impl Next<'_> {
-    pub fn rewrite(&self, tokens: TokenStream) -> TokenStream {
+    /// `None` if only a macro can tell what becomes of `Next`, or if there is a marker and no call
+    /// to put it in.
+    pub fn rewrite(&self, tokens: TokenStream) -> Option<TokenStream> {
         let tokens = Vec::from_iter(tokens);
         let (mut rest, mut output) = (&tokens[..], Vec::new());
         while let [token, after @ ..] = rest {
@@ -25,44 +25,43 @@ impl Next<'_> {
             if let Some((next, name, after)) = split_path(rest).filter(|_| !is_member) {
                 let (turbofish, after) = after.split_at(turbofish_length(after));
                 let callee = (self.callee)(next, name);
-                let (call, after) = self.call(quote!(#callee #(#turbofish)*), after);
+                let (call, after) = self.call(quote!(#callee #(#turbofish)*), after)?;
                 output.extend(call);
                 rest = after;
                 continue;
             }
             output.push(match token {
-                TokenTree::Group(group) => with_content(group, self.rewrite(group.stream())).into(),
+                TokenTree::Group(group) => {
+                    with_content(group, self.rewrite(group.stream())?).into()
+                }
+                TokenTree::Ident(it) if it == "Next" && !is_member => {
+                    return None;
+                }
                 other => other.clone(),
             });
             rest = after;
         }
-        output.into_iter().collect()
+        Some(output.into_iter().collect())
     }
 
-    /// The call that `after` starts with, or else a closure for the function as a value.
+    /// The call that `after` starts with.
     fn call<'t>(
         &self,
         callee: TokenStream,
         after: &'t [TokenTree],
-    ) -> (TokenStream, &'t [TokenTree]) {
+    ) -> Option<(TokenStream, &'t [TokenTree])> {
         let Some(marker) = &self.marker else {
-            return (callee, after);
+            return Some((callee, after));
         };
         match after {
             [TokenTree::Group(group), after @ ..]
                 if group.delimiter() == Delimiter::Parenthesis =>
             {
-                let arguments = self.rewrite(group.stream());
+                let arguments = self.rewrite(group.stream())?;
                 let arguments = with_content(group, quote!(#marker #arguments)).into_token_stream();
-                (quote!(#callee #arguments), after)
+                Some((quote!(#callee #arguments), after))
             }
-            _ => {
-                let (this, arguments) = (self.forwarder.this(), &self.forwarder.arguments);
-                (
-                    quote!((|#this #arguments| #callee(#marker #this #arguments))),
-                    after,
-                )
-            }
+            _ => None,
         }
     }
 }

@@ -216,3 +216,76 @@ fn a_function_coerces_to_a_pointer() {
     let pointer: fn() -> u32 = Device::configured;
     assert_eq!(pointer(), 2);
 }
+
+mod next_as_a_value {
+    use device_overlay::*;
+
+    #[overridable]
+    trait Steps {
+        fn cast(x: u32) -> u32 {
+            x
+        }
+        fn bump(x: &mut u32) {
+            *x += 1
+        }
+        fn handed(x: u32) -> u32 {
+            x
+        }
+    }
+
+    #[overlay_table(Steps, Pointed)]
+    struct Upper;
+
+    #[device_override(table = Upper)]
+    fn cast(x: u32) -> u32 {
+        x + u32::from((Next::cast as *const ()).addr() != 0)
+    }
+
+    #[device_override(table = Upper)]
+    fn bump(x: &mut u32) {
+        let below = Next::bump;
+        below(x);
+        below(x);
+    }
+
+    macro_rules! call_path {
+        ($function:path, $x:expr) => {
+            $function($x)
+        };
+    }
+    macro_rules! call_on {
+        ($layer:ty, $x:expr) => {
+            <$layer>::handed($x)
+        };
+    }
+
+    #[device_override(table = Upper, of = Steps)]
+    fn handed(x: u32) -> u32 {
+        call_path!(Next::handed, x) + call_on!(Next, x)
+    }
+
+    /// With a supertrait, calls take another route.
+    #[overridable]
+    trait Pointed: Steps {
+        fn handed(x: u32) -> u32 {
+            x + 1
+        }
+    }
+
+    #[device_override(table = Upper, of = Pointed)]
+    fn handed(x: u32) -> u32 {
+        2 * call_on!(Next, x)
+    }
+
+    #[overlay_stack(tables(Upper), implements(Steps, Pointed))]
+    struct Device;
+
+    #[test]
+    fn it_is_a_function_like_any_other() {
+        let mut count = 0;
+        Device::bump(&mut count);
+        assert_eq!((Device::cast(1), count), (2, 2));
+        assert_eq!(<Device as Steps>::handed(3), 6);
+        assert_eq!(<Device as Pointed>::handed(3), 8);
+    }
+}
