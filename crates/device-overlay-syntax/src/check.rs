@@ -307,9 +307,16 @@ fn check_module(refusals: &mut Refusals, args: &OverrideArgs, module: &ItemMod) 
             refusals.add(&mac.path, message);
         }
     }
-    for name in siblings::uses(module) {
+    for siblings::Use { name, is_in_helper } in siblings::uses(module) {
+        let (home, advice) = match is_in_helper {
+            true => (
+                "its",
+                "give the helper the device as a type parameter `D` and write `D",
+            ),
+            false => ("this", "write `Self"),
+        };
         let message = format!(
-            "`{name}` is an override, and so no function of this module: write `Self::{name}` to \
+            "`{name}` is an override, and so no function of {home} module: {advice}::{name}` to \
              go through the stack, or give the path of the function that is meant"
         );
         refusals.add(name, message);

@@ -18,8 +18,8 @@
 //!   [`module_overrides`]. Like any override, those are no longer functions of the module.
 //! - A function with a `#[device_override]` of its own follows that one alone, resolved inside the
 //!   module. If that is under `cfg_attr`, the module's applies in the other builds.
-//! - One override may not name another as a function of the module, since a glob import could
-//!   silently supply that name.
+//! - Neither another override nor a nested module may name an override as a function of the module,
+//!   since a glob import could silently supply that name.
 //! - Nested modules and all other items stay as they are, so helpers go in a nested module.
 //! - A macro call in item position is refused, since the attribute cannot see its functions.
 //! - Without `of`, the interface may be in scope either inside the module or in its parent module.

@@ -264,3 +264,64 @@ mod names_like_the_generated_ones {
         assert_eq!(Base::call(D, Layer), 1);
     }
 }
+
+mod names_that_are_no_siblings {
+    use device_overlay::*;
+
+    #[overridable]
+    trait Index {
+        fn lane() -> u32;
+        fn lanes() -> u32;
+        fn last() -> u32;
+    }
+
+    #[overlay_table(Index)]
+    struct Table;
+
+    fn lane() -> u32 {
+        7
+    }
+
+    macro_rules! bind {
+        ($name:ident = $value:expr) => {
+            let $name = $value;
+        };
+        ($name:ident = $value:expr => $result:expr) => {{
+            let $name = $value;
+            $result
+        }};
+    }
+
+    #[device_override(table = Table)]
+    mod quirks {
+        use super::*;
+
+        /// Only `lane` runs this, so the name cannot have meant that override.
+        mod outer {
+            pub fn next() -> u32 {
+                super::lane() + 1
+            }
+        }
+
+        fn lane() -> u32 {
+            outer::next()
+        }
+
+        fn lanes() -> u32 {
+            bind!(lane = 2);
+            lane
+        }
+
+        fn last() -> u32 {
+            1 + bind!(lanes = || 3 => lanes())
+        }
+    }
+
+    #[overlay_stack(tables(Table), implements(Index))]
+    struct Device;
+
+    #[test]
+    fn they_keep_their_meaning() {
+        assert_eq!([Device::lane(), Device::lanes(), Device::last()], [8, 2, 4]);
+    }
+}

@@ -29,6 +29,22 @@ mod quirks {
     fn b(x: f32) -> f32 { let sqrt = sqrt(x); sqrt }
     fn c(x: f32) -> f32 { [x].map(self::sqrt)[0] }
     fn d(x: f32) -> f32 { dbg!(sqrt(x)) }
+
+    mod helpers {
+        use super::sqrt as root;
+        pub fn by_path(x: f32) -> f32 { super::sqrt(root(x)) }
+        pub fn in_a_macro(x: f32) -> f32 { dbg!(super::sqrt(x)) }
+        pub fn meant(x: f32) -> f32 { super::super::sqrt(super::sin(x)) }
+        mod deeper {
+            pub fn by_path(x: f32) -> f32 { super::super::sqrt(x) }
+        }
+    }
+
+    mod globbed {
+        use super::*;
+        pub fn shadowed(sqrt: f32) -> f32 { sqrt }
+        pub fn bare(x: f32) -> f32 { sqrt(x) }
+    }
 }
 
 fn main() {}
