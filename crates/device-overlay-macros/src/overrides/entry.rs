@@ -118,7 +118,9 @@ fn demands(layer: &Layer, table: &Table) -> Option<TokenStream> {
         ..
     } = layer;
     let (ty, written) = (&batch.device.ty, &batch.parameters.bounds);
-    let message = if !batch.device.is_parameter {
+    // One message has to serve for another device and for this one with other arguments.
+    let is_tied = !batch.device.is_parameter;
+    let message = if is_tied && written.is_empty() {
         messages::only_for_device(&table.name, &escaped(ty), "{Self}")
     } else if !written.is_empty()
         || batch.open.contains(&true) && matches!(batch.instance, Instance::One)
@@ -128,8 +130,10 @@ fn demands(layer: &Layer, table: &Table) -> Option<TokenStream> {
         return None;
     };
     let needs = Vec::from_iter(written.iter().map(|bound| format!("`{}`", escaped(bound))));
+    let only_for = is_tied.then(|| format!("is only for `{}`, and ", escaped(ty)));
+    let only_for = only_for.unwrap_or_default();
     let note = (!needs.is_empty())
-        .then(|| format!("the override needs {}", needs.join(", ")))
+        .then(|| format!("the override {only_for}needs {}", needs.join(", ")))
         .into_iter();
     let alone = layer.over(None);
     Some(quote_spanned! {layer.span=>

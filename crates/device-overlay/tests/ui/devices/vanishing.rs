@@ -81,4 +81,15 @@ impl Pow<Self> for Owner {
 #[overlay_stack(tables(Own), implements(Pow<Self>))]
 struct Stranger;
 
+#[overlay_table(Math)]
+struct Voting;
+
+#[overlay_stack(tables(Voting), implements(Math))]
+struct Lanes<E>(E);
+
+#[device_override(table = Voting)]
+impl<E: Vote> Math for Lanes<E> {
+    fn sqrt() {}
+}
+
 fn main() {}
