@@ -1,5 +1,6 @@
 //! Rewrites each `Next::f` in a body as a call of the layer below.
 
+use device_overlay_syntax::mentions_next;
 use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 
@@ -31,6 +32,13 @@ impl Next<'_> {
                 continue;
             }
             output.push(match token {
+                // The macro may match the very tokens that were written.
+                TokenTree::Group(group) if ends_with_macro_name(&output) => {
+                    if mentions_next(group.stream()) {
+                        return None;
+                    }
+                    token.clone()
+                }
                 TokenTree::Group(group) => {
                     with_content(group, self.rewrite(group.stream())?).into()
                 }
@@ -64,6 +72,10 @@ impl Next<'_> {
             _ => None,
         }
     }
+}
+
+fn ends_with_macro_name(tokens: &[TokenTree]) -> bool {
+    matches!(tokens, [.., TokenTree::Ident(_), mark] if is_punct(mark, '!'))
 }
 
 /// The two names of a `Next::f` or `<Next>::f` that `tokens` start with, and what follows it.

@@ -228,6 +228,9 @@ mod next_as_a_value {
         fn bump(x: &mut u32) {
             *x += 1
         }
+        fn matched(x: u32) -> u32 {
+            x
+        }
         fn handed(x: u32) -> u32 {
             x
         }
@@ -259,6 +262,22 @@ mod next_as_a_value {
         };
     }
 
+    macro_rules! call_by_names {
+        ($layer:ident::$function:ident($x:expr)) => {
+            $layer::$function($x)
+        };
+    }
+
+    #[device_override(table = Upper, of = Steps)]
+    fn matched(x: u32) -> u32 {
+        call_by_names!(Next::matched(x)) + 1
+    }
+
+    #[device_override(table = Upper, of = Pointed)]
+    fn spelled() -> &'static str {
+        stringify!(Next::spelled)
+    }
+
     #[device_override(table = Upper, of = Steps)]
     fn handed(x: u32) -> u32 {
         call_path!(Next::handed, x) + call_on!(Next, x)
@@ -267,6 +286,9 @@ mod next_as_a_value {
     /// With a supertrait, calls take another route.
     #[overridable]
     trait Pointed: Steps {
+        fn spelled() -> &'static str {
+            ""
+        }
         fn handed(x: u32) -> u32 {
             x + 1
         }
@@ -287,5 +309,11 @@ mod next_as_a_value {
         assert_eq!((Device::cast(1), count), (2, 2));
         assert_eq!(<Device as Steps>::handed(3), 6);
         assert_eq!(<Device as Pointed>::handed(3), 8);
+    }
+
+    #[test]
+    fn a_macro_gets_it_as_it_is_written() {
+        assert_eq!(Device::matched(1), 2);
+        assert_eq!(Device::spelled().replace(' ', ""), "Next::spelled");
     }
 }
