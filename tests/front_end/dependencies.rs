@@ -251,6 +251,33 @@ fn a_dependencys_guard_rules_builds_out() {
     check_guard(&[("sys", features, guarded), ("driver", forwarding, "")]);
 }
 
+#[test]
+fn a_guard_may_take_its_features_from_the_modules_round_it() {
+    let (x, y) = (r#"#[cfg(feature = "x")]"#, r#"#[cfg(feature = "y")]"#);
+    for guarded in [
+        format!("{x} mod m {{ {y} compile_error!(\"\"); }}"),
+        format!("{x} mod m {{ fn f() {{}} {y} compile_error!(\"\"); }}"),
+        format!("{x} mod m;\n//- src/m.rs\n{y} compile_error!(\"\");"),
+        format!("{x} {y} mod m;\n//- src/m.rs\ncompile_error!(\"\");"),
+    ] {
+        check_guard(&[("driver", "[features]\nx = []\ny = []\nz = []", &guarded)]);
+    }
+}
+
+#[test]
+fn a_guard_may_get_its_features_from_optional_dependencies() {
+    let guarded = r#"#[cfg(all(feature = "x", feature = "y"))] compile_error!("choose one");"#;
+    let driver = "left = { version = '1', optional = true }
+        right = { version = '1', optional = true }
+        [features]\nx = ['dep:left']\ny = ['dep:right']\nz = []";
+    check_guard(&[
+        ("sys", "[features]\nx = []\ny = []", guarded),
+        ("left", "sys = { version = '1', features = ['x'] }", ""),
+        ("right", "sys = { version = '1', features = ['y'] }", ""),
+        ("driver", driver, ""),
+    ]);
+}
+
 /// Among `packages`, a guard keeps the features `x` and `y` of `driver` apart.
 fn check_guard(packages: &[(&str, &str, &str)]) {
     check_with(

@@ -1,17 +1,20 @@
 //! Reads the `compile_error!` guards of the dependencies that the survey leaves out.
 //!
-//! Such a guard matters where it forbids a combination of the project's own features. So it is read
-//! if those turn on at least two of the features that it names, through any number of others.
+//! Such a guard matters where it forbids a combination of the project's own features. Every run
+//! reads the [`likely`] ones. [`all`] opens far more, and is for a run that would otherwise fail.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use overlay_cargo::PackageId;
 
-use super::dependencies::Dependencies;
+use super::dependencies::{Dependencies, Guard};
 use crate::items::{Items, modules};
 
-pub(super) fn read(items: &mut Items, dependencies: &Dependencies, surveyed: &[PackageId]) {
-    let guards = dependencies.guards();
+/// Reads a guard if the project's features turn on at least two of those that it names, through
+/// any number of others.
+pub(super) fn likely(items: &mut Items, dependencies: &Dependencies, surveyed: &[PackageId]) {
+    let mut guards = dependencies.guards();
+    guards.retain(|_, guards| guards.iter().any(|it| it.features.len() >= 2));
     if guards.is_empty() {
         return;
     }
@@ -39,14 +42,39 @@ pub(super) fn read(items: &mut Items, dependencies: &Dependencies, surveyed: &[P
             .iter()
             .filter(|it| it.features.intersection(&features).count() >= 2)
         {
-            if items.project.open(package, items.tree).is_ok()
-                && let Some(library) = items.project.library(package, items.tree)
-            {
-                modules::open_crate(items, library);
-                if !items.project.krate(library).root.ends_with(&guard.file) {
-                    modules::open_mentioning(items, library, "compile_error");
-                }
-            }
+            open(items, package, guard);
+        }
+    }
+}
+
+/// Reads every guard that may depend on a feature, and every manifest on the way to one.
+pub fn all(items: &mut Items, dependencies: &Dependencies) {
+    let guards = dependencies.guards();
+    let leading = dependencies.built_on(items, &guards.keys().copied().collect());
+    let mut leading = Vec::from_iter(leading);
+    leading.sort_unstable();
+    leading.retain(|&id| items.project.source_dir(id, items.tree).is_some());
+    items.project.open_all(&leading, items.tree);
+    // The search of their macros has already cleared the rest of these packages.
+    let unread = items.unread.facts.len();
+    for (package, guards) in guards {
+        guards.iter().for_each(|it| open(items, package, it));
+    }
+    items.unread.facts.truncate(unread);
+}
+
+fn open(items: &mut Items, package: PackageId, guard: &Guard) {
+    const WORD: &str = "compile_error";
+    if items.project.open(package, items.tree).is_ok()
+        && let Some(library) = items.project.library(package, items.tree)
+    {
+        modules::open_crate(items, library);
+        if items.project.krate(library).root.ends_with(&guard.file) {
+            modules::open_where(items, library, |items, id| {
+                items.item(id).span.of(&items.text(id)).contains(WORD)
+            });
+        } else {
+            modules::open_mentioning(items, library, WORD);
         }
     }
 }

@@ -20,7 +20,7 @@
 mod absent;
 mod dependencies;
 mod exposure;
-mod guards;
+pub mod guards;
 mod orphans;
 mod sites;
 mod templates;
@@ -34,6 +34,7 @@ use overlay_cargo::PackageId;
 use overlay_model::{Cause, Cond, Subject};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use dependencies::Dependencies;
 pub use exposure::Exposure;
 pub use orphans::Orphan;
 pub use sites::Site;
@@ -48,7 +49,6 @@ use crate::text::imports::imports;
 use crate::text::invocations::defines_macro_or_module;
 use crate::text::lexer::words;
 use crate::text::outline::{Context, Shape};
-use dependencies::Dependencies;
 use unexpanded::Reporter;
 use vocabulary::Vocabulary;
 
@@ -56,6 +56,8 @@ use vocabulary::Vocabulary;
 pub struct Discovered {
     pub sites: Vec<Site>,
     pub orphans: Vec<Orphan>,
+    /// Kept for [`guards::all`].
+    pub dependencies: Option<Dependencies>,
 }
 
 pub fn discover(resolver: Resolver) -> Discovered {
@@ -316,9 +318,13 @@ impl<'r, 't> Discovery<'r, 't> {
         self.report_generated_expressions();
         absent::report(&mut self.resolver, &self.dependencies, &self.exposed);
         templates::report(self.resolver.items, &self.words, &self.exposed);
-        guards::read(self.resolver.items, &self.dependencies, &self.packages);
+        guards::likely(self.resolver.items, &self.dependencies, &self.packages);
         let orphans = orphans::find(self.resolver.items, &self.words, &self.packages);
-        Discovered { sites, orphans }
+        Discovered {
+            sites,
+            orphans,
+            dependencies: Some(self.dependencies),
+        }
     }
 
     /// A generated expression is nearly always data, so it is reported only on evidence.

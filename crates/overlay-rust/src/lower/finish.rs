@@ -11,15 +11,21 @@ use crate::discover;
 use crate::items::{Items, cfg, unread};
 use crate::text::Span;
 
-pub fn finish(mut cx: Context, orphans: Vec<discover::Orphan>) -> miette::Result<Model> {
+pub fn finish(mut cx: Context, found: discover::Discovered) -> miette::Result<Model> {
     if let Some(failure) = cx.items.unread.failure.take() {
         return Err(failure.into());
     }
     if cx.items.project.may_use_overlays() {
         cfg::enforce_guards(&mut cx.items);
+        if let Some(dependencies) = found.dependencies.filter(|it| !it.guards().is_empty())
+            && has_rivals(&cx)
+        {
+            discover::guards::all(&mut cx.items, &dependencies);
+            cfg::enforce_guards(&mut cx.items);
+        }
         enter_unread_code(&mut cx);
         enter_unread_packages(&mut cx);
-        orphans.into_iter().for_each(|it| enter_orphan(&mut cx, it));
+        (found.orphans.into_iter()).for_each(|it| enter_orphan(&mut cx, it));
         connect_units(&mut cx);
     } else {
         (cx.model.remarks).push("no crate depends on `device-overlay`".into());
@@ -32,6 +38,17 @@ pub fn finish(mut cx: Context, orphans: Vec<discover::Orphan>) -> miette::Result
         build_namer: Some(namer),
         files: cx.items.sources.files,
         ..cx.model
+    })
+}
+
+/// Whether some build has two overrides for one place in a table, unless a guard forbids it.
+fn has_rivals(cx: &Context) -> bool {
+    let (builds, mut taken) = (cx.builds(), FxHashMap::default());
+    cx.model.overrides.values().any(|it| {
+        let known = taken.entry((it.table, it.function, it.domain.key()));
+        let known = known.or_insert(Cond::NEVER);
+        let earlier = std::mem::replace(known, builds.or(*known, it.cond));
+        earlier != Cond::NEVER && builds.possible(builds.and(earlier, it.cond))
     })
 }
 

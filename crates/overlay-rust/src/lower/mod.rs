@@ -62,5 +62,5 @@ pub fn lower(items: Items, resolutions: Resolutions, found: Discovered) -> miett
     audience::lower(&mut cx, &tables);
     reach::lower(&mut cx, &stacks.crates, &guests);
     imports::lower(&mut cx, &found.sites);
-    finish::finish(cx, found.orphans)
+    finish::finish(cx, found)
 }

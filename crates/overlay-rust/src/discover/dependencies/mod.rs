@@ -29,7 +29,8 @@ use super::vocabulary::{Vocabulary, WordKind};
 use crate::items::Items;
 use crate::word_finder::WordFinder;
 use leads::{Lead, Leads, Position};
-use summary::{Guard, Summary, summarize};
+pub use summary::Guard;
+use summary::{Summary, summarize};
 
 pub struct Dependencies {
     packages: IndexSet<PackageId, FxBuildHasher>,

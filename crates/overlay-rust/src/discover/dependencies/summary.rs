@@ -20,7 +20,7 @@ use crate::text::{self, Span, outline, skip, strings};
 use crate::word_finder::WordFinder;
 
 /// Change this with any change to what a summary holds, since summaries are cached.
-pub const FORMAT: u32 = 2;
+pub const FORMAT: u32 = 3;
 
 #[derive(Default, Deserialize, Serialize)]
 pub struct Summary {
@@ -35,7 +35,7 @@ pub struct Summary {
     pub guards: Vec<Guard>,
 }
 
-/// A `compile_error!` whose attributes name several features.
+/// A `compile_error!` whose attributes name a feature, or that starts a file, whose module's may.
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Guard {
     pub features: BTreeSet<String>,
@@ -201,7 +201,7 @@ impl Summarizer<'_> {
             match (recent, written) {
                 (["feature", "="], _) => features.push(written.trim_matches('"')),
                 (_, ";" | "}") => features.clear(),
-                (_, "compile_error") if features.len() > 1 => {
+                (_, "compile_error") if !features.is_empty() || recent == [""; 2] => {
                     let features = features.drain(..).map(String::from).collect();
                     let file = self.relative(path);
                     self.summary.guards.push(Guard { features, file });
