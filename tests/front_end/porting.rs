@@ -33,6 +33,15 @@ fn lints(body: &str) -> Vec<&'static str> {
         fn once(key: u8, make: impl Fn()) {{ static M: Cell = Cell::new(); M.lock().entry(key).or_insert_with(make); }}
         fn once_on<D: Ops>(device: &D) {{ OUTSIDE.get_or_init(|| device.sum()); }}
         fn width<D>() {{ OUTSIDE.get_or_init(size_of::<D>); }}
+        fn fill(cell: &Cell, make: impl Fn()) {{ cell.get_or_init(make); }}
+        fn append(log: &Cell, value: ()) {{ log.lock().push(value) }}
+        struct Kernel<T, D>(T, D); impl<D: Ops, T> Kernel<T, D> {{ fn run() {{ D::sum(todo()) }} }}
+        const SUM: fn(&Host) = Host::sum;
+        const PORTABLE: fn() = portable;
+        const ENDLESS: fn() = ENDLESS;
+        trait Real {{ fn summed(self); fn abs(self); }}
+        impl Real for f32 {{ fn summed(self) {{ old_sum() }} fn abs(self) {{ old_sum() }} }}
+        mod shut {{ trait Real {{ fn unseen(self); }} impl Real for f32 {{ fn unseen(self) {{ super::old_sum() }} }} }}
         fn note(value: ()) {{ OUTSIDE.lock().push(value) }}"
     );
     let found = lint_after(&workspace, |_| {}).unwrap();
@@ -61,6 +70,10 @@ fn ways_to_bypass_a_stack() {
         "old_sum()",
         "let _ = [Host].iter().map(Host::sum);",
         "sum_on(&Host)",
+        "Kernel::<u8, Host>::run()",
+        "SUM(&Host)",
+        "let x: f32 = todo(); x.summed()",
+        "let x: f32 = todo(); let y = 2.0 * x; (x * x + y).summed()",
         "sum_on::<Host>(todo!())",
         "#[cfg(unix)] old_sum();",
         // Both stacks run the base `norm`, which calls `sum`.
@@ -92,6 +105,11 @@ fn calls_that_bypass_nothing() {
         "self.sum(); sum_on(self); portable()",
         "Host.mean(); mean_on(&Host)",
         "Host.min()",
+        "Kernel::<Host, Self>::run()",
+        "PORTABLE(); ENDLESS()",
+        "let x: f32 = todo(); x.abs(); x.unseen(); (x * other()).summed()",
+        "let x: f32 = todo(); let x = x.wrapped(); x.summed()",
+        "let x: f64 = todo(); x.summed()",
         "Host::new().sum()",
         "Host.spread()",
         "Device.sum()",
@@ -203,6 +221,9 @@ fn ways_to_share_a_static() {
         "cell().get_or_init(|| self.sum());",
         "once(1, || self.sum())",
         "once_on(self)",
+        "OnceLock::get_or_init(&OUTSIDE, || self.sum());",
+        "fill(&OUTSIDE, || self.sum())",
+        "static F: Cell = Cell::new(); append(&F, self.sum())",
         "width::<Self>()",
     ];
     assert_lints(&["shared-static"], &bodies);
@@ -238,6 +259,9 @@ fn other_statics_are_fine() {
         "OUTSIDE.lock().push(1); OUTSIDE.lock().push(self.sum());",
         "OUTSIDE.with(|log| log.borrow_mut().push(self.sum()));",
         "fresh().get_or_init(|| self.sum());",
+        "AtomicU8::store(&OUTSIDE, self.sum(), Relaxed);",
+        "let cell = Cell::new(); fill(&cell, || self.sum()); fill(&fresh(), || self.sum())",
+        "fill(&OUTSIDE, portable); append(&OUTSIDE, self.sum())",
         "once(1, portable); once(self.sum(), || self.sum()); width::<u8>(); note(self.sum())",
     ];
     assert_lints(&[], &bodies);

@@ -8,7 +8,7 @@ use super::standard::is_common_function;
 use super::traits::instances_in_bound;
 use super::types::holds_double;
 use super::walk::{Spot, Walk};
-use super::{impls, statics};
+use super::{impls, indirect, statics};
 use crate::items::{ItemId, unread};
 use crate::resolve::{Def, Namespace, Outside};
 use crate::syntax::{Function, Inputs, Mention, Operand, Path, Type};
@@ -36,6 +36,8 @@ pub struct CallSite<'a> {
     pub span: Span,
     /// The function's own.
     pub type_arguments: &'a [Type],
+    /// Those of the type whose function it is, as in `Kernel::<Host>::run`.
+    pub owner_arguments: &'a [Type],
     /// What went into the types that its path names.
     pub inputs: Inputs,
     /// For a method call, only its receiver.
@@ -50,6 +52,7 @@ pub fn method(walk: &mut Walk, spot: &Spot, name: &str, receiver: &Operand, span
         name,
         span,
         type_arguments: &[],
+        owner_arguments: &[],
         inputs: Inputs::default(),
         operands: std::slice::from_ref(receiver),
         needs_receiver: true,
@@ -61,6 +64,9 @@ pub fn method(walk: &mut Walk, spot: &Spot, name: &str, receiver: &Operand, span
         && walk.sees_stacks
     {
         inherent_method(walk, &spot.certain_if(false), ty, &site);
+    }
+    if let Some(float) = receiver.float.filter(|_| walk.sees_stacks) {
+        indirect::extension_method(walk, &spot.certain_if(false), float, &site);
     }
 }
 
@@ -103,6 +109,7 @@ pub fn mention(walk: &mut Walk, spot: &Spot, mention: &Mention) {
         name: path.names.last(),
         span: path.span,
         type_arguments: &path.arguments[path.outer_arguments..],
+        owner_arguments: &[],
         inputs: mention.inputs,
         operands: mention.arguments.as_deref().unwrap_or_default(),
         needs_receiver: false,
@@ -140,6 +147,7 @@ pub fn mention(walk: &mut Walk, spot: &Spot, mention: &Mention) {
             }
         }
     } else if !is_on_device
+        && !indirect::through_constant(walk, spot, mention)
         && !through_interface(walk, spot, prefix.as_ref(), site)
         && may_matter(walk, site)
     {
@@ -213,10 +221,14 @@ fn plain_path(walk: &mut Walk, spot: &Spot, path: &Path, site: &CallSite) {
                 if walk.cx.items.item(owner).shape == Shape::Alias && !is_integer {
                     walk.use_type(spot, &prefix, path.span);
                 }
+                let site = CallSite {
+                    owner_arguments: &path.arguments[..path.outer_arguments],
+                    ..*site
+                };
                 member(
                     walk,
                     spot,
-                    site,
+                    &site,
                     (owner, (path.outer_arguments > 0).then_some(&prefix)),
                     cond,
                 );
@@ -275,7 +287,7 @@ pub fn plain_item(walk: &mut Walk, spot: &Spot, site: &CallSite, id: ItemId, con
                 let widens = widens(walk, spot, site, id, &function);
                 walk.use_double(spot, site.span, walk.cx.and(cond, widens));
             }
-            for (devices, choice) in given_devices(walk, spot, site, &function) {
+            for (devices, choice) in given_devices(walk, spot, site, id, &function) {
                 let body = (walk.bodies).plain(walk.cx, id, function.clone(), devices, is_deep);
                 walk.call(
                     spot,
@@ -297,7 +309,7 @@ fn path_of(ty: &Type) -> Option<&NamePath> {
 }
 
 fn is_given_device(walk: &mut Walk, spot: &Spot, site: &CallSite) -> bool {
-    let named = site.type_arguments.iter().filter_map(path_of);
+    let named = (site.type_arguments.iter().chain(site.owner_arguments)).filter_map(path_of);
     let mut types = named.chain(site.operands.iter().filter_map(|it| it.ty.as_deref()));
     types.any(|ty| !devices::receivers(walk, spot, ty).is_empty())
 }
@@ -307,17 +319,41 @@ fn given_devices(
     walk: &mut Walk,
     spot: &Spot,
     site: &CallSite,
+    id: ItemId,
     callee: &Function,
 ) -> Vec<(Vec<(Name, Device)>, Cond)> {
-    let named = (callee.generics.names().zip(site.type_arguments))
-        .filter_map(|(name, ty)| Some((name.clone(), path_of(ty)?)));
+    let around = (!site.owner_arguments.is_empty()).then(|| impls::around(walk.cx, id));
+    let header = around.iter().flatten().next().map(|it| &it.header);
+    let of_owner = header.into_iter().flat_map(|header| {
+        let patterns = match &header.for_type {
+            Type::Path(path) => &path.arguments[..],
+            _ => &[],
+        };
+        (patterns.iter().zip(site.owner_arguments)).filter_map(|(pattern, ty)| {
+            let name = (header.generics.names()).find(|&it| pattern.as_name() == Some(it))?;
+            Some((name, ty))
+        })
+    });
+    let is_bounded = |name: &str| {
+        let mut generics = header
+            .map(|it| &it.generics)
+            .into_iter()
+            .chain([&callee.generics]);
+        generics.any(|it| it.bounds_of(name).next().is_some())
+    };
+    let named = (callee
+        .generics
+        .names()
+        .zip(site.type_arguments)
+        .chain(of_owner))
+    .filter_map(|(name, ty)| Some((name.clone(), path_of(ty)?)));
     let passed = (site.operands.iter().enumerate())
         .filter_map(|(index, it)| Some((it.ty.as_deref()?, callee.type_parameter(index)?)))
         .map(|(ty, name)| (name, ty));
     let mut choices: Vec<(Vec<(Name, Device)>, Cond)> = vec![(Vec::new(), Cond::ALWAYS)];
     for (name, ty) in named.chain(passed) {
         let is_given = choices[0].0.iter().any(|it| it.0 == name);
-        if is_given || &*name == "Self" || callee.generics.bounds_of(&name).next().is_none() {
+        if is_given || &*name == "Self" || !is_bounded(&name) {
             continue;
         }
         let receivers = devices::receivers(walk, spot, ty);

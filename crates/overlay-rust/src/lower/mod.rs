@@ -16,6 +16,7 @@ mod implementations;
 mod implementors;
 mod impls;
 mod imports;
+mod indirect;
 mod interfaces;
 mod job;
 mod matching;

@@ -45,6 +45,19 @@ const COMMON_FUNCTIONS: &str = "as_mut as_ref borrow borrow_mut clamp clone clon
     clone_to_uninit cmp default deref deref_mut drop eq fmt from ge gt hash hash_slice into \
     into_future into_iter le lt max min ne partial_cmp to_owned to_string try_from try_into type_id";
 
+/// The methods of `f32` and `f64` themselves, but for those that start with `is_` or `to_`.
+const FLOAT_METHODS: &str = "abs abs_sub acos acosh algebraic_add algebraic_div algebraic_mul \
+    algebraic_rem algebraic_sub asin asinh atan atan2 atanh cbrt ceil classify copysign cos cosh \
+    div_euclid exp exp2 exp_m1 floor fract hypot ln ln_1p log log10 log2 midpoint mul_add next_down \
+    next_up powf powi recip rem_euclid round round_ties_even signum sin sin_cos sinh sqrt tan tanh \
+    total_cmp trunc";
+
+pub(super) fn is_float_method(name: &str) -> bool {
+    name.starts_with("is_")
+        || name.starts_with("to_")
+        || FLOAT_METHODS.split(' ').any(|it| it == name)
+}
+
 pub(super) fn is_derivable(name: &str) -> bool {
     DERIVABLE.split(' ').any(|it| it == name)
 }

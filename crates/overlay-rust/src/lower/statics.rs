@@ -8,16 +8,18 @@ use super::types::Environment;
 use super::walk::{Spot, Walk};
 use crate::items::{ItemId, Items, ScopeKind};
 use crate::resolve::Namespace;
-use crate::syntax::{Body, EventKind, Inputs, Store, Type};
+use crate::syntax::{Body, EventKind, Function, Inputs, Store, Type};
 use crate::text::Span;
+use crate::text::imports::NamePath;
 use crate::text::lexer::words;
 use crate::text::outline::Shape;
 
 /// Records a store at `span` of `body`.
 pub fn store(walk: &mut Walk, spot: &Spot, body: &Body, store: &Store, span: Span) {
-    if serves_many(walk) {
+    if serves_many(walk) && keeps(store, Inputs::DEVICE) && Function::lent(&store.target).is_none()
+    {
         let place = walk.cx.items.sources.place(spot.environment.source, span);
-        record(walk, spot, (body, store), Inputs::DEVICE, place);
+        record_own(walk, spot, body, &store.target, place);
     }
 }
 
@@ -65,7 +67,7 @@ pub fn in_callee(walk: &mut Walk, spot: &Spot, site: &CallSite, id: ItemId, cond
         .place(spot.environment.source, site.span);
     for event in &body.events {
         if let EventKind::Store(store) = &event.kind
-            && store.value.meets(given)
+            && keeps(store, given)
         {
             let mut inner = spot.clone();
             inner.environment = Environment::of(walk.cx, id);
@@ -74,7 +76,19 @@ pub fn in_callee(walk: &mut Walk, spot: &Spot, site: &CallSite, id: ItemId, cond
             }
             let gates = walk.gates(&inner, &event.gates);
             inner.cond = walk.cx.builds().all([spot.cond, cond, gates]);
-            record(walk, &inner, (body, store), given, place);
+            let Some(index) = Function::lent(&store.target) else {
+                record_own(walk, &inner, body, &store.target, place);
+                continue;
+            };
+            if let Some(target) = site
+                .operands
+                .get(index)
+                .and_then(|it| it.of_static.as_ref())
+            {
+                inner.environment = spot.environment.clone();
+                let is_read = body.reads(&store.target);
+                record(walk, &inner, target, (is_read, false), place);
+            }
         }
     }
 }
@@ -85,18 +99,26 @@ fn serves_many(walk: &Walk) -> bool {
     job.owner.dispatched().is_some() && !has_one_device
 }
 
-/// Records a store of one of the `given` inputs, if its target is a `static` which the body reads.
+/// Whether it stores one of the `given` inputs, and not under a key that is made from them.
+fn keeps(store: &Store, given: Inputs) -> bool {
+    store.value.meets(given) && !store.key.meets(given)
+}
+
+/// Records a store in a `target` that `body` itself names.
+fn record_own(walk: &mut Walk, spot: &Spot, body: &Body, target: &NamePath, place: Place) {
+    let text = &walk.cx.items.sources[spot.environment.source].text;
+    let is_in_macro = macro_declares(text, body, target.last());
+    record(walk, spot, target, (body.reads(target), is_in_macro), place);
+}
+
+/// Records a store, if `target` is a `static` that is read back or is declared in a body.
 fn record(
     walk: &mut Walk,
     spot: &Spot,
-    (body, store): (&Body, &Store),
-    given: Inputs,
+    target: &NamePath,
+    (is_read, is_in_macro): (bool, bool),
     place: Place,
 ) {
-    if !store.value.meets(given) || store.key.meets(given) {
-        return;
-    }
-    let target = &*store.target;
     let meanings = (walk.cx.resolver()).resolve(spot.environment.at, target, Namespace::Value);
     let mut statics = Vec::from_iter(meanings.items().map(|(id, cond)| (Some(id), cond)));
     // `thread_local!` and `lazy_static!` are not expanded, which leaves only the name to go by.
@@ -111,13 +133,9 @@ fn record(
         // One that is declared outside and only written here is a record for someone else.
         let is_inside = match id {
             Some(id) => items.scopes[items.scope_of(id)].kind == ScopeKind::Block,
-            None => macro_declares(
-                &items.sources[spot.environment.source].text,
-                body,
-                target.last(),
-            ),
+            None => is_in_macro,
         };
-        if is_inside || body.reads(target) {
+        if is_inside || is_read {
             walk.body.kept.push(Kept {
                 variable: target.last().into(),
                 declared: id.map(|id| items.name_place(id)),

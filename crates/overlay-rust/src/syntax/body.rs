@@ -10,7 +10,10 @@ use super::events::{Body, Event, EventKind, Gate, Mention, Operand, Store};
 use super::expressions::{is_comparison, is_constant, is_update, unbracketed, variable};
 use super::locals::{Inputs, Locals, Value};
 use super::types::name;
-use super::values::{Keeping, access_to_static, keeping, static_behind, type_of, variable_behind};
+use super::values::{
+    Keeping, access_to_static, float_of, keeping, keeping_by_path, static_behind, type_of,
+    variable_behind,
+};
 use super::{Reader, Type};
 use crate::text::Span;
 use crate::text::imports::NamePath;
@@ -152,6 +155,7 @@ impl Walker {
         Value {
             ty,
             is_reference: is_reference == Some(true),
+            float: float_of(&self.locals, expr),
             of_static,
             inputs: self.inputs_of(|walker| walker.visit_expr(expr)),
         }
@@ -163,6 +167,7 @@ impl Walker {
                 self.visit_type(&it.ty);
                 let declared = Value::of_type(&self.reader.ty(&it.ty));
                 (value.ty, value.is_reference) = (declared.ty, declared.is_reference);
+                value.float = declared.float;
                 self.bind(&it.pat, value);
             }
             syn::Pat::Guard(it) => {
@@ -178,6 +183,10 @@ impl Walker {
         Operand {
             inputs: self.inputs_of(|walker| walker.visit_expr(expr)),
             variable: variable(expr),
+            float: float_of(&self.locals, expr),
+            of_static: matches!(expr, Expr::Reference(_))
+                .then(|| static_behind(&self.locals, expr))
+                .flatten(),
             ty: type_of(&self.locals, expr).map(|it| it.0),
         }
     }
@@ -185,7 +194,7 @@ impl Walker {
     fn method_call(&mut self, call: &syn::ExprMethodCall) {
         self.attributes(&call.attrs);
         let (name, span) = (name(&call.method), self.reader.span(call.method.span()));
-        let keeping = keeping(call, &name);
+        let keeping = keeping(&name, call.args.iter());
         let target = keeping.and_then(|_| static_behind(&self.locals, &call.receiver));
         let (receiver, mut arguments) = (self.operand(&call.receiver), call.args.iter());
         let mut key = self.inputs_of(|walker| {
@@ -370,6 +379,12 @@ impl Walker {
             Expr::Call(it) if let Expr::Path(callee) = unbracketed(&it.func) => {
                 self.attributes(&it.attrs);
                 let arguments = Vec::from_iter(it.args.iter().map(|it| self.operand(it)));
+                if let Some(keeping) = keeping_by_path(&callee.path, it) {
+                    let mut value = Inputs::default();
+                    arguments[1..].iter().for_each(|it| value |= it.inputs);
+                    let (key, span) = (arguments[0].inputs, self.reader.span_of(callee));
+                    self.store(&it.args[0], (key, value), keeping == Keeping::Caches, span);
+                }
                 self.mention(callee, Some(arguments));
             }
             Expr::MethodCall(it) => self.method_call(it),
@@ -410,6 +425,7 @@ impl Walker {
                 self.attributes(&it.attrs);
                 let value = Value {
                     ty: None,
+                    float: None,
                     ..self.evaluate(&it.expr)
                 };
                 self.maybe(|walker| {

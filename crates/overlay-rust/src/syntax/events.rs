@@ -68,7 +68,8 @@ pub struct Mention {
     pub inputs: Inputs,
 }
 
-/// Something is put in `target`, which may be a `static` or a function that gives one.
+/// Something is put in `target`, which may be a `static`, a function that gives one, or a
+/// [parameter](super::Function::lent) that refers to one.
 #[derive(Debug)]
 pub struct Store {
     pub target: Arc<NamePath>,
@@ -84,6 +85,10 @@ pub struct Operand {
     pub variable: Option<Name>,
     /// See [`Value::ty`].
     pub ty: Option<Arc<NamePath>>,
+    /// See [`Value::float`].
+    pub float: Option<&'static str>,
+    /// See [`Value::of_static`].
+    pub of_static: Option<Arc<NamePath>>,
     pub inputs: Inputs,
 }
 

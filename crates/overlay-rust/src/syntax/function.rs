@@ -64,6 +64,11 @@ impl Function {
         matches!(self.parameters.first(), Some((Some(name), _)) if &**name == "self")
     }
 
+    /// The index of the parameter that a store's `target` stands for, if it does.
+    pub fn lent(target: &NamePath) -> Option<usize> {
+        target.last().strip_prefix(LENT)?.parse().ok()
+    }
+
     /// The name of the type parameter that the parameter at `index` has or points to, if that
     /// may be one.
     pub fn type_parameter(&self, index: usize) -> Option<Name> {
@@ -71,6 +76,9 @@ impl Function {
         (ty.segments.len() == 1).then(|| ty.last().into())
     }
 }
+
+/// Starts the name of what a parameter refers to, which no identifier can be.
+const LENT: &str = "Parameter ";
 
 /// A name for the `impl Trait` of the parameter at `index`, which no identifier can be.
 fn anonymous(index: usize) -> Name {
@@ -81,6 +89,9 @@ fn anonymous(index: usize) -> Name {
 fn declared(ty: &Type, index: usize) -> Value {
     let mut value = Value::of_type(ty);
     value.inputs = Inputs::parameter(index);
+    if value.ty.is_some() && matches!(ty, Type::Built(name, _) if &**name == "&") {
+        value.of_static = Some(Arc::new(NamePath::single(&format!("{LENT}{index}"))));
+    }
     if let Type::Impl(_) = ty.without_references() {
         value.ty = Some(Arc::new(NamePath::single(&anonymous(index))));
     }

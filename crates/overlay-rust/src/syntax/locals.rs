@@ -41,6 +41,8 @@ pub struct Value {
     pub ty: Option<Arc<NamePath>>,
     /// It is a reference to `ty`, so one `*` does not change its type.
     pub is_reference: bool,
+    /// `f32` or `f64`, if it is one.
+    pub float: Option<&'static str>,
     /// What went into it.
     pub inputs: Inputs,
     /// The `static` that it gives access to, as a lock's guard does.
@@ -63,7 +65,7 @@ impl Locals {
     /// Adds the names that `pattern` binds when it is matched with `value`.
     pub fn bind(&mut self, pattern: &syn::Pat, mut value: Value) {
         if !matches!(pattern, syn::Pat::Ident(it) if it.subpat.is_none()) {
-            value.ty = None;
+            (value.ty, value.float) = (None, None);
         }
         let locals = self;
         Binder { locals, value }.visit_pat(pattern);

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use syn::{Expr, UnOp};
+use syn::{BinOp, Expr, UnOp};
 
 use super::Type;
 use super::expressions::unbracketed;
@@ -13,6 +13,8 @@ use crate::text::imports::NamePath;
 
 /// A method of `T` can be called on these as well.
 const POINTERS: [&str; 5] = ["Box", "Rc", "Arc", "Pin", "LazyLock"];
+
+const FLOATS: [&str; 2] = ["f32", "f64"];
 
 /// Methods of cells, locks and collections that give access to what the receiver holds.
 const ACCESSORS: [&str; 17] = [
@@ -48,11 +50,15 @@ pub(super) enum Keeping {
     Lends,
 }
 
-pub(super) fn keeping(call: &syn::ExprMethodCall, method: &str) -> Option<Keeping> {
+/// `arguments` are those after the receiver.
+pub(super) fn keeping<'a>(
+    method: &str,
+    mut arguments: impl ExactSizeIterator<Item = &'a Expr>,
+) -> Option<Keeping> {
     Some(match method {
         // Such as a lock's `write`.
-        _ if call.args.is_empty() => return None,
-        "insert" | "try_insert" if call.args.len() == 2 => Keeping::StoresByKey,
+        _ if arguments.len() == 0 => return None,
+        "insert" | "try_insert" if arguments.len() == 2 => Keeping::StoresByKey,
         "set"
         | "store"
         | "swap"
@@ -68,10 +74,19 @@ pub(super) fn keeping(call: &syn::ExprMethodCall, method: &str) -> Option<Keepin
         "get_or_init" | "get_or_try_init" | "get_or_insert" | "get_or_insert_with" | "get_or"
         | "or_insert" | "or_insert_with" | "or_insert_with_key" | "try_insert" => Keeping::Caches,
         // `spin::Once` keeps what its closure gives. The standard library's takes one that gives nothing.
-        "call_once" | "try_call_once" if call.args.iter().all(gives_a_value) => Keeping::Caches,
+        "call_once" | "try_call_once" if arguments.all(gives_a_value) => Keeping::Caches,
         "with" | "try_with" | "with_borrow_mut" => Keeping::Lends,
         _ => return None,
     })
+}
+
+/// The same for a call such as `OnceLock::get_or_init(&CELL, ..)`. Only cells count, since another
+/// type's function may do anything with its first argument.
+pub(super) fn keeping_by_path(callee: &syn::Path, call: &syn::ExprCall) -> Option<Keeping> {
+    let mut segments = callee.segments.iter().rev();
+    let (method, owner) = (&segments.next()?.ident, name(&segments.next()?.ident));
+    let is_cell = owner.starts_with("Once") || owner.starts_with("Atomic");
+    is_cell.then(|| keeping(&name(method), call.args.iter().skip(1)))?
 }
 
 fn gives_a_value(expr: &Expr) -> bool {
@@ -101,6 +116,7 @@ impl Value {
                 }
                 _ => None,
             },
+            float: FLOATS.into_iter().find(|&it| ty.as_name() == Some(it)),
             is_reference: matches!(ty, Type::Built(name, _) if name.starts_with('&')),
             ..Value::default()
         }
@@ -139,6 +155,28 @@ pub(super) fn type_of(locals: &Locals, expr: &Expr) -> Option<(Arc<NamePath>, bo
         Expr::Unary(it) if matches!(it.op, UnOp::Deref(_)) => {
             let (ty, is_reference) = type_of(locals, &it.expr)?;
             is_reference.then_some((ty, false))
+        }
+        _ => None,
+    }
+}
+
+/// The [`Value::float`] of `expr`.
+pub(super) fn float_of(locals: &Locals, expr: &Expr) -> Option<&'static str> {
+    match unbracketed(expr) {
+        Expr::Path(it) => local(locals, it)?.float,
+        Expr::Unary(it) if matches!(it.op, UnOp::Neg(_)) => float_of(locals, &it.expr),
+        Expr::Binary(it)
+            if matches!(
+                it.op,
+                BinOp::Add(_) | BinOp::Sub(_) | BinOp::Mul(_) | BinOp::Div(_)
+            ) =>
+        {
+            let (left, right) = (float_of(locals, &it.left), float_of(locals, &it.right));
+            match (&*it.left, &*it.right) {
+                (Expr::Lit(_), _) => right,
+                (_, Expr::Lit(_)) => left,
+                _ => left.filter(|_| left == right),
+            }
         }
         _ => None,
     }
