@@ -23,10 +23,16 @@ fn refusal(cx: &Context, it: &Refused) -> Finding {
         Refusal::CompileError(message) => (message.clone(), REFUSED),
         Refusal::NoSuchFunction { name, known } => {
             help = advice(cx, name, known);
-            (format!("`Self` has no function `{name}` here"), REFUSED)
+            let is_constant = name.starts_with(char::is_uppercase);
+            let kind = if is_constant { "constant" } else { "function" };
+            (format!("`Self` has no {kind} `{name}` here"), REFUSED)
         }
-        Refusal::NotImplemented { device, interface } => {
-            let interface = &model.interfaces[*interface].name;
+        Refusal::NotImplemented {
+            device,
+            interface,
+            arguments,
+        } => {
+            let interface = model.interfaces[*interface].name.clone() + arguments;
             help = Some(format!(
                 "list `{interface}` in `#[overlay_stack(implements(..))]`"
             ));

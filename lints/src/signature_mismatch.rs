@@ -2,7 +2,9 @@
 
 use super::{Context, Finding, words};
 use crate::Lint;
-use overlay_model::{Binding, Builds, Cond, Declaration, Generic, Override, Signature, Ty};
+use overlay_model::{
+    Associated, Binding, Builds, Cond, Declaration, Generic, Override, Signature, Ty,
+};
 
 pub(super) fn check(cx: &Context) -> Vec<Finding> {
     let builds = &cx.model.builds;
@@ -15,6 +17,7 @@ pub(super) fn check(cx: &Context) -> Vec<Finding> {
             builds,
             instance: it.domain.key(),
             device: &found.device,
+            associated: associated(cx, it, &found.device),
         };
         for declaration in &cx.model.functions[it.function].declarations {
             let differences = comparison.signatures(found, &declaration.signature);
@@ -29,6 +32,18 @@ pub(super) fn check(cx: &Context) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// The types that `device`, if it is one stack, gives the override's interface.
+fn associated<'m>(cx: &Context<'m>, it: &Override, device: &Ty) -> Vec<&'m Associated> {
+    let (devices, interface) = (&cx.model.devices, cx.model.functions[it.function].interface);
+    let Ty::Named { name: wanted, .. } = device else {
+        return Vec::new();
+    };
+    Vec::from_iter(devices.associated.iter().filter(|it| {
+        Some(it.interface) == interface
+            && matches!(&devices.types[it.stack].ty, Ty::Named { name, .. } if name == wanted)
+    }))
 }
 
 fn finding(
@@ -73,6 +88,7 @@ struct Comparison<'a> {
     instance: &'a [Ty],
     /// What `Self` stands for in it.
     device: &'a Ty,
+    associated: Vec<&'a Associated>,
 }
 
 impl<'a> Comparison<'a> {
@@ -133,11 +149,16 @@ impl<'a> Comparison<'a> {
 
     /// The builds in which two types are certainly not one.
     fn differ(&self, left: &'a Ty, right: &'a Ty) -> Cond {
+        let builds = self.builds;
         match (self.instantiate(left), self.instantiate(right)) {
             (left, right) if left == right => Cond::NEVER,
-            (Ty::Unknown(_) | Ty::Any | Ty::Open, _) | (_, Ty::Unknown(_) | Ty::Any | Ty::Open) => {
-                Cond::NEVER
+            (found, expected @ Ty::Unknown(_)) => {
+                let meanings = self.associated.iter().filter(|it| it.declared == *expected);
+                let differ =
+                    |it: &&'a Associated| builds.and(it.cond, self.differ(found, &it.given));
+                builds.any(meanings.map(differ))
             }
+            (Ty::Unknown(_) | Ty::Any | Ty::Open, _) | (_, Ty::Any | Ty::Open) => Cond::NEVER,
             (Ty::Choice(choices), other) | (other, Ty::Choice(choices)) => {
                 let choices = choices.iter();
                 let differ = |(cond, ty): &'a _| self.builds.and(*cond, self.differ(ty, other));

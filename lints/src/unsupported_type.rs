@@ -47,7 +47,7 @@ impl<'a, 'm> Lacked<'a, 'm> {
     fn new(cx: &'a Context<'m>, overview: &'m Overview, name: &'a str) -> Self {
         let model = cx.model;
         let users = (model.bodies.iter())
-            .filter(|(_, body)| uses(model, body, name).next().is_some())
+            .filter(|(_, body)| uses(model, body, name, |_| true).next().is_some())
             .map(|(id, _)| overview.body(id));
         let suspects = closure(users, |node| {
             overview.graph.neighbors_directed(node, Incoming)
@@ -62,7 +62,10 @@ impl<'a, 'm> Lacked<'a, 'm> {
         let mut graph = CallGraph::new(self.cx, id, &self.suspects, |_| true);
         for node in graph.graph.node_indices() {
             let body = graph.body(node).map(|body| &model.bodies[body]);
-            for (place, cond) in body.into_iter().flat_map(|it| uses(model, it, self.name)) {
+            let is_dispatched = graph.place(node).is_some();
+            let runs_on = is_dispatched.then(|| graph.looked_up(node).stack);
+            let found = body.map(|it| uses(model, it, self.name, move |it| runs_on == Some(it)));
+            for (place, cond) in found.into_iter().flatten() {
                 graph.connect(node, Step::Goal(place), cond, Some(place));
             }
         }
@@ -80,6 +83,7 @@ impl<'a, 'm> Lacked<'a, 'm> {
         for (&root, &implemented) in &graph.roots {
             let call = graph.looked_up(root);
             let promised = declared_with(model, call.function, call.instance, self.name);
+            let promised = builds.or(promised, self.associated_in(id, call.function));
             let declarations = model.functions[call.function].declarations.iter();
             let declared = builds.any(declarations.map(|it| it.cond));
             let given = builds.all([stack.cond, implemented, declared, !promised]);
@@ -113,6 +117,24 @@ impl<'a, 'm> Lacked<'a, 'm> {
                 .help(help)
                 .cause(cause)
         }));
+    }
+
+    /// The builds in which the function's signature has an associated type that holds the type.
+    fn associated_in(&self, stack: StackId, function: FunctionId) -> Cond {
+        let model = self.cx.model;
+        let is_mentioned = |wanted: &Ty| {
+            let mut signatures = model.functions[function]
+                .declarations
+                .iter()
+                .map(|it| &it.signature);
+            signatures
+                .any(|it| (it.parameters.iter().chain([&it.result])).any(|it| contains(it, wanted)))
+        };
+        let associated = (model.devices.associated.iter())
+            .filter(|it| it.stack == stack && is_mentioned(&it.declared));
+        let holds = associated
+            .map(|it| (model.builds).and(it.cond, mentions(model, &it.given, &[], self.name)));
+        model.builds.any(holds)
     }
 
     fn finding(
@@ -155,8 +177,14 @@ impl<'a, 'm> Lacked<'a, 'm> {
 }
 
 /// Where a body computes in the type, or calls a function that takes or returns it.
-fn uses(model: &Model, body: &Body, name: &str) -> impl Iterator<Item = (Place, Cond)> {
-    let direct = body.type_uses.iter().filter(move |it| it.name == name);
+fn uses(
+    model: &Model,
+    body: &Body,
+    name: &str,
+    runs_on: impl Fn(StackId) -> bool,
+) -> impl Iterator<Item = (Place, Cond)> {
+    let direct = (body.type_uses.iter())
+        .filter(move |it| it.name == name && it.only_on.is_none_or(&runs_on));
     let calls = body.calls.iter().filter_map(move |call| {
         let (Callee::Device { function, instance }
         | Callee::Named {
@@ -182,6 +210,18 @@ fn declared_with(model: &Model, function: FunctionId, instance: &Domain, name: &
         let mentioned = types.map(|ty| mentions(model, ty, instance.key(), name));
         model.builds.and(it.cond, model.builds.any(mentioned))
     }))
+}
+
+/// A type that is not resolved, such as `<Self as Ops>::Sum`, may be `wanted` in another spelling.
+fn contains(ty: &Ty, wanted: &Ty) -> bool {
+    match ty {
+        Ty::Named { arguments, .. } => arguments.iter().any(|it| contains(it, wanted)),
+        Ty::Choice(choices) => choices.iter().any(|it| contains(&it.1, wanted)),
+        Ty::Unknown(text) => {
+            matches!(wanted, Ty::Unknown(name) if name.rsplit(':').next().is_some_and(|it| text.contains(it)))
+        }
+        _ => false,
+    }
 }
 
 fn mentions(model: &Model, ty: &Ty, instance: &[Ty], lacked: &str) -> Cond {

@@ -294,3 +294,29 @@ fn a_tied_override_sees_all_that_its_device_has() {
         #[device_override(table = Low)] impl Ops for Wrapper { fn sum(&self, x: f32) -> f32 { self.len(); x } }",
     );
 }
+
+#[test]
+fn an_impl_of_overrides_is_for_no_more_than_its_stack_implements() {
+    for (header, argument, mark) in [
+        ("impl<T> Pow<T> for Device", "T", "//~ invalid"),
+        ("impl Pow<u8> for Device", "u8", "//~ invalid"),
+        ("impl Pow<f32> for Device", "f32", ""),
+        ("impl<T> Pow<T> for Device where Device: Pow<T>", "T", ""),
+    ] {
+        check(&format!(
+            "use kernels::*;
+            #[overlay_table(Pow)] pub struct Own;
+            #[overlay_stack(tables(Own), implements(Pow<f32>))] pub struct Device;
+            #[device_override(table = Own)] {header} {{ {mark}
+                fn pow(x: {argument}) -> {argument} {{ x }}
+            }}"
+        ));
+    }
+    with_ops(
+        "#[overlay_stack(tables(Gpu))] pub struct Cube<R>(R);
+        #[overlay_stack] impl Ops for Cube<u8> {}
+        #[device_override(table = Gpu)] impl<R> Ops for Cube<R> { //~ invalid
+            fn sum(&self, x: f32) -> f32 { x }
+        }",
+    );
+}

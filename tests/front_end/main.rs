@@ -11,6 +11,7 @@ mod devices;
 mod harness;
 mod limits;
 mod macros;
+mod members;
 mod modules;
 mod names;
 mod porting;

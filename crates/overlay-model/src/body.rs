@@ -68,6 +68,8 @@ pub struct Kept {
 #[derive(Debug)]
 pub struct TypeUse {
     pub name: &'static str,
+    /// If it is by way of an associated type, the stack for which that is this type.
+    pub only_on: Option<StackId>,
     pub place: Place,
     pub cond: Cond,
 }

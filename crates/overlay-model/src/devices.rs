@@ -2,12 +2,13 @@
 
 use la_arena::ArenaMap;
 
-use crate::{Cond, Domain, OverrideId, Place, StackId, TableId, Ty};
+use crate::{Cond, Domain, InterfaceId, OverrideId, Place, StackId, TableId, Ty};
 
 #[derive(Debug, Default)]
 pub struct Devices {
     pub types: ArenaMap<StackId, DeviceType>,
     pub misfits: Vec<Misfit>,
+    pub associated: Vec<Associated>,
     /// For each table that no stack lists in any build: who could yet stack it.
     pub unstacked: ArenaMap<TableId, Audience>,
 }
@@ -20,6 +21,17 @@ pub struct DeviceType {
     pub may_lack_bodies: bool,
     /// Only a unit's own tests have it.
     pub is_test_only: bool,
+}
+
+/// An associated type of an interface without parameters, as a stack gives it for all its own.
+#[derive(Debug)]
+pub struct Associated {
+    pub stack: StackId,
+    pub interface: InterfaceId,
+    /// How the interface's signatures have it.
+    pub declared: Ty,
+    pub given: Ty,
+    pub cond: Cond,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

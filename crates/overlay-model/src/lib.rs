@@ -26,7 +26,7 @@ pub mod work;
 
 pub use body::{Body, BodyId, Call, Callee, Kept, NamedDevice, TypeUse};
 pub use builds::{Builds, Cond, Example, Switch};
-pub use devices::{Audience, DeviceType, Devices, Misfit, Unmet};
+pub use devices::{Associated, Audience, DeviceType, Devices, Misfit, Unmet};
 pub use dispatch::{Candidates, Dispatch, Home, Lack, Specialization, Unmatched, Usage};
 pub use graph::closure;
 pub use import::{Import, ImportUse, Removal};

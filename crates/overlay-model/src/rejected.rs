@@ -17,7 +17,7 @@ pub struct Refused {
 pub enum Refusal {
     /// The compile error that the attributes give.
     CompileError(String),
-    /// A body calls a function on its device that nothing gives the device there.
+    /// A body uses a function or a constant of its device that nothing gives the device there.
     NoSuchFunction {
         name: String,
         /// The interfaces that the device is known to implement there.
@@ -27,6 +27,8 @@ pub enum Refusal {
     NotImplemented {
         device: String,
         interface: InterfaceId,
+        /// Its type arguments as they are written, if they matter.
+        arguments: String,
     },
     /// A comment that is addressed to the linter and does not follow its grammar.
     MalformedComment,

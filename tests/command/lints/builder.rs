@@ -73,6 +73,7 @@ impl Builder {
     pub fn use_f64(&mut self, body: BodyId, cond: Cond) {
         let place = self.place();
         self.model.bodies[body].type_uses.push(TypeUse {
+            only_on: None,
             name: "f64",
             place,
             cond,

@@ -127,6 +127,12 @@ pub fn mention(walk: &mut Walk, spot: &Spot, mention: &Mention) {
     if !matches!(site.name, "size_of" | "align_of") {
         (path.arguments.iter()).for_each(|ty| walk.use_type(spot, ty, path.span));
     }
+    if let Some(prefix) = prefix.as_ref().filter(|it| it.first() == "Self")
+        && prefix.names.segments.len() == 2
+        && mention.arguments.is_some()
+    {
+        walk.use_type(spot, &Type::Path(prefix.clone()), path.span);
+    }
     let is_next = on_type.and_then(Path::as_name) == Some("Next");
     if matches!(walk.job.owner, Owner::Override { .. })
         && (is_next || path.arguments.iter().any(|it| it.as_name() == Some("Next")))

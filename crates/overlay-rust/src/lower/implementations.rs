@@ -5,15 +5,16 @@ use std::rc::Rc;
 use device_overlay_syntax::messages;
 use indexmap::IndexSet;
 use overlay_model::{Cond, Domain, Implemented, InterfaceId, Place, Refusal, Serves, StackId, Ty};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::context::{Attributed, Context};
 use super::interfaces::Interfaces;
 use super::matching::{Fit, Matcher};
+use super::members;
 use super::traits::instances_in_bound;
 use super::types::Environment;
 use crate::items::ItemId;
-use crate::syntax::{Generics, Path};
+use crate::syntax::{Generics, Given, Path};
 use crate::text::imports::Name;
 
 /// The `impl` that a stack's attribute writes for one instance.
@@ -37,7 +38,7 @@ pub struct Header {
     pub environment: Environment,
     pub generics: Generics,
     /// The types and constants that it gives.
-    pub given: Vec<Name>,
+    pub given: Rc<[Given]>,
 }
 
 #[derive(Default)]
@@ -64,7 +65,7 @@ impl Implementations {
             .cloned()
             .unwrap_or(Ty::Device);
         for (interface, named) in interfaces.named(cx, at, path) {
-            check_members(cx, interfaces, header, at, path, (interface, named));
+            members::lower(cx, interfaces, header, at, path, (interface, named));
             for (written, choice) in cx.types().domains(&header.environment, path) {
                 let types = [std::slice::from_ref(&device), &written.types].concat();
                 let cond = cx.builds().all([within, named, choice]);
@@ -136,28 +137,14 @@ impl Implementations {
                         at,
                         it.place,
                         !has,
-                        Refusal::NotImplemented { device, interface },
+                        Refusal::NotImplemented {
+                            device,
+                            interface,
+                            arguments: String::new(),
+                        },
                     );
                 }
             }
-        }
-    }
-}
-
-/// A stack has to give each of the interface's types, and each constant that has no default.
-fn check_members(
-    cx: &mut Context,
-    interfaces: &Interfaces,
-    header: &Header,
-    at: Attributed,
-    path: &Path,
-    (interface, cond): (InterfaceId, Cond),
-) {
-    let given = FxHashSet::from_iter(&header.given);
-    for (name, declared) in &interfaces[interface].required {
-        if !given.contains(name) {
-            let message = messages::missing_item(name, &cx.model.interfaces[interface].name);
-            cx.refuse(at, path.span, cx.and(cond, *declared), message);
         }
     }
 }

@@ -35,10 +35,17 @@ pub struct InterfaceTrait {
     pub item: ItemId,
     pub generics: Rc<Generics>,
     pub by_name: FxHashMap<Name, FunctionId>,
-    /// The types and constants that each stack has to give, with the builds that have each.
-    pub required: Vec<(Name, Cond)>,
-    is_wrapped: bool,
+    pub members: Vec<Member>,
+    pub is_wrapped: bool,
     pub route: Route,
+}
+
+/// A type or a constant of an interface.
+pub struct Member {
+    pub name: Name,
+    pub has_default: bool,
+    /// Relative to the interface.
+    pub cond: Cond,
 }
 
 /// An interface with its type arguments.
@@ -94,10 +101,13 @@ impl Interfaces {
             declarations.push((Rc::new(function), own));
         }
         (self.member_names).extend(read.members.iter().map(|it| it.name.clone()));
-        let required = read.members.into_iter().filter(|it| !it.has_default);
-        let required = required.map(|it| {
+        let members = read.members.into_iter().map(|it| {
             let attributes = attributes::read(&text, it.attributes);
-            (it.name, cx.items.cfg(item).keeps(&attributes))
+            Member {
+                name: it.name,
+                has_default: it.has_default,
+                cond: cx.items.cfg(item).keeps(&attributes),
+            }
         });
         self.function_names.extend(by_name.keys().cloned());
         self.by_item.insert(item, id);
@@ -105,7 +115,7 @@ impl Interfaces {
             item,
             generics: Rc::new(read.generics),
             by_name,
-            required: required.collect(),
+            members: members.collect(),
             is_wrapped: site.is_wrapped,
             route: read.route,
         };

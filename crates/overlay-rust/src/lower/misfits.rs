@@ -238,7 +238,7 @@ fn has_parameter(ty: &Ty) -> bool {
     }
 }
 
-/// Refuses an `impl` of overrides for a stack that does not implement their interface.
+/// Refuses an `impl` of overrides for a stack that does not implement all the instances that it names.
 pub fn check_tied_device(
     cx: &mut Context,
     implementations: &Implementations,
@@ -253,13 +253,24 @@ pub fn check_tied_device(
         return;
     };
     // On a generic device, functions that make no use of it compile all the same.
-    let is_generic =
-        !header.generics.parameters.is_empty() || cx.shown(at.item, header.type_span).contains('<');
+    let is_generic = cx.shown(at.item, header.type_span).contains('<');
     if is_generic && !functions.iter().any(|it| it.function.has_receiver())
         || header.generics.names().any(|it| **it == *device.first())
     {
         return;
     }
+    // A bound such as `where Self: Pow<T>` narrows the `impl` to what the stack has.
+    let is_parameter = |name: &Name| header.generics.names().any(|it| it == name);
+    let mut types = Vec::new();
+    if header.generics.bounds.iter().all(|it| is_parameter(&it.0)) {
+        let mut within = Environment::of(cx, at.item);
+        within.bind(header.generics.names(), (0..).map(Ty::Local));
+        types.push(cx.types().ty(&within, &header.for_type));
+        within.bind_self(types[0].clone());
+        types.extend(of.arguments.iter().map(|it| cx.types().ty(&within, it)));
+    }
+    let instance = cx.shown(at.item, of.span);
+    let arguments = &instance[instance.find('<').unwrap_or(instance.len())..];
     for (owner, names_owner) in impls::types_named(cx, at.item, &device.names) {
         if cx
             .declarations
@@ -271,17 +282,21 @@ pub fn check_tied_device(
         }
         for (named, cond) in traits::named(cx, at.item, of, Extent::OpenCrates) {
             if let Named::Interface(interface) = named {
-                let has = implementations.may_have(cx, owner, interface, &[]);
+                let has = implementations.may_have(cx, owner, interface, &types);
                 let cond = cx.builds().all([names_owner, cond, !has]);
                 let (place, device) = (
                     cx.items.place(at.item, of.span),
-                    cx.items.name(owner).into(),
+                    cx.shown(at.item, header.type_span),
                 );
                 cx.reject(
                     at,
                     place,
                     cond,
-                    Refusal::NotImplemented { device, interface },
+                    Refusal::NotImplemented {
+                        device,
+                        interface,
+                        arguments: arguments.into(),
+                    },
                 );
             }
         }

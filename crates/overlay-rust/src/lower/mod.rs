@@ -20,6 +20,7 @@ mod indirect;
 mod interfaces;
 mod job;
 mod matching;
+mod members;
 mod misfits;
 mod names;
 mod overrides;

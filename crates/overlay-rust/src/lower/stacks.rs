@@ -100,7 +100,7 @@ impl StackPass<'_> {
             owner,
             environment,
             generics: arguments.generics.clone(),
-            given: Vec::new(),
+            given: Rc::default(),
         });
         for (path, at, cond) in present(cx, at, &arguments.implements) {
             (self.stacks.implementations).add(cx, self.interfaces, &header, at, (path, cond));
@@ -129,6 +129,7 @@ impl StackPass<'_> {
         environment.bind(names, (0..).map(Ty::Local));
         let own = cx.types().ty(&environment, &header.for_type);
         environment.bind_self(own);
+        let given = Rc::<[_]>::from(given);
         let pick = |declared| match declared {
             Declared::Stack(index) => Some(index),
             _ => None,

@@ -74,6 +74,11 @@ pub fn ty(cx: &mut Context, within: &Environment, span: Span) -> Ty {
     Ty::Unknown(spelled.into())
 }
 
+/// What [`ty`] gives for `Self::name` in an interface.
+pub fn of_device(name: &str) -> Ty {
+    Ty::Unknown(format!("$device::{name} ").into())
+}
+
 fn destination(cx: &mut Context, within: &Environment, path: &NamePath) -> Option<String> {
     if let Some(bound) = within.get(path.segments.first()?) {
         let bound = cx.type_cache.numbering.spell(bound);

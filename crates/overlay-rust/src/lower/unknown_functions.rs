@@ -1,4 +1,4 @@
-//! Finds calls such as `Self::f` for which rustc would find no function.
+//! Finds calls such as `Self::f`, and constants such as `Self::N`, that rustc would not find.
 //!
 //! Nearly every such call is of an interface that the device is known to implement. Any other is
 //! refused only after all else that could supply the name has been read and lacks it:
@@ -44,10 +44,8 @@ pub fn check(
         builds.and(it.cond, builds.any(declarations.iter().map(|it| it.1)))
     }));
     let missing = builds.and(spot.cond, !found);
-    let is_function =
-        site.name.starts_with(|it: char| !it.is_uppercase()) && !interfaces.has_member(site.name);
     if missing == Cond::NEVER
-        || !is_function
+        || interfaces.has_member(site.name)
         || spot.is_guessed
         || !builds.possible(builds.and(own.cond, missing))
         || !is_as_written(walk, site)

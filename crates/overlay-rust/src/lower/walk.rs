@@ -11,7 +11,7 @@ use super::job::{Job, Owner};
 use super::stacks::Stacks;
 use super::traits::{Extent, Gathering, Implied};
 use super::types::{Environment, holds_double};
-use super::{Context, calls, statics};
+use super::{Context, calls, statics, unknown};
 use crate::expand::{Allowance, Failure};
 use crate::items::cfg::Cfg;
 use crate::items::{ItemId, collect, macros};
@@ -255,8 +255,33 @@ impl Walk<'_, '_> {
 
     pub fn use_type(&mut self, spot: &Spot, ty: &Type, span: Span) {
         if self.job.is_deep {
+            self.use_associated(spot, ty, span);
             let ty = self.cx.types().ty(&spot.environment, ty);
             self.use_double(spot, span, holds_double(self.cx.builds(), &ty));
+        }
+    }
+
+    /// A type such as `Self::Sum` is a use of `f64` on the stacks that make it one.
+    fn use_associated(&mut self, spot: &Spot, ty: &Type, span: Span) {
+        let (Some(own), Type::Path(path)) = (self.job.owner.dispatched(), ty) else {
+            return;
+        };
+        if path.first() != "Self" || path.names.segments.len() != 2 {
+            return;
+        }
+        let (builds, declared) = (self.cx.builds(), unknown::of_device(path.names.last()));
+        for it in &self.cx.model.devices.associated {
+            if it.interface == own.instance.interface && it.declared == declared {
+                let cond = builds.all([spot.cond, it.cond, holds_double(builds, &it.given)]);
+                self.body
+                    .type_uses
+                    .extend((cond != Cond::NEVER).then(|| TypeUse {
+                        name: "f64",
+                        only_on: Some(it.stack),
+                        place: self.cx.items.sources.place(spot.environment.source, span),
+                        cond,
+                    }));
+            }
         }
     }
 
@@ -264,6 +289,7 @@ impl Walk<'_, '_> {
         let cond = self.cx.and(spot.cond, cond);
         if cond != Cond::NEVER {
             self.body.type_uses.push(TypeUse {
+                only_on: None,
                 name: "f64",
                 place: self.cx.items.sources.place(spot.environment.source, span),
                 cond,

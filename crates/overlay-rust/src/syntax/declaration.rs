@@ -5,7 +5,7 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 
 use super::types::name;
-use super::{Function, Generics, ImplHeader, Path, Reader, Trait, parse};
+use super::{Function, Generics, ImplHeader, Path, Reader, Trait, Type, parse};
 use crate::text::imports::Name;
 use crate::text::{Span, SyntaxError};
 
@@ -102,7 +102,16 @@ pub struct ConditionalPath {
 pub struct StackImpl {
     pub header: ImplHeader,
     /// The types and constants that it gives.
-    pub given: Vec<Name>,
+    pub given: Vec<Given>,
+}
+
+pub struct Given {
+    pub name: Name,
+    pub span: Span,
+    /// The inside of each attribute that may be a condition.
+    pub attributes: Vec<Span>,
+    /// `None` for a constant, and for a type with parameters.
+    pub ty: Option<Type>,
 }
 
 pub struct Listed {
@@ -251,10 +260,21 @@ impl Reader {
             syn::Item::Struct(it) => &it.generics,
             syn::Item::Enum(it) => &it.generics,
             syn::Item::Impl(it) => {
-                let given = it.items.iter().filter_map(|member| match member {
-                    syn::ImplItem::Type(it) => Some(name(&it.ident)),
-                    syn::ImplItem::Const(it) => Some(name(&it.ident)),
-                    _ => None,
+                let given = it.items.iter().filter_map(|member| {
+                    let (ident, attributes, ty) = match member {
+                        syn::ImplItem::Type(it) => {
+                            let ty = it.generics.params.is_empty().then(|| self.ty(&it.ty));
+                            (&it.ident, &it.attrs, ty)
+                        }
+                        syn::ImplItem::Const(it) => (&it.ident, &it.attrs, None),
+                        _ => return None,
+                    };
+                    Some(Given {
+                        name: name(ident),
+                        span: self.span(ident.span()),
+                        attributes: self.conditions(attributes).collect(),
+                        ty,
+                    })
                 });
                 return Some(Arguments::StackImpl(StackImpl {
                     header: self.impl_header(it),

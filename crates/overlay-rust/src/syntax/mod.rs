@@ -13,7 +13,7 @@ mod types;
 mod values;
 
 pub use declaration::{
-    Arguments, ConditionalPath, Listed, OverrideArguments, Overriding, Role, StackArguments,
+    Arguments, ConditionalPath, Given, Listed, OverrideArguments, Overriding, Role, StackArguments,
     StackImpl, TableArguments, declaration,
 };
 pub use events::{Body, EventKind, Gate, Mention, Operand, Store};
