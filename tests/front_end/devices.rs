@@ -301,7 +301,11 @@ fn an_impl_of_overrides_is_for_no_more_than_its_stack_implements() {
         ("impl<T> Pow<T> for Device", "T", "//~ invalid"),
         ("impl Pow<u8> for Device", "u8", "//~ invalid"),
         ("impl Pow<f32> for Device", "f32", ""),
-        ("impl<T> Pow<T> for Device where Device: Pow<T>", "T", ""),
+        (
+            "impl<T> Pow<T> for Device where crate::Device: Pow<T>",
+            "T",
+            "",
+        ),
     ] {
         check(&format!(
             "use kernels::*;

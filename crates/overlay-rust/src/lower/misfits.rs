@@ -260,15 +260,14 @@ pub fn check_tied_device(
         return;
     }
     // A bound such as `where Self: Pow<T>` narrows the `impl` to what the stack has.
-    let is_parameter = |name: &Name| header.generics.names().any(|it| it == name);
-    let mut types = Vec::new();
-    if header.generics.bounds.iter().all(|it| is_parameter(&it.0)) {
-        let mut within = Environment::of(cx, at.item);
-        within.bind(header.generics.names(), (0..).map(Ty::Local));
-        types.push(cx.types().ty(&within, &header.for_type));
-        within.bind_self(types[0].clone());
-        types.extend(of.arguments.iter().map(|it| cx.types().ty(&within, it)));
+    if header.bounds_other_types && !header.generics.parameters.is_empty() {
+        return;
     }
+    let mut within = Environment::of(cx, at.item);
+    within.bind(header.generics.names(), (0..).map(Ty::Local));
+    let mut types = vec![cx.types().ty(&within, &header.for_type)];
+    within.bind_self(types[0].clone());
+    types.extend(of.arguments.iter().map(|it| cx.types().ty(&within, it)));
     let instance = cx.shown(at.item, of.span);
     let arguments = &instance[instance.find('<').unwrap_or(instance.len())..];
     for (owner, names_owner) in impls::types_named(cx, at.item, &device.names) {

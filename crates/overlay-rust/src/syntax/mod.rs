@@ -147,6 +147,8 @@ pub struct ImplHeader {
     pub of_trait: Option<Path>,
     pub for_type: Type,
     pub type_span: Span,
+    /// Its `where` clause bounds some type that is not one of its parameters.
+    pub bounds_other_types: bool,
 }
 
 /// `span` ends before the `{` of the body.
@@ -158,7 +160,12 @@ pub fn impl_header(text: &str, span: Span) -> Result<ImplHeader, SyntaxError> {
 
 impl Reader {
     fn impl_header(self, item: &syn::ItemImpl) -> ImplHeader {
+        let is_parameter = |ty: &syn::Type| matches!(ty, syn::Type::Path(ty) if item.generics.type_params().any(|it| ty.path.is_ident(&it.ident)));
+        let mut predicates = (item.generics.where_clause.iter()).flat_map(|it| &it.predicates);
         ImplHeader {
+            bounds_other_types: predicates.any(
+                |it| matches!(it, syn::WherePredicate::Type(it) if !is_parameter(&it.bounded_ty)),
+            ),
             generics: self.generics(&item.generics),
             of_trait: item.trait_.as_ref().map(|(path, _)| self.path(path)),
             for_type: self.ty(&item.self_ty),
