@@ -41,8 +41,7 @@ impl Settings {
             ..Settings::default()
         };
         // Most manifests have no such table, and some take a millisecond to parse.
-        let line_at = |at: usize| text[at..].lines().next().unwrap_or_default();
-        if (text.match_indices("overlay")).any(|(at, _)| line_at(at).contains("lint")) {
+        if may_have_table(&text) {
             settings.parse(&text, parents).map_err(|(message, range)| {
                 let source = NamedSource::new(manifest.to_string_lossy(), text.clone());
                 miette!(labels = vec![LabeledSpan::underline(range)], "{message}")
@@ -62,26 +61,27 @@ impl Settings {
     fn parse(&mut self, text: &str, parents: Parents) -> Result<(), Mistake> {
         let document = DeTable::parse(text)
             .map_err(|it| (it.message().to_owned(), it.span().unwrap_or_default()))?;
-        let parents = parents.iter().filter_map(|path| {
-            let mut path = path.iter();
-            path.try_fold(document.get_ref(), |it, &key| {
-                it.get(key)?.get_ref().as_table()
-            })
-        });
-        for (key, value) in parents.flatten() {
-            match key.get_ref().as_ref() {
-                TABLE => {
+        let mut pending = vec![(Vec::new(), document.get_ref())];
+        while let Some((path, table)) = pending.pop() {
+            let is_parent = parents.contains(&&path[..]);
+            for (key, value) in table {
+                let (name, inner) = (key.get_ref().as_ref(), value.get_ref().as_table());
+                let inside = [&path[..], &[name]].concat();
+                if is_parent && name == TABLE {
                     let expected = || (format!("`{TABLE}` has to be a table"), value.span());
-                    for (key, value) in value.get_ref().as_table().ok_or_else(expected)? {
+                    for (key, value) in inner.ok_or_else(expected)? {
                         self.add(key.get_ref(), value)
                             .map_err(|it| (it, key.span()))?;
                     }
-                }
-                other if words::nearest(&other.to_lowercase(), [TABLE]).is_some() => {
-                    let message = format!("`{other}` is not read; did you mean `{TABLE}`?");
+                } else if is_like_table(name) && (is_parent || inner.is_some_and(has_a_setting)) {
+                    let parent = if is_parent { &path[..] } else { parents[0] };
+                    let (written, meant) =
+                        (inside.join("."), [parent, &[TABLE]].concat().join("."));
+                    let message = format!("`{written}` is not read; did you mean `{meant}`?");
                     return Err((message, key.span()));
+                } else {
+                    pending.extend(inner.map(|it| (inside, it)));
                 }
-                _ => {}
             }
         }
         Ok(())
@@ -110,4 +110,26 @@ impl Settings {
         self.levels.push((selector, level));
         Ok(())
     }
+}
+
+fn is_like_table(key: &str) -> bool {
+    words::nearest(&key.to_lowercase(), [TABLE]).is_some()
+}
+
+/// Tells the table in a wrong place from a dependency on the linter, which has a like name.
+fn has_a_setting(table: &DeTable) -> bool {
+    let mut keys = table.keys().map(|it| it.get_ref().as_ref());
+    keys.any(|key| key == TRUSTED || Selector::parse(key, &[]).is_ok())
+}
+
+/// Whether any word is like the table's name. A slip in one half of that leaves the other whole.
+fn may_have_table(text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    let is_break = |c: char| !(c.is_ascii_alphanumeric() || "-_ ".contains(c));
+    let mut halves = TABLE.split('-').flat_map(|half| text.match_indices(half));
+    halves.any(|(at, _)| {
+        let before = text[..at].rsplit(is_break).next().unwrap_or_default();
+        let after = text[at..].split(is_break).next().unwrap_or_default();
+        is_like_table(text[at - before.len()..at + after.len()].trim())
+    })
 }

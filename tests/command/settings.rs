@@ -87,10 +87,31 @@ fn a_slip_in_project_toml_is_an_error_that_says_what_is_right() {
         ("[overlay-lint]\ntrusted = 'CUDA'", "has to be a list"),
         ("[overlay-lint]\nall = true", "is not a level"),
         ("[overlay_lint]\nall = 'warn'", "`overlay-lint`?"),
+        ("[OverlayLint]\nall = 'warn'", "`overlay-lint`?"),
+        ("[overlay-lnt]\nall = 'warn'", "`overlay-lint`?"),
+        ("[ovelay-lint]\nall = 'warn'", "`overlay-lint`?"),
+        ("[tool.overlay-lint]\nall = 'warn'", "`overlay-lint`?"),
+        ("[preferences.OverlayLint]\ntrusted = []", "`overlay-lint`?"),
     ] {
         julia(&[("A", table)])
             .expect(2)
             .says(advice)
             .says("Project.toml:");
     }
+}
+
+#[test]
+fn the_table_in_a_wrong_place_of_cargo_toml_is_an_error() {
+    for place in ["overlay-lint", "workspace.lints.overlay-lint"] {
+        workspace(&format!("//- Cargo.toml\n[{place}]\nall = 'warn'"))
+            .lint(&[])
+            .expect(2)
+            .says("`workspace.metadata.overlay-lint`?");
+    }
+}
+
+#[test]
+fn a_dependency_on_the_linter_is_not_taken_for_its_table() {
+    let sources = format!("[sources]\nOverlayLint = {{path = 'lint'}}\n{WARN}");
+    julia(&[("A", &sources)]).expect(0);
 }
