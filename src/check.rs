@@ -45,7 +45,12 @@ pub fn load(request: &Request) -> miette::Result<Vec<Workspace>> {
             julia,
             is_cargo,
         } = project::around(path, &tree)?;
-        packages.extend(julia.map(|_| folder.clone()));
+        if julia.is_some() {
+            // From `test/` or `docs/`, the environment alone would leave the package unchecked.
+            let package = julia::package_around(&tree, &folder).filter(|&it| it != folder);
+            packages.extend(package.map(Path::to_owned));
+            packages.push(folder.clone());
+        }
         if !is_cargo {
             continue;
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-pub use overlay_julia::project_file;
+pub use overlay_julia::{package_around, project_file};
 use overlay_model::tree::Tree;
 
 use crate::settings::{IN_PROJECT_TOML, Settings};

@@ -13,6 +13,10 @@ pub fn project_file(tree: &Tree, folder: &Path) -> Option<PathBuf> {
     files.into_iter().find(|file| tree.is_file(file))
 }
 
+pub fn package_around<'d>(_: &Tree, _: &'d Path) -> Option<&'d Path> {
+    None
+}
+
 pub fn load(folders: &[PathBuf], _: &Tree) -> miette::Result<Workspace> {
     bail!(
         help = "turn the feature on, or name a `Cargo.toml` to check its workspace alone",

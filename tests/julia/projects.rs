@@ -94,6 +94,20 @@ fn an_environment_brings_its_packages_together() {
 }
 
 #[test]
+fn an_environment_in_a_package_does_not_hide_the_package() {
+    let scratch = Scratch::new("");
+    add_package(&scratch, "A", "A", &[], &format!("{PRELUDE}\n{TWICE}"));
+    scratch.write("A/test/Project.toml", "[deps]");
+    lint(&scratch, &["A/test"])
+        .expect(1)
+        .says("src/A.jl:")
+        .says("is overridden twice");
+    scratch.sh("git init -q; cd A/test; overlay-lint install-hook");
+    let hook = scratch.read(".git/hooks/pre-commit");
+    assert!(hook.contains("--staged ./A/\n"), "{hook}");
+}
+
+#[test]
 fn one_packages_bounds_on_julia_leave_the_others_alone() {
     let scratch = package(&format!("if VERSION < v\"1.11\"\n{TWICE}\nend"));
     add_package(&scratch, "New", "New", &[], "");

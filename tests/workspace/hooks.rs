@@ -190,6 +190,8 @@ fn never_overwrites_a_hook() {
     );
     scratch.write(hook, "#!/bin/sh\nmake check\n");
     assert_fails(&scratch, install, "cargo-overlay-lint --staged ./ || exit");
+    let alone = "cd repo; overlay-lint install-hook";
+    assert_fails(&scratch, alone, ": overlay-lint --staged ./ || exit");
     assert_eq!(scratch.read(hook), "#!/bin/sh\nmake check\n");
     scratch.write(hook, "#!/bin/sh\ncargo overlay-lint --staged ./ || exit\n");
     assert_fails(&scratch, install, "not executable");

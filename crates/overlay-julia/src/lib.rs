@@ -14,7 +14,7 @@ mod version;
 use std::env;
 use std::path::PathBuf;
 
-pub use packages::project_file;
+pub use packages::{package_around, project_file};
 
 use conditions::Conditions;
 use library::{Julia, Library};

@@ -12,7 +12,7 @@ use la_arena::{Arena, Idx};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-pub use project::project_file;
+pub use project::{package_around, project_file};
 
 use crate::Installation;
 use overlay_model::closure;

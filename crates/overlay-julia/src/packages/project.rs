@@ -80,6 +80,17 @@ pub fn project_file(tree: &Tree, dir: &Path) -> Option<PathBuf> {
     files.into_iter().find(|file| tree.is_file(file))
 }
 
+/// The folder of the nearest package at or above `dir`, past environments such as `test/`.
+pub fn package_around<'d>(tree: &Tree, dir: &'d Path) -> Option<&'d Path> {
+    dir.ancestors().find(|dir| match Project::read(tree, dir) {
+        Ok(project) => project
+            .and_then(|it| it.entry(dir))
+            .is_some_and(|it| tree.is_file(&it)),
+        // Loading it says what is wrong.
+        Err(_) => true,
+    })
+}
+
 pub fn read_toml<T: DeserializeOwned>(tree: &Tree, file: &Path) -> miette::Result<T> {
     let text = tree.read(file).into_diagnostic();
     (text.and_then(|text| toml::from_str(&text).into_diagnostic()))
