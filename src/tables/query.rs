@@ -13,8 +13,9 @@ use overlay_model::{Domain, Language, Model, Ty, words};
 /// The rows that have each word of `pattern`, in which `*` stands for any text. A signature is one
 /// word. The page's search follows the same rules.
 pub(super) fn search<'m>(model: &Model, mut rows: Vec<Row<'m>>, pattern: &str) -> Vec<Row<'m>> {
+    let pattern = unquoted(pattern);
     let words: Vec<String> = match pattern.contains('(') {
-        true => vec![pattern.into()],
+        true => vec![pattern],
         false => pattern.split_whitespace().map(String::from).collect(),
     };
     let words = Vec::from_iter(words.iter().map(|it| bare(it).to_lowercase()));
@@ -36,11 +37,17 @@ pub(super) fn function<'m>(
     rows: Vec<Row<'m>>,
     query: &str,
 ) -> miette::Result<Vec<Row<'m>>> {
-    let query = query.trim();
-    let named = Vec::from_iter(rows.iter().filter_map(|row| {
-        let signature = signature_after_name(model, row, query)?;
-        Some((row, signature))
-    }));
+    let query = &*unquoted(query.trim());
+    let find = |after: for<'q> fn(&Model, &Row, &'q str) -> Option<&'q str>| {
+        let found = rows
+            .iter()
+            .map(|row| Some((row, after(model, row, query)?)));
+        Vec::from_iter(found.flatten())
+    };
+    let mut named = find(signature_after_name);
+    if named.is_empty() {
+        named = find(signature_after_alias);
+    }
     let exact = named.iter().filter(|(row, signature)| {
         signature.is_empty() || bare(signature) == bare(&row.instance.text)
     });
@@ -90,17 +97,36 @@ fn signature_after_name<'q>(model: &Model, row: &Row, query: &'q str) -> Option<
     let interface = row.interface(model).map(|it| format!("{it}::"));
     let path = interface.unwrap_or_default() + &model.functions[row.function].name;
     let starts = path.match_indices(['.', ':']).map(|(at, _)| at + 1);
-    // Julia quotes an operator after a module: `Base.:^`.
-    let quoted = path
-        .rsplit_once('.')
-        .map(|(module, name)| format!("{module}.:{name}"));
     let names = [0].into_iter().chain(starts).map(|start| &path[start..]);
-    let mut rests = (names.chain(quoted.as_deref()))
+    let mut rests = names
         .filter(|name| !name.is_empty())
         .filter_map(|name| query.strip_prefix(name));
     rests.find(|rest| {
         rest.is_empty() || rest.starts_with('(') || rest.starts_with('<') && rest.ends_with('>')
     })
+}
+
+/// The same for another module of the function's package. A row has the module that defines it,
+/// which few people know: `Base.exponent` is `Base.Math.exponent`, and `Base.Int` is `Core.Int`.
+fn signature_after_alias<'q>(model: &Model, row: &Row, query: &'q str) -> Option<&'q str> {
+    let (path, signature) = query.split_at(query.find('(').unwrap_or(query.len()));
+    let ends = |path: &str| {
+        let (package, name) = (path.split_once('.')?.0, path.rsplit_once('.')?.1);
+        let package = if package == "Core" { "Base" } else { package };
+        Some(format!("{package}.{name}"))
+    };
+    (ends(path)? == ends(&model.functions[row.function].name)?).then_some(signature)
+}
+
+/// Without the quotation that Julia needs for an operator: `Base.==` for `Base.:(==)`.
+fn unquoted(query: &str) -> String {
+    let Some((module, name)) = query.split_once(".:") else {
+        return query.into();
+    };
+    match name.strip_prefix('(').and_then(|it| it.split_once(')')) {
+        Some((operator, rest)) => format!("{module}.{operator}{rest}"),
+        None => format!("{module}.{name}"),
+    }
 }
 
 /// A signature without its spaces and its arguments' names: `(T,T)` for `(x::T, ::T)`.

@@ -128,6 +128,29 @@ Base.hypot(::Float32, ::Float32) on Red
 
 #[test]
 #[ignore = "needs Julia"]
+fn a_function_is_found_by_the_names_that_julia_takes() {
+    let scratch = back_ends(
+        "@overlay method_table Base.:(==)(x::Float32, y::Float32) = true
+         @overlay method_table Base.Math.exponent(x::Float32) = 0
+         @overlay method_table Core.Float16(x::Float32) = x",
+    );
+    for name in [
+        "Base.:(==)",
+        "Base.:(==)(::Float32, ::Float32)",
+        "Base.exponent(::Float32)",
+        "Base.Math.hypot",
+        "Base.Float16",
+    ] {
+        let shown = tables(&scratch, &["--function", name]);
+        assert!(shown.contains("runs   Red.method_table"), "{name}: {shown}");
+    }
+    assert!(tables(&scratch, &["--search", "Base.:(==)"]).contains("Base.==("));
+    let other = scratch.lint(&["tables", "Red", "--function", "NaNMath.sin"]);
+    other.expect(2);
+}
+
+#[test]
+#[ignore = "needs Julia"]
 fn a_version_of_julia_settles_its_conditions() {
     let scratch = back_ends("");
     let on = |version| {
