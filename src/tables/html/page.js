@@ -35,7 +35,7 @@ const FILTERS = {
   differences: {
     label: "Differences",
     hint: "The devices do not all run the same bodies",
-    keeps: (cells) => cells.some((it) => it?.running !== cells[0]?.running),
+    keeps: (cells) => compared(cells).some((it, _, [first]) => it?.running !== first?.running),
   },
   fallback: {
     label: "Fallbacks",
@@ -139,6 +139,12 @@ function titleLength(rows) {
   return lengths[Math.floor(lengths.length * 0.9)] ?? 0;
 }
 
+/** Without the quotation that Julia needs for an operator: `Base.==` for `Base.:(==)`.
+ * @param {string} text */
+function unquoted(text) {
+  return text.replace(/\.:(?:\((.*?)\))?/, ".$1");
+}
+
 /** Drops case, spaces and arguments' names, so that `f(x::T, y::T)` finds `f(::T, ::T)`.
  * @param {string} text */
 function searchKey(text) {
@@ -172,6 +178,13 @@ function marked(cells, mark) {
   return cells.some((it) => it?.marks.includes(mark));
 }
 
+/** As for `--diff`: a table in no stack would differ from the stacks on nearly everything.
+ * @param {(Cell | undefined)[]} cells */
+function compared(cells) {
+  const ofStacks = cells.filter((_, column) => data.devices[state.columns[column]].isStack);
+  return ofStacks.length < 2 ? cells : ofStacks;
+}
+
 /** @param {Outcome} outcome @returns {[string, Step][]} */
 function steps({ winner, wraps = [], hides = [], partly = [] }) {
   const roles = { runs: [winner], wraps, hides, partly };
@@ -186,7 +199,7 @@ function involves(cell, table) {
 
 /** Applies the search and the filters, and draws everything that depends on them. */
 function choose() {
-  const search = state.search.trim();
+  const search = unquoted(state.search.trim());
   let found = data.rows.filter(matcher(search));
   // A signature with no row of its own may still be covered by a more general one.
   const name = search.match(/^[^(<]+[(<]/)?.[0];
@@ -311,7 +324,8 @@ function summary(cell) {
   if (!cell) return [element("span", { class: "absent", "aria-label": "not implemented" }, "–")];
   const outcomes = cell.outcomes.slice(0, 4);
   // A dashed outline already says that something else runs in the other builds.
-  if (outcomes.length === 2 && steps(outcomes[1]).length === 1) outcomes.pop();
+  const isPlain = outcomes.length === 2 && steps(outcomes[1]).length === 1;
+  if (isPlain && outcomes[1].winner.body !== "missing") outcomes.pop();
   const chips = outcomes.flatMap((outcome) => {
     const seen = new Set();
     return steps(outcome).slice(0, 8).flatMap(([role, step]) => {

@@ -174,3 +174,22 @@ use kernels::*;
     assert_eq!(page.texts(".device"), ["Neon", "Avx if unix", "Sse"]);
     assert_eq!(page.texts(".slab b"), ["Arm", "Wide", "Narrow", "base"]);
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn differences_leave_out_a_lone_table_and_a_cell_shows_that_a_body_may_be_missing() {
+    let scratch = workspace(
+        "//- cpu/src/lib.rs
+use kernels::*;
+#[overlay_table(Math, Index)] pub struct Both;
+#[overlay_table(Math)] pub struct Lone;
+#[cfg(unix)] #[device_override(table = Both)] fn lane() -> u32 { 0 }
+#[device_override(table = Lone)] fn sqrt(x: f32) -> f32 { x }
+#[overlay_stack(tables(Both), implements(Math, Index))] pub struct Avx;
+#[overlay_stack(tables(Both), implements(Math, Index))] pub struct Sse;",
+    );
+    let mut page = open(&scratch);
+    assert_eq!(page.texts("#cell-0-0"), ["Both missing"]);
+    assert_eq!(page.texts("[data-filter=differences]"), ["Differences 0"]);
+    assert_eq!(page.value("unquoted('Base.:(==)(::T)')"), "Base.==(::T)");
+}
