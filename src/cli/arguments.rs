@@ -127,8 +127,11 @@ struct Selection {
     #[arg(long, global = true, help_heading = FOR_CARGO)]
     frozen: bool,
     /// Editors and habit pass these. They ask for what is done anyway.
-    #[arg(long, global = true, hide = true, aliases = ["all-features", "keep-going"])]
+    #[arg(long, global = true, hide = true, alias = "keep-going")]
     all_targets: bool,
+    /// The same for the check. `tables` has a flag of its own with this name.
+    #[arg(long, global = true, hide = true)]
+    all_features: bool,
 }
 
 impl Arguments {

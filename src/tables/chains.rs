@@ -13,9 +13,9 @@ use crate::report::{Sources, text};
 pub(super) fn list(grid: &Grid, sources: &Sources, color: bool) -> String {
     let mut blocks = Vec::new();
     for row in &grid.rows {
-        let mut alike: IndexMap<Option<usize>, Vec<&str>> = IndexMap::new();
+        let mut alike: IndexMap<Option<usize>, Vec<String>> = IndexMap::new();
         for (column, device) in grid.devices.iter().enumerate() {
-            let name = device.title(grid.model);
+            let name = grid.with_condition(device.title(grid.model), column);
             if row.cell(column).is_some() || !row.is_private {
                 alike.entry(row.cell(column)).or_default().push(name);
             }

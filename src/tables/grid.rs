@@ -9,6 +9,7 @@ use super::conditions::{When, Wording};
 use super::devices::Device;
 use super::options::Detail;
 use super::rows::{Index, Row};
+use crate::report::text;
 use overlay_model::{Cond, Lookup, Model, Place, TableId};
 
 pub(super) struct Grid<'m> {
@@ -58,6 +59,14 @@ impl<'m> Grid<'m> {
             layers,
             rows,
             cells,
+        }
+    }
+
+    /// `name`, and the builds that have the column's device if some do not. Its cells leave that out.
+    pub fn with_condition(&self, name: &str, column: usize) -> String {
+        match self.exists[column].words() {
+            Some(words) => format!("{name} [{}]", text::plain(words)),
+            None => name.into(),
         }
     }
 

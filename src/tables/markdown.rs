@@ -11,7 +11,8 @@ pub(super) fn table(grid: &Grid, sources: Option<&Sources>) -> String {
     let model = grid.model;
     let names = Names::new(grid);
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-    let stacks = names.devices.iter().map(|name| escape(name));
+    let stacks = names.devices.iter().enumerate();
+    let stacks = stacks.map(|(column, name)| escape(&grid.with_condition(name, column)));
     let mut out = line(["function".into()].into_iter().chain(stacks).collect());
     out += &line(vec!["---".into(); names.devices.len() + 1]);
     for row in &grid.rows {

@@ -96,6 +96,9 @@ pub fn show(workspace: &Workspace, options: &Options, screen: &Screen) -> miette
                 .map(|it| format!("For {}:\n\n", text::plain(it)));
             String::from_iter(title)
                 + &match grid.devices[..] {
+                    [] if !detail.stacks.is_empty() => {
+                        "This build has none of these stacks, or does not compile.\n".into()
+                    }
                     [] if build.is_some() => {
                         "This build has no stacks, or does not compile.\n".into()
                     }

@@ -1,6 +1,7 @@
 //! What `tables` can be asked.
 
 use overlay_model::BuildChoice;
+use overlay_model::shell::quote;
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -71,6 +72,9 @@ pub(super) struct Build {
     /// Leave the default features off too
     #[arg(long)]
     no_default_features: bool,
+    /// Turn on every feature of the selected members
+    #[arg(long)]
+    all_features: bool,
     /// The version of Julia, such as 1.11 or 1.12.5
     #[arg(long, value_name = "VERSION")]
     julia: Option<String>,
@@ -81,12 +85,14 @@ impl Build {
     pub fn choice(&self, packages: Vec<String>) -> Option<BuildChoice> {
         let listed = self.features.iter().flat_map(|it| it.split([',', ' ']));
         let listed = listed.filter(|it| !it.is_empty()).map(String::from);
-        let has_features = self.no_default_features || !self.features.is_empty();
+        let has_features =
+            self.no_default_features || self.all_features || !self.features.is_empty();
         (has_features || self.target.is_some() || self.julia.is_some()).then(|| BuildChoice {
             packages,
             target: self.target.clone(),
             features: has_features.then(|| listed.collect()),
             default_features: !self.no_default_features,
+            all_features: self.all_features,
             julia: self.julia.clone(),
         })
     }
@@ -97,7 +103,8 @@ impl Build {
         words.extend(self.julia.iter().map(|it| format!("Julia {it}")));
         words.extend(self.target.iter().map(|it| format!("--target {it}")));
         words.extend((self.no_default_features).then(|| "--no-default-features".into()));
-        words.extend(self.features.iter().map(|it| format!("--features {it}")));
+        words.extend((self.all_features).then(|| "--all-features".into()));
+        words.extend((self.features.iter()).map(|it| format!("--features {}", quote(it))));
         (!words.is_empty()).then(|| words.join(" "))
     }
 }

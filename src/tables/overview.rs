@@ -104,7 +104,7 @@ fn device(
         line[NAME_COLUMNS..][..numbers.len()].clone_from_slice(&numbers.map(number));
         line
     }));
-    lines[0][0] = names.devices[column].clone();
+    lines[0][0] = grid.with_condition(&names.devices[column], column);
     lines[0][HEADS.len() - 1] = number(counts.missing);
     if !grid.devices[column].is_stack() {
         lines[0][1] += " (in no stack)";

@@ -127,12 +127,11 @@ fn stacks(grid: &Grid, layout: &Layout, full: &Names) -> impl Iterator<Item = St
         });
         let tables = Vec::from_iter(tables.chain([full.base.into()])).join(", ");
         let (head, name) = (&layout.names.devices[column], &full.devices[column]);
-        let when = grid.exists[column].words();
-        let when = when.map_or(String::new(), |it| format!(" [{}]", text::plain(it)));
+        let titled = |name| grid.with_condition(name, column);
         match grid.devices[column].is_stack() {
-            true if head != name => format!("{head} = {name}{when}: {tables}"),
-            true => format!("{name}{when}: {tables}"),
-            false => format!("{head}{when}, a table in no stack: {tables}"),
+            true if head != name => format!("{head} = {}: {tables}", titled(name)),
+            true => format!("{}: {tables}", titled(name)),
+            false => format!("{}, a table in no stack: {tables}", titled(head)),
         }
     })
 }

@@ -129,6 +129,8 @@ pub struct BuildChoice {
     /// With what they lead to, these are on and all others are off.
     pub features: Option<Vec<String>>,
     pub default_features: bool,
+    /// Adds every feature of the `packages` to `features`.
+    pub all_features: bool,
     /// A version, or the start of one, such as `1.11`.
     pub julia: Option<String>,
 }

@@ -95,6 +95,7 @@ fn a_chosen_build_settles_what_it_mentions() {
             "override",
         ),
         (&["--features="], "base"),
+        (&["--all-features", linux], "override"),
     ];
     for (flags, first) in cases {
         assert_eq!(winners(&scratch, flags)[0], *first, "{flags:?}");
@@ -202,6 +203,10 @@ fn a_stack_that_some_builds_lack_says_which_have_it() {
     let on = |flag| scratch.lint(&["tables", flag]).expect(0);
     on("--full").says("Device: Gpu, base\nNeon [aarch64]: Gpu, base\n");
     on("--format=json").says(r#""kind":"stack","build":"aarch64""#);
+    on("--format=markdown").says(r"| Device | Neon \[aarch64\] |");
+    on("--function=sqrt").says("sqrt on gpu::Neon [aarch64]\n");
+    (scratch.lint(&["tables", "--stack=Neon", "--target=x86_64-apple-darwin"]))
+        .says("none of these stacks");
     on("--target=aarch64-apple-darwin").says("Neon: Gpu, base");
     assert!(!on("--target=x86_64-apple-darwin").stdout.contains("Neon"));
 }

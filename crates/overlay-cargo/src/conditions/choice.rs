@@ -60,6 +60,10 @@ fn requests(world: World, choice: &BuildChoice, features: &[String]) -> miette::
     if choice.default_features {
         requests.extend(selected.iter().filter_map(|&id| feature(id, "default")));
     }
+    for &id in selected.iter().filter(|_| choice.all_features) {
+        let declared = world.declared(id).features.iter();
+        requests.extend(declared.filter_map(|it| feature(id, &it.name)));
+    }
     for written in features {
         let before = requests.len();
         for &member in &selected {
