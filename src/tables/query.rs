@@ -61,11 +61,11 @@ pub(super) fn function<'m>(
         let matching = matching.map(|rows| search(model, rows, query));
         return matching.filter(|it| !it.is_empty()).ok_or(error);
     };
-    let instance = domain(model, signature).map_err(|ty| {
+    let instance = domain(model, signature).map_err(|why| {
         let known = Vec::from_iter(named.iter().map(|it| it.0.instance.text.as_str()));
         miette!(
             help = format!("the function has rows for {}", words::list(&known)),
-            "no override names the type `{ty}`, so it cannot be compared with theirs"
+            "{why}, so it cannot be compared with the overrides"
         )
     })?;
     let mut functions = IndexSet::new();
@@ -124,6 +124,8 @@ fn unquoted(query: &str) -> String {
         return query.into();
     };
     match name.strip_prefix('(').and_then(|it| it.split_once(')')) {
+        // The function is `:` itself, and these are its arguments.
+        Some((inside, _)) if inside.contains("::") => query.into(),
         Some((operator, rest)) => format!("{module}.{operator}{rest}"),
         None => format!("{module}.{name}"),
     }
@@ -167,8 +169,8 @@ fn arguments(signature: &str) -> Option<Vec<String>> {
     Some(pieces.map(String::from).collect())
 }
 
-/// Reads a signature with the types that the model's own signatures spell. Fails with the first
-/// type that none does.
+/// Reads a signature with the types that the model's own signatures spell. Fails with what
+/// is wrong.
 fn domain(model: &Model, signature: &str) -> Result<Domain, String> {
     let overridden = model.overrides.values().map(|it| &it.domain);
     let implemented = model.stacks.values().flat_map(|it| it.implemented());
@@ -192,8 +194,12 @@ fn domain(model: &Model, signature: &str) -> Result<Domain, String> {
             _ => {}
         }
     }
-    let arguments = arguments(signature).ok_or(signature)?.into_iter();
-    let types = arguments.map(|it| types.get(&it).map(|&ty| ty.clone()).ok_or(it));
+    let arguments = arguments(signature)
+        .ok_or_else(|| format!("`{signature}` is not a plain list of types"))?;
+    let types = arguments.iter().map(|it| match types.get(it) {
+        Some(&ty) => Ok(ty.clone()),
+        None => Err(format!("no override names the type `{it}`")),
+    });
     Ok(Domain {
         types: types.collect::<Result<_, _>>()?,
         text: signature.into(),

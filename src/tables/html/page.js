@@ -142,7 +142,7 @@ function titleLength(rows) {
 /** Without the quotation that Julia needs for an operator: `Base.==` for `Base.:(==)`.
  * @param {string} text */
 function unquoted(text) {
-  return text.replace(/\.:(?:\((.*?)\))?/, ".$1");
+  return text.replace(/\.:(?!\([^)]*::)(?:\((.*?)\))?/, ".$1");
 }
 
 /** Drops case, spaces and arguments' names, so that `f(x::T, y::T)` finds `f(::T, ::T)`.

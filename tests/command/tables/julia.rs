@@ -122,6 +122,8 @@ Base.hypot(::Float32, ::Float32) on Red
     );
     let unknown = scratch.lint(&["tables", "Red", "--function", "hypot(::Rat, ::Rat)"]);
     unknown.expect(2).says("no override names the type `Rat`");
+    let generic = scratch.lint(&["tables", "Red", "--function", "sin(::T) where T"]);
+    generic.expect(2).says("is not a plain list of types");
     let untouched = scratch.lint(&["tables", "Red", "--function", "Base.log1p(::Float32)"]);
     untouched.says("none of these devices overrides `Base.log1p`");
 }
@@ -131,12 +133,15 @@ Base.hypot(::Float32, ::Float32) on Red
 fn a_function_is_found_by_the_names_that_julia_takes() {
     let scratch = back_ends(
         "@overlay method_table Base.:(==)(x::Float32, y::Float32) = true
+         @overlay method_table Base.:(:)(x::Int8, y::Int8) = x
          @overlay method_table Base.Math.exponent(x::Float32) = 0
          @overlay method_table Core.Float16(x::Float32) = x",
     );
     for name in [
         "Base.:(==)",
         "Base.:(==)(::Float32, ::Float32)",
+        "Base.:(:)",
+        "Base.:(::Int8, ::Int8)",
         "Base.exponent(::Float32)",
         "Base.Math.hypot",
         "Base.Float16",

@@ -192,4 +192,5 @@ use kernels::*;
     assert_eq!(page.texts("#cell-0-0"), ["Both missing"]);
     assert_eq!(page.texts("[data-filter=differences]"), ["Differences 0"]);
     assert_eq!(page.value("unquoted('Base.:(==)(::T)')"), "Base.==(::T)");
+    assert_eq!(page.value("unquoted('Base.:(::T)')"), "Base.:(::T)");
 }
