@@ -83,7 +83,7 @@ fn lint(arguments: &Arguments, request: &Request, console: &Console) -> miette::
             console.colors_err(),
         ))?;
     }
-    let base = format.base(folder);
+    let base = format.base(folder, &request.paths[0]);
     let reports = workspaces
         .iter()
         .zip(findings)

@@ -108,9 +108,9 @@ impl Format {
     }
 
     /// The folder from which the format's reader takes paths, for workspaces in `folder`.
-    pub fn base(self, folder: PathBuf) -> PathBuf {
+    pub fn base(self, folder: PathBuf, first: &Path) -> PathBuf {
         match self {
-            Format::Sarif | Format::Github => repository::root(&folder),
+            Format::Sarif | Format::Github => repository::root(&folder, first),
             Format::Human | Format::Short | Format::Json => folder,
         }
     }

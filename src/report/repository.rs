@@ -7,6 +7,7 @@ use super::Report;
 use super::lines::{Position, Source};
 use crate::workspace::Member;
 use overlay_lints::Finding;
+use overlay_model::tree::normalize;
 use overlay_model::{FileId, UnitId};
 
 /// One of a finding's places, with its label.
@@ -17,27 +18,39 @@ pub(super) struct Location {
     pub label: String,
 }
 
+/// The root of the repository that has `common`, the folder with all that is checked. A sibling
+/// checkout puts that above every repository, and then it is the one that has the `first` path.
+pub(super) fn root(common: &Path, first: &Path) -> PathBuf {
+    let first = std::path::absolute(first).map_or(common.to_owned(), |it| normalize(&it));
+    let roots = [common, &first].map(checkout);
+    let mut roots = roots.into_iter().flatten();
+    let repository = roots.clone().find(|it| is_repository(it));
+    repository.or(roots.next()).unwrap_or(common).to_owned()
+}
+
+fn is_repository(folder: &Path) -> bool {
+    folder.join(".git").exists()
+}
+
 /// The root of the repository that `folder` was checked out with.
 ///
 /// In GitHub Actions that is the outermost repository within `GITHUB_WORKSPACE`, so that a
 /// submodule's files keep its folder in their paths. A checkout with no `.git` is the whole of
 /// `GITHUB_WORKSPACE`.
-pub(super) fn root(folder: &Path) -> PathBuf {
-    let is_repository = |folder: &&Path| folder.join(".git").exists();
+fn checkout(folder: &Path) -> Option<&Path> {
     let job_folder = std::env::var_os("GITHUB_WORKSPACE")
         .and_then(|it| Path::new(&it).canonicalize().ok())
         .and_then(|job| {
             let is_job = |it: &&Path| it.canonicalize().is_ok_and(|it| it == job);
             folder.ancestors().find(is_job)
         });
-    let root = match job_folder {
+    match job_folder {
         Some(job) => {
             let inside = folder.ancestors().take_while(|it| it.starts_with(job));
-            inside.filter(is_repository).last().or(Some(job))
+            inside.filter(|it| is_repository(it)).last().or(Some(job))
         }
-        None => folder.ancestors().find(is_repository),
-    };
-    root.unwrap_or(folder).to_owned()
+        None => folder.ancestors().find(|it| is_repository(it)),
+    }
 }
 
 /// The finding's places. The first is in a member: one of its own, or else a manifest.

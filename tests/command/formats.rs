@@ -196,6 +196,18 @@ fn code_hosts_get_paths_from_the_root_of_the_repository() {
 }
 
 #[test]
+fn a_sibling_checkout_does_not_change_the_paths_that_code_hosts_get() {
+    let scratch = workspace(COLLISION);
+    scratch.sh("mkdir .new && mv * .new && mv .new ours && cp -R ours theirs && git init -q ours");
+    for job in [None, Some(&scratch.root)] {
+        let mut command = command(&scratch.path("ours"));
+        command.envs(job.map(|it| ("GITHUB_WORKSPACE", it)));
+        run(command.args([".", "../theirs", "--message-format=github"]))
+            .says("file=oneapi/src/lib.rs,");
+    }
+}
+
+#[test]
 fn a_finding_among_dependencies_is_marked_on_the_manifest() {
     let scratch = workspace(&format!(
         "{COLLISION}//- app/src/lib.rs\nuse {{oneapi::*, pocl::*}};\n//- Cargo.toml\n\
