@@ -112,8 +112,10 @@ impl Settings {
     }
 }
 
+/// A slip in one half of the name leaves the other whole, which rules most keys out quickly.
 fn is_like_table(key: &str) -> bool {
-    words::nearest(&key.to_lowercase(), [TABLE]).is_some()
+    let key = key.to_lowercase();
+    TABLE.split('-').any(|half| key.contains(half)) && words::nearest(&key, [TABLE]).is_some()
 }
 
 /// Tells the table in a wrong place from a dependency on the linter, which has a like name.
@@ -122,7 +124,7 @@ fn has_a_setting(table: &DeTable) -> bool {
     keys.any(|key| key == TRUSTED || Selector::parse(key, &[]).is_ok())
 }
 
-/// Whether any word is like the table's name. A slip in one half of that leaves the other whole.
+/// Whether any word is like the table's name.
 fn may_have_table(text: &str) -> bool {
     let text = text.to_ascii_lowercase();
     let is_break = |c: char| !(c.is_ascii_alphanumeric() || "-_ ".contains(c));
