@@ -136,6 +136,10 @@ impl Lowering<'_> {
                     _ => self.node("call", parts, item),
                 }
             }
+            JUXTAPOSE_EXPR => {
+                let factors = self.all(item.nodes());
+                self.node("call", [vec![Expr::symbol("*")], factors].concat(), item)
+            }
             COMPARISON_EXPR => self.node("comparison", self.all(item.children()), item),
             TUPLE_EXPR | BARE_TUPLE_EXPR | DO_PARAMS => self.node(
                 "tuple",
@@ -144,7 +148,7 @@ impl Lowering<'_> {
             ),
             CALL_EXPR => self.applied("call", item),
             CURLY_EXPR => self.applied("curly", item),
-            INDEX_EXPR => self.applied("ref", item),
+            INDEX_EXPR => self.indexed(item),
             DOT_CALL_EXPR => self.applied("broadcast", item),
             WHERE_EXPR => {
                 let mut args = self.all(item.nodes());
@@ -411,6 +415,19 @@ impl Lowering<'_> {
         self.node(head, args, if head == "call" { callee } else { item })
     }
 
+    /// The parser takes the quotation `:[a, b]` for an index into `:`.
+    fn indexed(&self, item: Item) -> Expr {
+        let indexed = self.applied("ref", item);
+        match indexed.parts().1 {
+            [Expr::Symbol(colon), elements @ ..] if colon == ":" => self.node(
+                "quote",
+                vec![self.node("vect", elements.to_vec(), item)],
+                item,
+            ),
+            _ => indexed,
+        }
+    }
+
     fn macro_call(&self, item: Item) -> Expr {
         let mut args = vec![self.only(item.nodes()), Expr::Nothing];
         for argument in item.children().skip(1) {
@@ -454,7 +471,11 @@ impl Lowering<'_> {
         for part in item.children().filter(|it| !is_dots(it)) {
             path.push(match part.kind {
                 QUOTE_SYM => self.only(part.children().skip(1)),
-                _ => self.expr(part),
+                // In `import Base.+`, the dot and the operator are one token.
+                _ => match self.text(part).strip_prefix('.') {
+                    Some(operator) => Expr::Symbol(names::normalize(operator)),
+                    None => self.expr(part),
+                },
             });
         }
         self.node(".", path, item)

@@ -9,7 +9,7 @@
 //!
 //! | written | given to the parser |
 //! | --- | --- |
-//! | `mutable` or `where` as a name, and `@.` in a list of names | another name |
+//! | `mutable` or `where` as a name, `@.` in a list of names, and the dots of `:...` | another name |
 //! | spaces other than ASCII's, a lone carriage return, a comment within brackets | plain spaces |
 //! | a line break between `:` and `)` or `,` | a plain space |
 //! | `import Base.(+)` | `import Base.:+` |
@@ -214,6 +214,7 @@ impl<'a> Scanner<'a> {
 
     fn respell_operator(&mut self) {
         match self.rest() {
+            [b':', b'.', b'.', b'.', ..] => self.respell(self.at + 1, 3, "_"),
             [b':', rest @ ..] if self.is_in_brackets() => {
                 let next = rest.trim_ascii_start();
                 if let [b')' | b',', ..] = next {
