@@ -74,6 +74,19 @@ fn lists_are_built_in_many_ways() {
 }
 
 #[test]
+fn a_global_can_be_declared_before_it_is_assigned() {
+    let values = "(global L = []; let; global L; L = [Int8]; end; L)";
+    check_values(values, &["Int8"]);
+}
+
+#[test]
+fn a_file_can_be_found_from_the_folder_of_its_package() {
+    let scratch = package("include(joinpath(pkgdir(P), \"lib\", \"a.jl\"))");
+    scratch.write("P/lib/a.jl", "@overlay table f() = 1");
+    assert_eq!(load(&[scratch.root.join("P")], NO_JULIA).overrides.len(), 1);
+}
+
+#[test]
 fn loops_end_where_julia_ends_them() {
     let body = "for n in 1:9; n == 3 && break; @eval @overlay table f(::Val{$n}) = 1; end";
     check(body, &["P.f(::Val{1})", "P.f(::Val{2})"]);

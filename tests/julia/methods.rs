@@ -46,6 +46,45 @@ const OVERWRITES: &[&str] = &[
     "struct S; x; @static if true; S(::Int8) = new(1); end; end; S(::Int8) = 2",
     "for c in \"ab\"; @eval g(::Val{$c}) = 1; end; g(::Val{'a'}) = 2",
     "module Inner; g(x) = 1; end; Inner.eval(:(g(x) = 2))",
+    "macro m(ex); i = findfirst(a -> a isa Expr && a.head == :(::), ex.args); T = ex.args[i].args[end]; esc(:(t(::$T) = 1)); end; @m g(x::Int); t(::Int) = 2",
+    "macro m(ex); insert!(ex.args[1].args, 2, :(c::Symbol)); esc(ex); end; @m g(x) = 1; g(c::Symbol, x) = 2",
+    "macro m(n); :(helper(x::$(esc(n))) = 1); end; struct A end; @m A; @m A",
+    "struct A; a; b; end; for f in fieldnames(A); @eval $f(x::A) = x.$f; end; b(x::A) = 2",
+    "macro m(s); ex = mapreduce(f -> [:($(esc(f))() = 1)], vcat, s.args); Expr(:block, ex...); end; @m (a, b); b() = 2",
+    "macro m(s); ex = foldl(s.args; init = :()) do a, f; :($a; $(esc(f))() = 1); end; ex; end; @m (a, b); b() = 2",
+    "macro m(s); Expr(:block, map(s.args, 1:2) do f, i; :($(esc(f))() = $i); end...); end; @m (a, b); b() = 2",
+    "macro m(s); Expr(:block, [:($(esc(f))() = 1) for f in Symbol.(:get_, s.args)]...); end; @m (a, b); get_b() = 2",
+    "macro m(s); f, a... = s.args; :($(esc(f))($(map(esc, a)...)) = 1); end; @m a(x::Int, y = 1); a(::Int) = 2",
+    "macro m(s); :(function $(esc(s.args[1]))($(esc.(s.args[2:end])...)); 1; end); end; @m a(x::Int; k = 1); a(::Int) = 2",
+    "macro m(s); Expr(:function, esc(s), :(1)); end; @m a(x::Int); a(::Int) = 2",
+    "macro m(s); Expr(:(=), esc(s), :(1)); end; @m a(x::T) where {T<:Real}; a(::Real) = 2",
+    "macro m(s); typeof(s) == Symbol || error(); :($(esc(s))() = 1); end; @m a; a() = 2",
+    "macro m(s); n = Symbol(rstrip(string(s), '!')); :($(esc(n))() = 1); end; @m abc!; abc() = 2",
+    "gen(T; kw...) = gen2(T; kw...); gen2(T; f = :a) = :($f(::$T) = 1); eval(gen(Int; f = :b)); b(::Int) = 2",
+    "def(f, T) = @eval $f(::$T) = 1; def.(:a, (Int8, Int16, Int8))",
+    "for f in Iterators.flatten(((:a, :b), (:a,))); @eval $f() = 1; end",
+    "for c in 'a':'c'; @eval $(Symbol(c))() = 1; end; b() = 2",
+    "for n in 1:3; @eval g($(fill(:(::Int), n)...)) = 1; end; g(::Int, ::Int) = 2",
+    "for n in 2 .^ (1:3); @eval g(::Val{$n}) = 1; end; g(::Val{4}) = 2",
+    "for T in (Float32, Float64); @eval g(::$(complex(T))) = 1; end; g(::ComplexF32) = 2",
+    "struct B end; for T in (B,); @eval $(Symbol(:is, nameof(T)))(x) = 1; end; isB(x) = 2",
+    "struct B end; for op in (+, -); @eval Base.$(Symbol(op))(::B) = 1; end; Base.:-(::B) = 2",
+    "let; global g; g(x) = 1; end; g(x) = 2",
+    "const D = Dict(:a => 1); for k in sort(collect(keys(D))); @eval $k() = 1; end; a() = 2",
+    "const D = merge(Dict(:a => 1), Dict(:b => 1)); for (k, _) in D; @eval $k() = 1; end; a() = 2",
+    "struct F end; const ℝ = F(); struct M{T} end; g(::T) where {T<:M{ℝ}} = 1; g(x::T) where {T<:M{ℝ}} = 2",
+    "struct F end; const ℝ = F(); struct M{T,N} end; g(::M{ℝ,<:Real}) = 1; g(x::M{F(),<:Real}) = 2",
+    "g(::T) where {T<:typeof(big(1))} = 1; g(::T) where {T<:typeof(big(1))} = 2",
+    "g(::@NamedTuple{a::Int}) = 1; g(::@NamedTuple{a::Int}) = 2",
+    "const T = typeof(big(1)); g(::Vector{T}) = 1; g(::Vector{T}) = 2",
+    "struct S end; import Base.+; +(a::S) = 1; Base.:+(a::S) = 2",
+    "macro m(ex); ex.args[2].head == :block || return; esc(Expr(:function, ex.args...)); end; @m g() = 1; g() = 2",
+    "macro m(ex); esc(ex.args[2].head === :... ? :(g() = 1) : nothing); end; @m h(x...); g() = 2",
+    "for f in :[a, b].args; @eval $f() = 1; end; b() = 2",
+    "macro m(f); esc(:($(Symbol(replace(string(f), \".\" => \"_\")))() = 1)); end; @m Base.exp; Base_exp() = 2",
+    "macro m(s); s.args[2:end] .= [:(::Int8)]; :($(esc(s)) = 1); end; @m g(x); g(::Int8) = 2",
+    "for n in 1:2; @eval g(::Val{$(2n)}) = 1; end; g(::Val{4}) = 2",
+    "macro m(); name = Symbol(hash(1)); esc(:(g($(Symbol(:x, name))::Int8) = 1)); end; @m; g(::Int8) = 2",
 ];
 
 /// And in none of these.
@@ -86,6 +125,19 @@ const DISTINCT: &[&str] = &[
     "module Inner; end; g(x) = 1; Inner.eval(:(g(x) = 2))",
     "g(::Base.OS_HANDLE) = 1; if Base.OS_HANDLE != RawFD; g(::RawFD) = 2; end",
     "if Int !== Int32; g(::Int32) = 1; end; g(::Int) = 2",
+    "module API; macro m end; function m end; end; module I; import ..API: @m, m; macro m(x) end; m(a, b, c) = 1; end",
+    "s = Set(); push!(s, Int8); push!(s, Int8); for T in s; @eval g(::$T) = 1; end",
+    "s = Set([:a]); for f in (:a, :b); push!(s, f); end; for f in s; @eval $f() = 1; end",
+    "for (k, v) in Dict(k => 1 for k in (:a, :a)); @eval $k() = $v; end",
+    "l = [:a, :b]; setdiff!(l, [:b]); b() = 1; for k in l; @eval $k() = 1; end",
+    "Sys.WORD_SIZE == 64 || error(\"64-bit only\"); g(::Int) = 1; g(::Int32) = 2",
+    "@assert Int === Int64; g(::Int) = 1; g(::Int32) = 2",
+    "for T in Base.uniontypes(Union{Int8, Int8, Int16}); @eval g(::$T) = 1; end",
+    "macro m(n); :(let; $(esc(n))() = 1; end); end; @m a; @m a",
+    "function ren!(e); hash(e) == 0 && return; e.args[1].args[1] = :h; end; macro m(ex); ren!(ex); esc(ex); end; @m g() = 1; g() = 2",
+    "macro m(b); l = b.args[2]; esc(:($l() = 1)); end; @m begin\na\nb\nend; b() = 2",
+    "struct F{T} end; g(::Val{F{1}()}) = 1; g(::Val{F{2}()}) = 2",
+    "T = typeof(big(1)); g(::T) = 1; T = typeof(big(1.0)); g(::T) = 2",
 ];
 
 /// Each of the snippets as the package `P0`, `P1` and so on.
@@ -188,6 +240,157 @@ fn methods_under_a_macro_that_is_not_at_hand_are_in_doubt_if_it_treats_them_alik
     assert!(is_in_doubt("@fused begin\ng(x) = 1\ng(y) = 2\nend"));
     assert!(!is_in_doubt("g(x) = 1\n@rule g(y) = 2"));
     assert!(!is_in_doubt("@rule 1 g(x) = 1\n@rule 2 g(y) = 2"));
+}
+
+/// Each body comes with whether Julia warns of an overwrite when `package` is installed.
+#[track_caller]
+fn check_without(package: &str, imports: &str, bodies: &[(bool, &str)]) {
+    for (overwrites, body) in bodies {
+        let scratch = Scratch::empty();
+        add_package(
+            &scratch,
+            "P",
+            "P",
+            &[package],
+            &format!("{imports}; {body}"),
+        );
+        let expected = Vec::from_iter(overwrites.then_some("overwritten-method"));
+        assert_eq!(lints(&scratch, &["P"]), expected, "{body}");
+    }
+}
+
+#[test]
+fn what_with_kw_defines_is_known_without_parameters() {
+    let bodies = [
+        (true, "@with_kw struct S; x::Int = 1; end; S(; y) = 1"),
+        (true, "@with_kw struct S; x::Int = 1; end; S(x) = 1"),
+        (false, "@with_kw struct S; x::Int = 1; end; S(x::Int) = 1"),
+        (true, "@with_kw struct S; x::Int = 1; end; S(s::S) = 1"),
+        (
+            true,
+            "@with_kw struct S; x::Int = 1; end; Base.show(io::IO, ::S) = 1",
+        ),
+        (
+            false,
+            "@with_kw_noshow struct S; x::Int = 1; end; Base.show(io::IO, ::S) = 1",
+        ),
+        (
+            true,
+            "@with_kw struct S{T<:Real}; x::T = 1; end; S{T}() where {T} = 1",
+        ),
+        (
+            false,
+            "@with_kw struct S{T<:Real}; x::T = 1; end; S{T}() where {T<:Real} = 1",
+        ),
+        (
+            true,
+            "@with_kw struct S{T<:Real}; x::T = 1; end; S{T}(x) where {T} = 1",
+        ),
+        (
+            false,
+            "@with_kw struct S{T<:Real}; x::T = 1; end; S{T}(x) where {T<:Real} = 1",
+        ),
+        (
+            false,
+            "@with_kw struct S; x = 1; S(x::Int) = new(x); end; S(x) = 1",
+        ),
+        (
+            true,
+            "@with_kw struct S; x = 1; S(x::Int) = new(x); end; S(x::Int) = 1",
+        ),
+    ];
+    check_without("Parameters", "using Parameters", &bodies);
+}
+
+#[test]
+fn macros_that_use_macrotools_are_expanded_without_it() {
+    let bodies = [
+        (
+            true,
+            "struct S; x; end; @forward S.x Base.length, Base.first; Base.first(::S, a...) = 1",
+        ),
+        (
+            false,
+            "struct S; x; end; @forward S.x Base.length, Base.first; Base.first(::S) = 1",
+        ),
+        (
+            true,
+            "macro m(ex); @capture(ex, f_(a_, xs__, b_)) || error(); esc(:($f($b, $(xs...)) = 1)); end; @m g(a::Int, b::Int8); g(::Int8) = 2",
+        ),
+        (
+            true,
+            "macro m(ex); @capture(ex, (f_(xs__) = b_) | (f_(xs__) where {T__} = b_)); T = something(T, []); esc(:($(Symbol(f, :!))($(xs...)) where {$(T...)} = $b)); end; @m g(a::S) where {S<:Real} = 1; g!(::Real) = 2",
+        ),
+        (
+            true,
+            "macro m(ex); @capture(ex, function f_(xs__; kw__) b__ end); esc(:($f($(xs...), z) = 1)); end; @m function g(a; k = 1); 1; 2; end; g(a, b) = 2",
+        ),
+        (
+            true,
+            "macro m(ex); @capture(ex, struct T_ fs__ end); esc(:($ex; n(::$T) = $(length(fs)))); end; @m struct A; a; b; end; n(::A) = 2",
+        ),
+        (
+            false,
+            "macro m(ex); @capture(ex, struct T_ <: P_ fs__ end) ? esc(:(n() = 1)) : nothing; end; @m struct A; a; end; n() = 2",
+        ),
+        (
+            true,
+            "macro m(ex); @capture(ex, f_Symbol) ? esc(:($f() = 1)) : nothing; end; @m a; a() = 2",
+        ),
+        (
+            false,
+            "macro m(ex); @capture(ex, f_call) ? esc(:($f = 1)) : nothing; end; @m a; a() = 2",
+        ),
+        (
+            false,
+            "macro m(ex); @capture(ex, x_ + x_) ? esc(:(a() = 1)) : nothing; end; @m 1 + 2; a() = 2",
+        ),
+        (
+            true,
+            "macro m(ex); esc(MacroTools.postwalk(x -> @capture(x, T) ? :Int8 : x, ex)); end; @m g(::T) = 1; g(::Int8) = 2",
+        ),
+        (
+            false,
+            "macro m(ex); esc(MacroTools.prewalk(x -> x == :g ? :h : x, ex)); end; @m g() = 1; g() = 2",
+        ),
+        (
+            true,
+            "macro m(ex); d = splitdef(ex); d[:args] = [combinearg(n, :Int8, s, v) for (n, t, s, v) in splitarg.(d[:args])]; esc(combinedef(d)); end; @m g(x::Int, y = 1) = 1; g(::Int8) = 2",
+        ),
+        (
+            true,
+            "macro m(ex); @capture(shortdef(ex), f_(xs__) = b_); esc(:($f($(xs...), z) = 1)); end; @m function g(a) 1 end; g(a, b) = 2",
+        ),
+        (
+            true,
+            "macro m(ex); isexpr(ex, :a, :call) ? esc(:($(namify(ex))() = 1)) : nothing; end; @m g(1); g() = 2",
+        ),
+        (
+            true,
+            "macro m(ex); isexpr(ex, Symbol) ? esc(:($ex() = 1)) : nothing; end; @m g; g() = 2",
+        ),
+    ];
+    let imports = "using MacroTools; using MacroTools: @forward, combinedef, combinearg";
+    check_without("MacroTools", imports, &bodies);
+}
+
+#[test]
+fn arithmetic_for_the_bodies_of_a_loop_of_methods_reaches_no_limit() {
+    let body = "weight(n) = sum(i * j for i in 1:200, j in 1:n)
+    for n in 200:400; @eval g(::Val{$n}) = $(weight(n)); end";
+    assert_eq!(lints(&plain(body), &["P"]), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs Julia"]
+fn functions_that_are_one_in_the_installed_julia_may_differ_in_others() {
+    let body = "if VERSION < v\"1.7\"
+        g(::typeof(redirect_stdin)) = 1
+        g(::typeof(redirect_stdout)) = 2
+    end";
+    let scratch = plain(body);
+    let mut linter = command(&scratch.root);
+    support::run(linter.env("OVERLAY_LINT_JULIA", installed_julia()).arg("P")).expect(0);
 }
 
 #[test]

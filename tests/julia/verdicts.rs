@@ -261,7 +261,12 @@ fn every_use_of_a_function_that_defines_overlays_is_followed_or_reported() {
         ("false && define(Int8)", ""),
         ("define.([Int8])", "overwritten"),
         ("__init__() = define(Int8)", "unchecked"),
-        ("mapreduce(define, tuple, [Int8])", "unchecked"),
+        ("accumulate(define, [Int8, Int8])", "unchecked"),
+        ("mapreduce(define, tuple, [Int8])", "overwritten"),
+        (
+            "count(T -> (T == Int8 && rand([true]) && return; define(T)), [Int32, Int8])",
+            "unchecked",
+        ),
         ("open(\"x\") do io; define(Int8); end", "unchecked"),
         ("try error() catch; define(Int8) end", "unchecked"),
         ("define(rand([(Int8, 1)])...)", "unchecked"),

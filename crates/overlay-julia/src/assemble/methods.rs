@@ -24,7 +24,10 @@ pub(super) fn lower(
     installed: &io::Result<Installed>,
     model: &mut Model,
 ) {
-    let candidates = candidates(program);
+    let mut candidates = candidates(program);
+    if let Ok(julia) = installed {
+        candidates.retain(|it| !may_mean_something_else(program, &it.definition, julia));
+    }
     let definitions = Vec::from_iter(candidates.iter().map(|it| &it.definition));
     let meanings = meanings(program, &definitions);
     // For each signature, the first and the last definition that has it.
@@ -108,6 +111,24 @@ fn candidates<'a>(program: &Program<'a>) -> Vec<&'a Ordinary> {
         counts[fingerprint] > 1 || may_overwrite_others(program.packages, method)
     });
     kept.map(|it| it.0).collect()
+}
+
+/// Whether it is only for other versions of Julia, and names a function that the installed one
+/// knows by another name. `redirect_stdin` and `redirect_stdout` have had one type only since 1.7.
+fn may_mean_something_else(program: &Program, method: &Definition, julia: &Installed) -> bool {
+    let is_of_alias = |term: &Term| {
+        if let Term::TypeOf(value) = term
+            && let Term::Outside(name) = &**value
+            && let Some(Term::Function(path)) = program.library.resolve(value)
+        {
+            return last_name(&path) != name.name();
+        }
+        false
+    };
+    let builds = &program.conditions.builds;
+    method.origin.cond != Cond::ALWAYS
+        && method.signature.count(is_of_alias) > 0
+        && !builds.possible(builds.and(method.origin.cond, julia.cond))
 }
 
 /// Whether it is for the workspace to answer for an overwrite of a method that is not at hand.

@@ -67,6 +67,9 @@ pub(super) fn lower(
             }
         }
     }
+    for &(package, platform) in &found.refused_platforms {
+        (conditions.builds).require_implication(units.present(package), !platform);
+    }
     add_extensions(packages, found, &mut units, model);
     units
 }

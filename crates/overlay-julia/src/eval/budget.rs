@@ -57,6 +57,10 @@ impl Budget {
         self.steps.set(self.steps.get() + steps as u64);
     }
 
+    pub fn steps(&self) -> u64 {
+        self.steps.get()
+    }
+
     pub fn spend(&self, steps: usize) -> Result<()> {
         self.charge(steps);
         let allowed = match self.statement_matters.get() {

@@ -22,6 +22,8 @@ pub struct Found {
     pub ordinary: Vec<Ordinary>,
     /// The builds in which a package loads one of its dependencies.
     pub loads: FxHashMap<(PackageId, PackageId), Cond>,
+    /// The platforms on which a package stops its own loading with an error.
+    pub refused_platforms: Vec<(PackageId, Cond)>,
     pub stacks: Vec<Stack>,
     /// What could not be evaluated, and why.
     pub unread: Vec<(Origin, Subject, Cause)>,

@@ -13,7 +13,8 @@
 //! Its layers, each of which uses only those before it:
 //! - State: `value`, `scope`, `budget`, `flow`, `modules`, `effects`, and the result, `found`.
 //! - `builtins`: Base's functions on values. They cannot run code.
-//! - `interpret` runs code, and hands the definitions that it meets to `record`.
+//! - `interpret` runs code, and hands the definitions that it meets to `record`. Its `prelude.jl` has
+//!   more of Base's functions, written in Julia.
 
 pub mod absent;
 mod budget;

@@ -25,6 +25,8 @@ pub struct Context {
 
 pub struct Scope {
     variables: RefCell<FxHashMap<SmolStr, Value>>,
+    /// The names of its `global` statements.
+    globals: RefCell<Vec<SmolStr>>,
     parent: Option<Rc<Scope>>,
     born: Cond,
 }
@@ -47,15 +49,18 @@ impl Context {
         }
     }
 
+    /// In an expansion, the code that is escaped is inside the new scope too.
     pub fn nested(&self, born: Cond) -> Context {
         let scope = Scope {
             variables: RefCell::default(),
+            globals: RefCell::default(),
             parent: self.scope.clone(),
             born,
         };
         Context {
             scope: Some(Rc::new(scope)),
-            ..self.clone()
+            caller: self.caller.as_ref().map(|it| Rc::new(it.nested(born))),
+            ..*self
         }
     }
 
@@ -80,22 +85,33 @@ impl Context {
         }
     }
 
-    pub fn is_global(&self) -> bool {
-        self.scope.is_none()
-    }
-
     /// The scope that `binding` puts `name` in, unless it is a global.
     pub fn scope_for(&self, name: &str, binding: Binding) -> Option<&Scope> {
         match binding {
-            Binding::Nearest => self.scope_with(name).or(self.scope.as_deref()),
+            Binding::Nearest => self.scope_with(name).or_else(|| {
+                let declares = |it: &Scope| it.globals.borrow().iter().any(|it| it == name);
+                self.scope
+                    .as_deref()
+                    .filter(|_| !self.scopes().any(declares))
+            }),
             Binding::Local => self.scope.as_deref(),
             Binding::Global | Binding::Constant => None,
         }
     }
 
+    fn scopes(&self) -> impl Iterator<Item = &Scope> {
+        std::iter::successors(self.scope.as_deref(), |it| it.parent.as_deref())
+    }
+
     fn scope_with(&self, name: &str) -> Option<&Scope> {
-        let mut scopes = std::iter::successors(self.scope.as_deref(), |it| it.parent.as_deref());
-        scopes.find(|it| it.variables.borrow().contains_key(name))
+        self.scopes()
+            .find(|it| it.variables.borrow().contains_key(name))
+    }
+
+    pub fn declare_global(&self, name: &SmolStr) {
+        if let Some(scope) = &self.scope {
+            scope.globals.borrow_mut().push(name.clone());
+        }
     }
 
     pub fn local(&self, name: &str) -> Option<Value> {

@@ -61,6 +61,8 @@ pub struct List {
     pub born: Cond,
     /// How many leading elements are already marked as perhaps removed by code that was not followed.
     pub doubted: Cell<usize>,
+    /// Whether adding an element that it has changes nothing.
+    pub is_set: Cell<bool>,
 }
 
 /// An `Expr` that a macro can take apart and change.
@@ -204,6 +206,7 @@ impl List {
             elements: RefCell::new(elements),
             born,
             doubted: Cell::new(0),
+            is_set: Cell::new(false),
         })
     }
 

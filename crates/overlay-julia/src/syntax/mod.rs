@@ -4,6 +4,7 @@ mod cache;
 mod comments;
 mod cst;
 mod deferred;
+mod escapes;
 mod expr;
 mod lower;
 mod names;
@@ -16,6 +17,7 @@ mod tests;
 
 pub use cache::Cache;
 pub use comments::{Directive, WaivedName};
+pub use escapes::with_escapes_inside;
 pub use expr::{Expr, Node};
 pub use parse::{Parsed, parse};
 pub use signature::{Parameter, Signature};

@@ -16,8 +16,8 @@ use crate::eval::budget::MAX_DEPTH;
 use crate::eval::value::Code;
 use crate::eval::value::Value::{Dict, Module, Symbol, Unknown};
 use crate::eval::{Call, List, Result, Runtime, Stop, Value, always};
-use crate::syntax::Expr;
-use crate::term::last_name;
+use crate::syntax::{Expr, with_escapes_inside};
+use crate::term::{Term, last_name};
 
 const MAX_GENERATED_NODES: u32 = 2_000_000;
 /// Longer text is cut short in messages.
@@ -90,10 +90,15 @@ pub fn args_of<'c>(rt: Runtime, code: &'c Code) -> &'c Rc<List> {
     code.args.get_or_init(|| {
         let args = code.source.parts().1;
         rt.budget.charge(args.len());
-        List::of(
-            always(args.iter().map(|it| thaw_in(rt, it, code.born))),
-            code.born,
-        )
+        let mut values = always(args.iter().map(|it| thaw_in(rt, it, code.born)));
+        // Julia's parser puts the body of `f(x) = 1` in a block.
+        if let Some((_, body)) = code.source.as_method()
+            && !matches!(body.parts().0, "block")
+        {
+            let block = Expr::node("block", vec![body.clone()], code.place);
+            values[1].1 = thaw_in(rt, &block, code.born);
+        }
+        List::of(values, code.born)
     })
 }
 
@@ -121,7 +126,12 @@ fn thaw_in(rt: Runtime, expr: &Expr, born: Cond) -> Value {
 }
 
 /// Makes a node of generated code. Parts are shared, so a short loop can make it huge.
-pub fn generated(head: SmolStr, args: Vec<Expr>, place: Place) -> Result<Expr> {
+pub fn generated(head: SmolStr, mut args: Vec<Expr>, place: Place) -> Result<Expr> {
+    if let ("function" | "=", [signature, _]) = (head.as_str(), &mut args[..])
+        && let Some(plain) = with_escapes_inside(signature)
+    {
+        *signature = plain;
+    }
     match Expr::node(head, args, place) {
         Expr::Node(it) if it.depth > MAX_DEPTH || it.size > MAX_GENERATED_NODES => Err(
             Stop::Limit("the limit of 1,500 levels and 2,000,000 parts in generated code"),
@@ -178,7 +188,11 @@ pub fn reflection(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> 
         ("remove_linenums!", [code]) => Some(code.clone()),
         ("gensym", _) => Some(rt.splices.gensym()),
         ("copy" | "deepcopy", [code @ Value::Code(_)]) => Some(thaw(rt, &freeze(rt, code)?)),
-        ("isexpr", [value, heads, count @ ..]) => {
+        // MacroTools' function of this name also takes types, and more heads.
+        ("isexpr", [value, heads, count @ ..])
+            if matches!(count, [] | [Value::Int(_)])
+                && !matches!(heads, Value::Outside(_) | Value::Type(_)) =>
+        {
             Some(Value::maybe(is_expr(rt, value, heads, count.first())?))
         }
 
@@ -201,8 +215,11 @@ pub fn reflection(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> 
         ("nameof", [named @ Value::Outside(name)]) if show(rt, named).is_none() => {
             Some(Symbol(name.name().into()))
         }
+        ("nameof", [Value::Type(term)]) if let Term::Declared(path, _) = term.body() => {
+            Some(Symbol(last_name(path).into()))
+        }
         ("nameof", [named]) => show(rt, named).map(|it| Symbol(last_name(&it).into())),
-        ("typeof" | "Typeof", [Value::Singleton(term)]) => Some(Value::Type(term.clone())),
+        ("Typeof", [Value::Singleton(term)]) => Some(Value::Type(term.clone())),
         (name, [of]) => type_function(rt, name, of)?,
         _ => None,
     })
@@ -227,17 +244,18 @@ fn is_expr(
 
 /// The statements in `text`, all labelled at `place`. `None` if it does not parse.
 pub fn parse_text(rt: Runtime, text: &str, place: Place) -> Result<Option<Expr>> {
-    fn relabel(expr: &Expr, place: Place) -> Expr {
-        let Some(node) = expr.as_node() else {
-            return expr.clone();
-        };
-        let args = node.args.iter().map(|it| relabel(it, place));
-        Expr::node(node.head.clone(), args.collect(), place)
-    }
     rt.budget.spend(100 + text.len())?;
     let parsed = crate::syntax::parse(place.file, text);
     let all = Expr::node("toplevel", parsed.statements, place);
     Ok(parsed.faults.is_empty().then(|| relabel(&all, place)))
+}
+
+pub fn relabel(expr: &Expr, place: Place) -> Expr {
+    let Some(node) = expr.as_node() else {
+        return expr.clone();
+    };
+    let args = node.args.iter().map(|it| relabel(it, place));
+    Expr::node(node.head.clone(), args.collect(), place)
 }
 
 pub fn split_definition(rt: Runtime, definition: &Value) -> Result<Option<Value>> {

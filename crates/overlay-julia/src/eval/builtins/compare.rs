@@ -177,7 +177,7 @@ fn are_one_type(rt: Runtime, left: &Value, right: &Value) -> Option<bool> {
     }
 }
 
-fn membership(rt: Runtime, value: &Value, among: &Value) -> Result<Option<Cond>> {
+pub fn membership(rt: Runtime, value: &Value, among: &Value) -> Result<Option<Cond>> {
     let Some(elements) = elements_of(rt, among)? else {
         return Ok(None);
     };

@@ -1,9 +1,15 @@
 //! Dictionaries, kept as lists of pairs.
 
+use std::mem::discriminant;
+
 use overlay_model::Cond;
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 
 use super::compare::are_equal;
-use super::lists::{element_at, elements_of};
+use super::lists::{element_at, elements_of, values_of};
+use super::scalars::show;
+use crate::eval::value::Elements;
 use crate::eval::value::Value::{Dict, Int, Record, Symbol, Tuple, Unknown};
 use crate::eval::{List, Result, Runtime, Value, always};
 
@@ -29,12 +35,48 @@ pub fn position_of(rt: Runtime, dict: &List, key: &Value) -> Result<Option<Optio
     Ok(answer)
 }
 
+/// A later pair replaces an earlier one whose key is the same name, text or number.
+fn last_of_each_key(rt: Runtime, mut pairs: Elements) -> Elements {
+    let mut later = FxHashMap::default();
+    for (present, pair) in pairs.iter_mut().rev() {
+        if let Tuple(pair) = pair
+            && let Some(key @ (Symbol(_) | Value::Text(_) | Int(_))) = pair.first()
+        {
+            let replaced = later
+                .entry((discriminant(key), show(rt, key)))
+                .or_insert(Cond::NEVER);
+            (*present, *replaced) = (
+                rt.flow.and(*present, !*replaced),
+                rt.flow.or(*present, *replaced),
+            );
+        }
+    }
+    pairs.retain(|it| it.0 != Cond::NEVER);
+    pairs
+}
+
+/// The keywords that `value...` stands for.
+pub fn named_elements(rt: Runtime, value: &Value) -> Result<Option<Vec<(SmolStr, Value)>>> {
+    if let Record(fields) = value {
+        return Ok(Some(fields.to_vec()));
+    }
+    let named = |pair: &Value| match pair {
+        Tuple(pair) if let [Symbol(name), value] = &pair[..] => Some((name.clone(), value.clone())),
+        _ => None,
+    };
+    Ok(values_of(rt, value)?.and_then(|it| it.iter().map(named).collect()))
+}
+
 pub fn dictionary_function(rt: Runtime, name: &str, args: &[Value]) -> Result<Option<Value>> {
     let is_pair = |it: &Value| matches!(it, Tuple(it) if it.len() == 2);
     let dict = |pairs| Dict(List::of(pairs, rt.flow.live));
     Ok(match (name, args) {
-        ("Dict" | "IdDict", [pairs @ Value::List(_)]) => elements_of(rt, pairs)?.map(dict),
-        ("Dict" | "IdDict", _) if args.iter().all(is_pair) => Some(dict(always(args.to_vec()))),
+        ("Dict" | "IdDict", [pairs @ Value::List(_)]) => {
+            elements_of(rt, pairs)?.map(|it| dict(last_of_each_key(rt, it)))
+        }
+        ("Dict" | "IdDict", _) if args.iter().all(is_pair) => {
+            Some(dict(last_of_each_key(rt, always(args.to_vec()))))
+        }
         ("pairs", [Dict(_)]) => Some(args[0].clone()),
         ("pairs", [Record(fields)]) => {
             Some(dict(always(fields.iter().map(|it| {
@@ -53,6 +95,9 @@ pub fn dictionary_function(rt: Runtime, name: &str, args: &[Value]) -> Result<Op
         ("values", [of]) => Some(of.clone()),
         ("haskey", [Dict(pairs), key]) => position_of(rt, pairs, key)?
             .map(|at| Value::Truth(at.map_or(Cond::NEVER, |at| pairs.elements.borrow()[at].0))),
+        ("haskey", [Record(fields), Symbol(key)]) => {
+            Some(Value::bool(fields.iter().any(|it| it.0 == *key)))
+        }
         ("get", [Dict(pairs), key, default]) => match position_of(rt, pairs, key)? {
             Some(None) => Some(default.clone()),
             _ => Some(element_at(rt, &args[0], key)?),

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use overlay_model::Cond;
 
-use super::compare::are_equal;
+use super::compare::{are_equal, membership};
 use super::dictionaries::{dictionary_function, position_of};
 use crate::eval::value::Elements;
 use crate::eval::value::Value::{Dict, Int, Record, Symbol, Text, Tuple, Unknown};
@@ -20,7 +20,7 @@ pub fn elements_of(rt: Runtime, value: &Value) -> Result<Option<Elements>> {
         Record(fields) => always(fields.iter().map(|it| it.1.clone())),
         Value::List(list) | Dict(list) => list.elements.borrow().clone(),
         Text(text) if text.bytes().all(|it| it.is_ascii_alphanumeric()) => {
-            always((text.chars()).map(|it| Value::Literal(format!("'{it}'").into())))
+            always(text.chars().map(character))
         }
         Value::Outside(name) => match rt.library.meaning(name).and_then(|it| it.members.as_ref()) {
             Some(members) => always(members.iter().map(|it| Value::Type(Rc::new(it.clone())))),
@@ -43,6 +43,19 @@ pub fn elements_of(rt: Runtime, value: &Value) -> Result<Option<Elements>> {
     };
     rt.budget.spend(elements.len())?;
     Ok(Some(elements))
+}
+
+fn character(letter: char) -> Value {
+    Value::Literal(format!("'{letter}'").into())
+}
+
+fn letter(value: &Value) -> Option<char> {
+    match value {
+        Value::Literal(text) if let [b'\'', letter, b'\''] = text.as_bytes() => {
+            Some(char::from(*letter))
+        }
+        _ => None,
+    }
 }
 
 pub fn values_of(rt: Runtime, value: &Value) -> Result<Option<Vec<Value>>> {
@@ -106,6 +119,14 @@ pub fn list_mutation(rt: Runtime, name: &str, call: Call) -> Result<Option<Value
         return Ok(None);
     };
     match (name, args) {
+        ("push!", more) if list.is_set.get() => {
+            for value in more {
+                let is_new = !is_in_set(rt, value, list, whole)?;
+                if is_new != Cond::NEVER {
+                    rt.flow.push(list, is_new, value.clone());
+                }
+            }
+        }
         ("push!", more) => more
             .iter()
             .for_each(|it| rt.flow.push(list, Cond::ALWAYS, it.clone())),
@@ -140,6 +161,18 @@ pub fn list_mutation(rt: Runtime, name: &str, call: Call) -> Result<Option<Value
         _ => return Ok(None),
     }
     Ok(Some(whole.clone()))
+}
+
+fn is_in_set(rt: Runtime, value: &Value, set: &List, whole: &Value) -> Result<Cond> {
+    // Sets of names can be large, and a name is equal only to itself.
+    if value.as_text().is_some() {
+        let elements = set.elements.borrow();
+        rt.budget.spend(elements.len() / 64)?;
+        let same = elements.iter().filter(|it| it.1.is_identical(value));
+        return Ok(rt.flow.conditions.builds.any(same.map(|it| it.0)));
+    }
+    let unknown = || rt.flow.conditions.unrelated("what a set holds");
+    Ok(membership(rt, value, whole)?.unwrap_or_else(unknown))
 }
 
 pub fn element_at(rt: Runtime, of: &Value, key: &Value) -> Result {
@@ -189,6 +222,20 @@ pub fn set_element(rt: Runtime, of: &Value, key: Value, value: Value) -> Result<
     let (Value::List(list) | Dict(list)) = of else {
         return Ok(());
     };
+    if let (Value::List(_), false) = (of, matches!(key, Int(_))) {
+        match (values_of(rt, &key)?, values_of(rt, &value)?) {
+            (Some(keys), Some(values))
+                if keys.len() == values.len() && matches!(value, Value::List(_)) =>
+            {
+                for (key, value) in keys.into_iter().zip(values) {
+                    let _level = rt.budget.descend()?;
+                    set_element(rt, of, key, value)?;
+                }
+            }
+            _ => forget_contents(rt, "setindex!", of),
+        }
+        return Ok(());
+    }
     let old = element_at(rt, of, &key)?;
     let updated = rt.flow.updated(Some(old), value.clone(), list.born);
     let (at, element) = match (of, &key) {
@@ -225,6 +272,19 @@ pub fn list_function(rt: Runtime, name: &str, call: Call) -> Result<Option<Value
         ("=>" | "Pair", [_, _]) | ("tuple", _) => Some(Tuple(args.into())),
         (":", [Int(first), Int(last)]) => range_of(rt, *first, 1, *last)?,
         (":", [Int(first), Int(step), Int(last)]) => range_of(rt, *first, *step, *last)?,
+        (":", [first, last]) if let (Some(first), Some(last)) = (letter(first), letter(last)) => {
+            Some(rt.flow.list(always((first..=last).map(character))))
+        }
+        ("sort", [of]) if call.keywords.is_empty() => values_of(rt, of)?.and_then(|all| {
+            let key = |it: &Value| match it {
+                Int(number) => Some((*number, None)),
+                other => Some((0, Some(other.as_text()?.clone()))),
+            };
+            let keyed = all.into_iter().map(|it| Some((key(&it)?, it)));
+            let mut keyed = keyed.collect::<Option<Vec<_>>>()?;
+            keyed.sort_by(|a, b| a.0.cmp(&b.0));
+            Some(rt.flow.list(always(keyed.into_iter().map(|it| it.1))))
+        }),
         ("vcat", _) => Some(concatenate(rt, args)?),
         ("getindex", [of, key]) => Some(element_at(rt, of, key)?),
         ("firstindex", [Tuple(_) | Value::List(_)]) => Some(Int(1)),
@@ -237,7 +297,12 @@ pub fn list_function(rt: Runtime, name: &str, call: Call) -> Result<Option<Value
         ("eachindex", [of]) => {
             length_of(rt, of).map_or(Ok(None), |it| range_of(rt, 1, 1, it as i64))?
         }
-        ("Set" | "Vector", []) => Some(rt.flow.list(Vec::new())),
+        ("Set", _) => distinct(rt, args, &[])?.inspect(|set| {
+            if let Value::List(list) = set {
+                list.is_set.set(true);
+            }
+        }),
+        ("Vector", []) => Some(rt.flow.list(Vec::new())),
         ("Vector", [Value::Outside(undef), Int(count @ 0..MAX_RANGE)])
             if undef.name() == "undef" =>
         {
@@ -253,7 +318,7 @@ pub fn list_function(rt: Runtime, name: &str, call: Call) -> Result<Option<Value
         ("reverse", [of]) => {
             elements_of(rt, of)?.map(|it| rt.flow.list(it.into_iter().rev().collect()))
         }
-        ("Set" | "unique" | "union", _) => distinct(rt, args, &[])?,
+        ("unique" | "union" | "∪", _) => distinct(rt, args, &[])?,
         ("setdiff", [of, others @ ..]) => distinct(rt, std::slice::from_ref(of), others)?,
         ("enumerate", [of]) => values_of(rt, of)?.map(|all| {
             rt.flow.list(always(
@@ -285,7 +350,7 @@ pub fn range_of(rt: Runtime, first: i64, step: i64, last: i64) -> Result<Option<
 }
 
 /// The elements of `lists`, once each, without those of `except`.
-fn distinct(rt: Runtime, lists: &[Value], except: &[Value]) -> Result<Option<Value>> {
+pub fn distinct(rt: Runtime, lists: &[Value], except: &[Value]) -> Result<Option<Value>> {
     let (mut seen, mut kept): (Vec<Value>, _) = (Vec::new(), Vec::new());
     for (at, list) in except.iter().chain(lists).enumerate() {
         let Some(values) = values_of(rt, list)? else {
@@ -307,7 +372,7 @@ fn distinct(rt: Runtime, lists: &[Value], except: &[Value]) -> Result<Option<Val
 }
 
 /// Tuples with one element of each list: those side by side, or all.
-fn combine(rt: Runtime, side_by_side: bool, lists: &[Value]) -> Result<Option<Value>> {
+pub fn combine(rt: Runtime, side_by_side: bool, lists: &[Value]) -> Result<Option<Value>> {
     let mut rows: Vec<Vec<Value>> = vec![Vec::new()];
     for (at, list) in lists.iter().enumerate() {
         let Some(values) = values_of(rt, list)? else {

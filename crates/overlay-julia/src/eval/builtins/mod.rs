@@ -1,9 +1,10 @@
 //! Base's functions, as far as code that generates definitions uses them.
 
 pub mod code;
-mod compare;
-mod dictionaries;
+pub mod compare;
+pub mod dictionaries;
 pub mod lists;
+pub mod patterns;
 pub mod scalars;
 pub mod types;
 

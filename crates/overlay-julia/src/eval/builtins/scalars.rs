@@ -7,6 +7,7 @@ use overlay_model::Cond;
 use overlay_model::tree::normalize;
 use smol_str::{SmolStr, format_smolstr};
 
+use super::code::freeze;
 use super::lists::values_of;
 use crate::eval::value::Value::{Int, Symbol, Text, Truth};
 use crate::eval::{Call, Result, Runtime, Value, always};
@@ -27,6 +28,12 @@ pub fn show(rt: Runtime, value: &Value) -> Option<SmolStr> {
                 .filter(|it| !it.starts_with('\\'))?
                 .into(),
         ),
+        // Of all code, only a path such as `Base.exp` is sure to be printed as Julia prints it.
+        Value::Code(code) if *code.head.borrow() == "." => {
+            let text = rt.splices.print(&freeze(rt, value).ok()?);
+            let is_plain = |it: char| it.is_alphanumeric() || matches!(it, '.' | '_' | '!');
+            (text.chars().all(is_plain) && !text.contains(".!")).then(|| text.into())
+        }
         Value::Module(id) => Some(rt.modules[*id].path.clone()),
         Value::Function(function) => Some(last_name(&function.path).into()),
         Value::Type(_) | Value::Outside(_) => match rt.library.resolve(&value.term()?)? {
@@ -112,6 +119,12 @@ fn text(text: &str) -> Option<Value> {
 pub fn text_function(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> {
     let args = call.args;
     Ok(match (name, args) {
+        // Only a function has a name that is an operator.
+        ("Symbol", [Value::Outside(name)])
+            if name.name().bytes().all(|it| it.is_ascii_punctuation()) =>
+        {
+            Some(Symbol(name.name().into()))
+        }
         ("Symbol", _) => join_shown(rt, args, "")?.map(Symbol),
         ("string" | "String", _) | ("*", [Text(_), ..]) => join_shown(rt, args, "")?.map(Text),
         ("join", [parts, between @ ..]) if between.len() < 2 => {
@@ -127,6 +140,11 @@ pub fn text_function(rt: Runtime, name: &str, call: Call) -> Result<Option<Value
             let (first, rest) = it.split_at(it.ceil_char_boundary(1));
             text(&(first.to_uppercase() + rest))
         }
+        ("split", [Text(whole)]) => Some(
+            rt.flow
+                .list(always(whole.split_whitespace().filter_map(text))),
+        ),
+        ("strip", [Text(it)]) => text(it.trim()),
         ("startswith", [Text(whole), part]) => {
             show(rt, part).map(|it| Value::bool(whole.starts_with(&*it)))
         }

@@ -6,8 +6,9 @@ use overlay_model::Ty;
 use smol_str::format_smolstr;
 
 use super::code::args_of;
+use super::lists::distinct;
 use super::scalars::show;
-use crate::eval::{Result, Runtime, Value, always};
+use crate::eval::{Result, Runtime, Value};
 use crate::term::{Outside, Term};
 
 /// A type with more parts than this is unknown.
@@ -35,9 +36,13 @@ pub fn model_type(rt: Runtime, value: &Value) -> Option<Ty> {
     rt.library.ty(&value.term()?)
 }
 
-/// Whether `value isa of`, if that is certain.
-pub fn isa(rt: Runtime, value: &Value, of: &Value) -> Option<bool> {
-    let actual = match value {
+/// The type of `value`, or for a container one that its type is within.
+fn type_of(rt: Runtime, value: &Value) -> Option<Term> {
+    Some(match value {
+        Value::Literal(text) if text.starts_with('\'') => Term::base("Char"),
+        Value::Literal(text) if text.contains('.') && text.parse::<f64>().is_ok() => {
+            Term::base("Float64")
+        }
         Value::Nothing => Term::base("Nothing"),
         Value::Truth(_) => Term::base("Bool"),
         Value::Int(_) => Term::base("Int"),
@@ -61,8 +66,12 @@ pub fn isa(rt: Runtime, value: &Value, of: &Value) -> Option<bool> {
             Term::TypeOf(Box::new(value.term()?))
         }
         _ => return None,
-    };
-    let (of, actual) = (model_type(rt, of)?, rt.library.ty(&actual)?);
+    })
+}
+
+/// Whether `value isa of`, if that is certain.
+pub fn isa(rt: Runtime, value: &Value, of: &Value) -> Option<bool> {
+    let (of, actual) = (model_type(rt, of)?, rt.library.ty(&type_of(rt, value)?)?);
     match (actual.is_within(&of), actual.is_disjoint(&of)) {
         (true, _) => Some(true),
         // Pairs are kept as tuples, so a tuple of two may be one.
@@ -100,7 +109,20 @@ pub fn type_function(rt: Runtime, name: &str, of: &Value) -> Result<Option<Value
                     member => members.push(type_value(rt, Some(member))?),
                 }
             }
-            Some(rt.flow.list(always(members)))
+            distinct(rt, &[Value::tuple(members)], &[])?
+        }
+        ("typeof", _)
+            if matches!(
+                of,
+                Value::Nothing
+                    | Value::Text(_)
+                    | Value::Symbol(_)
+                    | Value::Code(_)
+                    | Value::Singleton(_)
+                    | Value::Literal(_)
+            ) =>
+        {
+            type_of(rt, of).map(|it| Value::Type(Rc::new(it)))
         }
         // That of a type is `DataType` or `UnionAll`, and which one is not tracked.
         ("typeof", _) if is_known_type(rt, of) || matches!(of, Value::Type(_)) => None,

@@ -5,11 +5,13 @@ use overlay_model::Cond;
 use super::calls::apply_to;
 use super::expansion::{macroexpand, under_unexpanded};
 use super::expr::field_of;
+use super::forgetting::forget_changes;
 use super::loading::include_file;
 use super::loops::for_each;
 use super::unfollowed::unknown_code;
+use super::variables::set_global;
 use crate::eval::builtins::code::{freeze, parse_text};
-use crate::eval::builtins::lists::{elements_of, range_of, replace_elements};
+use crate::eval::builtins::lists::{combine, elements_of, length_of, range_of, replace_elements};
 use crate::eval::found::Unexpanded;
 use crate::eval::value::Value::{Int, Module, Symbol, Unknown};
 use crate::eval::{Call, Context, Interpreter, List, Result, Value};
@@ -75,12 +77,20 @@ pub fn call_back(vm: &mut Interpreter, name: &str, call: Call) -> Result<Option<
         ("|>", [arg, function]) => Some(apply_to(vm, function, std::slice::from_ref(arg), call)?),
         ("invokelatest", [function, args @ ..]) => Some(apply_to(vm, function, args, call)?),
         ("include", _) => Some(include_file(vm, &Unknown, context.module, place)?),
+        ("setglobal!", [Module(module), Symbol(name), value]) => {
+            set_global(vm, *module, name, value.clone());
+            Some(value.clone())
+        }
         ("GlobalRef" | "getfield" | "getproperty" | "getglobal", [of, Symbol(name)]) => {
             Some(field_of(vm, of.clone(), name)?)
         }
         ("map" | "foreach", [function, values]) => {
             Some(map_elements(vm, function, values.clone(), call)?)
         }
+        ("map" | "foreach", [function, lists @ ..]) => match combine(vm.rt(), true, lists)? {
+            Some(rows) => Some(map_rows(vm, function, rows, call)?),
+            None => None,
+        },
         ("ntuple", [function, Int(count)]) => match range_of(vm.rt(), 1, 1, *count)? {
             Some(indices) => Some(map_elements(vm, function, indices, call)?),
             None => None,
@@ -136,10 +146,72 @@ pub fn eval_in(
     Ok(value)
 }
 
-pub fn map_elements(vm: &mut Interpreter, function: &Value, values: Value, call: Call) -> Result {
+/// `function.(args...)`, where the arguments are lists of one length and values that are not lists.
+pub fn eval_broadcast(
+    vm: &mut Interpreter,
+    expr: &Expr,
+    function: &Expr,
+    args: &[Expr],
+    context: &Context,
+) -> Result {
+    let function = vm.eval(function, context)?;
+    let args = &vm.eval_all(args, context)?[..];
+    let call = Call {
+        args,
+        keywords: &[],
+        expr,
+        context,
+    };
+    let is_single = |it: &Value| {
+        use Value::{Code, Function, Literal, Text, Type};
+        matches!(
+            it,
+            Int(_) | Text(_) | Symbol(_) | Literal(_) | Code(_) | Function(_) | Type(_) | Module(_)
+        )
+    };
+    let lists = args.iter().filter(|it| !is_single(it));
+    let lengths = Vec::from_iter(lists.map(|it| length_of(vm.rt(), it)));
+    match (args, &lengths[..]) {
+        (_, []) => apply_to(vm, &function, args, call),
+        ([list], _) => map_elements(vm, &function, list.clone(), call),
+        (_, [Some(length), ..]) if lengths.iter().all(|it| *it == Some(*length)) => {
+            let column = |it: &Value| match is_single(it) {
+                true => Value::tuple(vec![it.clone(); *length]),
+                false => it.clone(),
+            };
+            let rows = combine(vm.rt(), true, &Vec::from_iter(args.iter().map(column)))?;
+            map_rows(vm, &function, rows.unwrap_or(Unknown), call)
+        }
+        _ => {
+            forget_changes(vm, expr, context);
+            Ok(Unknown)
+        }
+    }
+}
+
+fn map_elements(vm: &mut Interpreter, function: &Value, values: Value, call: Call) -> Result {
+    map_with(vm, values, call, |vm, it| {
+        apply_to(vm, function, &[it], call)
+    })
+}
+
+/// Each of `rows` is a tuple of arguments.
+fn map_rows(vm: &mut Interpreter, function: &Value, rows: Value, call: Call) -> Result {
+    map_with(vm, rows, call, |vm, row| match row {
+        Value::Tuple(args) => apply_to(vm, function, &args, call),
+        _ => Ok(Unknown),
+    })
+}
+
+fn map_with(
+    vm: &mut Interpreter,
+    values: Value,
+    call: Call,
+    work: impl Fn(&mut Interpreter, Value) -> Result,
+) -> Result {
     let mapped = List::of(Vec::new(), vm.flow.live);
     for_each(vm, values, (call.expr, call.context), &mut |vm, value| {
-        let value = apply_to(vm, function, &[value], call)?;
+        let value = work(vm, value)?;
         vm.flow.push(&mapped, Cond::ALWAYS, value);
         Ok(Value::Nothing)
     })?;

@@ -6,22 +6,27 @@ use overlay_model::{Cond, Ty};
 use smol_str::{SmolStr, format_smolstr};
 
 use super::callbacks::call_back;
+use super::expansion::MAX_FAILURES;
 use super::expr::spread;
 use super::forgetting::{forget_changes, unknown_call};
 use super::macros::macro_as_function;
 use super::platforms::call_on_each_platform;
+use super::prelude::call_prelude;
 use super::reflection::reflect;
 use super::types::{under, with_type_variables};
 use super::unfollowed::{preference, unfinished_call, unknown_outside_call};
 use super::variables::assign;
 use crate::eval::builtins::call_by_name;
+use crate::eval::builtins::dictionaries::named_elements;
 use crate::eval::builtins::types::{isa, model_type, type_value};
 use crate::eval::effects::{Effect, effect_of};
 use crate::eval::flow::Jumps;
 use crate::eval::record::layouts::construct;
 use crate::eval::record::methods::filed_under;
 use crate::eval::record::stacks::call_hook;
-use crate::eval::{Binding, Call, Context, Function, Interpreter, Method, Result, Value};
+use crate::eval::{
+    Binding, Call, Context, Function, Interpreter, List, Method, Result, Value, always,
+};
 
 use crate::syntax::{Expr, Signature};
 use crate::term::{Outside, Term, last_name};
@@ -78,11 +83,19 @@ pub fn named_values(
     fields: &[Expr],
     context: &Context,
 ) -> Result<Option<Vec<(SmolStr, Value)>>> {
-    let mut values = Vec::new();
+    let mut values: Vec<(SmolStr, Value)> = Vec::new();
     for field in fields {
         match (field.parts(), field) {
             (("=" | "kw", [Expr::Symbol(name), value]), _) | (_, value @ Expr::Symbol(name)) => {
                 values.push((name.clone(), vm.eval(value, context)?));
+            }
+            (("...", [more]), _) => {
+                let more = vm.eval(more, context)?;
+                let Some(more) = named_elements(vm.rt(), &more)? else {
+                    return Ok(None);
+                };
+                values.retain(|it| more.iter().all(|later| later.0 != it.0));
+                values.extend(more);
             }
             _ => return Ok(None),
         }
@@ -154,7 +167,10 @@ pub fn call_outside(vm: &mut Interpreter, name: &Outside, call: Call) -> Result 
             }
         }
     }
-    unknown_outside_call(vm, name, call)
+    match call_prelude(vm, &name.paths, call)? {
+        Some(value) => Ok(value),
+        None => unknown_outside_call(vm, name, call),
+    }
 }
 
 /// A function that defines things is followed to its end. What any other returns is guessed.
@@ -164,6 +180,9 @@ fn call_function(vm: &mut Interpreter, function: &Rc<Function>, call: Call) -> R
         return Ok(value);
     }
     if let Some(value) = preference(vm, name, call.args) {
+        return Ok(value);
+    }
+    if let Some(value) = call_prelude(vm, std::slice::from_ref(&function.path), call)? {
         return Ok(value);
     }
     let methods = applicable(vm, function, call.args.len())?;
@@ -189,7 +208,7 @@ fn call_function(vm: &mut Interpreter, function: &Rc<Function>, call: Call) -> R
         vm.frame.site = outer_site;
         Some(value)
     } else {
-        vm.guess(STEPS_PER_GUESS, work)?
+        guess_result(vm, function, work)?
     };
     if effect != Effect::None {
         vm.found.reached.extend(call.expr.place());
@@ -207,6 +226,24 @@ fn call_function(vm: &mut Interpreter, function: &Rc<Function>, call: Call) -> R
         }
         value => value.unwrap_or(Value::Unknown),
     })
+}
+
+/// A function that keeps running out of steps does arithmetic, and is not tried again. A loop that
+/// calls it would otherwise reach the limit for its statement.
+fn guess_result(
+    vm: &mut Interpreter,
+    function: &Function,
+    work: impl FnOnce(&mut Interpreter) -> Result,
+) -> Result<Option<Value>> {
+    if vm.failed_guesses.get(&function.path) >= Some(&MAX_FAILURES) {
+        return Ok(None);
+    }
+    let start = vm.budget.steps();
+    let value = vm.guess(STEPS_PER_GUESS, work)?;
+    if value.is_none() && vm.budget.steps() - start >= STEPS_PER_GUESS {
+        *vm.failed_guesses.entry(function.path.clone()).or_default() += 1;
+    }
+    Ok(value)
 }
 
 /// The methods that take `count` arguments, latest first.
@@ -262,7 +299,11 @@ pub fn dispatch(
 }
 
 /// Whether a method takes `args`, and its parameters' types.
-fn method_fit(vm: &mut Interpreter, method: &Method, args: &[Value]) -> Result<Option<(bool, Ty)>> {
+pub fn method_fit(
+    vm: &mut Interpreter,
+    method: &Method,
+    args: &[Value],
+) -> Result<Option<(bool, Ty)>> {
     let signature = Signature::of(&method.signature);
     let repeated = signature.parameters.last().into_iter().cycle();
     let parameters = signature.parameters.iter().chain(repeated);
@@ -309,9 +350,6 @@ pub fn invoke(
     let type_variables = std::mem::take(&mut vm.frame.type_variables);
     vm.frame.calls += 1;
     bind_type_variables(&signature, args, &context);
-    for (name, value) in given_keywords {
-        context.declare(name, value.clone());
-    }
     let positional = (signature.parameters.iter().enumerate()).map(|(at, it)| match it.is_rest {
         true => (
             it,
@@ -319,9 +357,18 @@ pub fn invoke(
         ),
         false => (it, args.get(at).cloned()),
     });
-    let is_given = |name| given_keywords.iter().any(|it| Some(&it.0) == name);
-    let keywords = signature.keywords.iter().filter(|it| !is_given(it.name()));
-    for (parameter, given) in positional.chain(keywords.map(|it| (it, None))) {
+    let mut left = given_keywords.to_vec();
+    let keywords = signature.keywords.iter().map(|it| {
+        if it.is_rest {
+            let pair = |(name, value)| Value::tuple([Value::Symbol(name), value]);
+            let pairs = List::of(always(left.drain(..).map(pair)), before);
+            return (it, Some(Value::Dict(pairs)));
+        }
+        let name = it.pattern.and_then(|it| context.unescape(it).0.as_symbol());
+        let at = left.iter().rposition(|it| Some(&it.0) == name);
+        (it, at.map(|at| left.remove(at).1))
+    });
+    for (parameter, given) in positional.chain(keywords) {
         let value = match (given, parameter.default) {
             (None, Some(default)) => vm.eval(default, &context)?,
             (given, _) => given.unwrap_or(Value::Unknown),

@@ -23,15 +23,16 @@ use crate::eval::builtins::code::{new_code, thaw};
 use crate::eval::effects::{Effect, Wrappers, effect_of, evaluates, reach_of_function};
 use crate::eval::found::Unexpanded;
 use crate::eval::modules::{Global, ModuleId};
-use crate::eval::{Context, Function, Interpreter, Result, Value};
+use crate::eval::record::methods::function_named;
+use crate::eval::{Binding, Context, Function, Interpreter, Result, Value};
 
 use crate::syntax::{Expr, Signature};
 use crate::term::last_name;
 
 /// The steps that a macro which leads to no overlay gets to expand.
 const STEPS_PER_GUESS: u64 = 250_000;
-/// After this many failed guesses in a row, a macro's calls are not tried.
-const MAX_FAILURES: u32 = 8;
+/// After this many failed guesses, the calls of a macro or a function are not tried.
+pub const MAX_FAILURES: u32 = 8;
 
 /// A macro is a function whose first two parameters say where it is called.
 pub fn with_implicit_parameters(signature: &Expr) -> Expr {
@@ -62,11 +63,7 @@ fn expand(
     let mut args = vec![Value::line_number(), Value::Module(call.context.target)];
     args.extend(call.args.iter().map(|it| thaw(vm.rt(), it)));
     let methods = applicable(vm, function, args.len())?;
-    let failures = vm
-        .failed_expansions
-        .get(&function.path)
-        .copied()
-        .unwrap_or(0);
+    let failures = vm.failed_guesses.get(&function.path).copied().unwrap_or(0);
     if failures >= MAX_FAILURES && !is_wrapper {
         return Ok(Value::Unknown);
     }
@@ -83,7 +80,7 @@ fn expand(
         vm.frame.is_thorough = was_thorough;
         if code.is_none() || failures > 0 {
             let failures = if code.is_none() { failures + 1 } else { 0 };
-            vm.failed_expansions.insert(function.path.clone(), failures);
+            vm.failed_guesses.insert(function.path.clone(), failures);
         }
         each_code(vm, code.unwrap_or(Value::Unknown), &mut |vm, code| {
             take(vm, code, method.context.module)
@@ -109,7 +106,15 @@ pub fn package_macro(vm: &mut Interpreter, function: &Rc<Function>, call: MacroC
             return Ok(Value::Unknown);
         }
         is_expanded = true;
-        vm.eval(code, &call.context.expansion(home, vm.flow.live))
+        let context = call.context.expansion(home, vm.flow.live);
+        // Hygiene renames the functions in a block, but not one that is the whole expansion.
+        if let Some((signature, _)) = code.as_method()
+            && let Some(Expr::Symbol(name)) = Signature::of(signature).callee
+        {
+            let function = function_named(vm, name, &Context::top(home), Binding::Global);
+            context.declare(name, function);
+        }
+        vm.eval(code, &context)
     })?;
     vm.frame.site = outer_site;
     if is_expanded && !has_holes {
@@ -139,11 +144,17 @@ pub fn beyond_evaluation() -> Cause {
     Cause::MacroFailed("the macro's body is beyond what is evaluated here".into())
 }
 
-/// Whether a part of `code` that could bear on a definition is not known. A method's body cannot.
+/// Whether a part of `code` that could bear on a definition is not known. A method's body, defaults,
+/// keywords and names of parameters cannot.
 fn has_hole(vm: &Interpreter, code: &Expr) -> bool {
     match (code.as_method(), code.parts()) {
         _ if code.as_node().is_none_or(|it| !it.has_value) => vm.splices.is_hole(code),
-        (Some((signature, _)), _) => has_hole(vm, signature),
+        (Some((signature, _)), _) => {
+            let signature = Signature::of(signature);
+            let types = (signature.parameters.iter()).filter_map(|it| it.annotation.or(it.pattern));
+            let parts = signature.callee.into_iter().chain(signature.variables);
+            parts.chain(types).any(|it| has_hole(vm, it))
+        }
         (_, ("macrocall", [name, _, args @ ..])) => {
             has_hole(vm, name) || args.iter().any(|it| has_hole(vm, it))
         }

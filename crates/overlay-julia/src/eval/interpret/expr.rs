@@ -6,7 +6,7 @@ use overlay_model::{Cause, Cond, Subject};
 use smol_str::format_smolstr;
 
 use super::branches::{branch, eval_block, jump, try_block};
-use super::callbacks::map_elements;
+use super::callbacks::eval_broadcast;
 use super::calls::{eval_call, named_values};
 use super::expansion::with_implicit_parameters;
 use super::forgetting::forget_changes;
@@ -24,7 +24,7 @@ use crate::eval::record::layouts::add_layout;
 use crate::eval::record::methods::{define_macro, define_method, defined_function};
 use crate::eval::record::overlays::{define_by_overlay_head, has_overlay_head};
 use crate::eval::record::structs::{Form, declare_type, define_struct};
-use crate::eval::{Binding, Call, Context, Interpreter, List, Method, Result, Value, always};
+use crate::eval::{Binding, Context, Interpreter, List, Method, Result, Value, always};
 use crate::syntax::{Expr, Node};
 
 pub fn eval_form(vm: &mut Interpreter, expr: &Expr, context: &Context) -> Result {
@@ -53,6 +53,11 @@ fn compound(vm: &mut Interpreter, expr: &Expr, node: &Node, context: &Context) -
     };
     match (node.head.as_str(), &node.args[..]) {
         ("block" | "toplevel", statements) => eval_block(vm, statements, context),
+        ("call", [Expr::Symbol(dotted), args @ ..])
+            if let Some(operator) = dotted.strip_prefix('.').filter(|it| *it != ".") =>
+        {
+            eval_broadcast(vm, expr, &Expr::symbol(operator), args, context)
+        }
         ("call", [callee, args @ ..]) => eval_call(vm, expr, callee, args, None, context),
         ("do", [call, function]) => match call.parts() {
             ("call", [callee, args @ ..]) => {
@@ -72,18 +77,7 @@ fn compound(vm: &mut Interpreter, expr: &Expr, node: &Node, context: &Context) -
             }
             _ => Ok(Value::Unknown),
         },
-        ("broadcast", [_, _]) => match &vm.eval_all(&node.args, context)?[..] {
-            [_, Value::Text(_)] => Ok(Value::Unknown),
-            args => {
-                let call = Call {
-                    args,
-                    keywords: &[],
-                    expr,
-                    context,
-                };
-                map_elements(vm, &args[0], args[1].clone(), call)
-            }
-        },
+        ("broadcast", [function, args @ ..]) => eval_broadcast(vm, expr, function, args, context),
         ("macrocall", _) => macro_call(vm, node, context),
         ("escape", [inner]) => vm.eval(inner, context.escaped()),
         ("quote", [inner]) => {
@@ -91,7 +85,14 @@ fn compound(vm: &mut Interpreter, expr: &Expr, node: &Node, context: &Context) -
             Ok(thaw(vm.rt(), &code))
         }
         ("=", [pattern, value]) => assignment(vm, pattern, value, context, Binding::Nearest),
+        (".=", [part, value]) if matches!(part.parts(), ("ref", [_, key]) if key.parts().0 == "call") => {
+            assignment(vm, part, value, context, Binding::Nearest)
+        }
         ("const" | "global" | "local", [inner]) => eval_declaration(vm, &node.head, inner, context),
+        ("global" | "local", names) => {
+            let names = Expr::node("tuple", names.to_vec(), node.place);
+            eval_declaration(vm, &node.head, &names, context)
+        }
         ("+=" | "-=" | "*=" | "|=", [pattern, change]) => {
             let changed = call_of(&Expr::symbol(&node.head[..1]), pattern, change);
             assignment(vm, pattern, &changed, context, Binding::Nearest)
@@ -231,7 +232,20 @@ pub fn spread(
 }
 
 fn indexing(vm: &mut Interpreter, of: &Expr, keys: &[Expr], context: &Context) -> Result {
-    let of = vm.eval(of, context)?;
+    let of = match (of.parts(), keys) {
+        ((".", [code, _]), [key])
+            if of.last_name().is_some_and(|it| it == "args") && counts_line_numbers(key) =>
+        {
+            let code = vm.eval(code, context)?;
+            if let Value::Code(code) = &code
+                && code.source.parts().0 == "block"
+            {
+                return Ok(Value::Unknown);
+            }
+            field_of(vm, code, &"args".into())?
+        }
+        _ => vm.eval(of, context)?,
+    };
     if matches!(of, Value::Type(_)) || is_known_type(vm.rt(), &of) {
         return vector_literal(vm, keys, context);
     }
@@ -242,6 +256,15 @@ fn indexing(vm: &mut Interpreter, of: &Expr, keys: &[Expr], context: &Context) -
             _ => Ok(Value::Unknown),
         }
     })
+}
+
+/// Julia's blocks have a line number before each statement, and these have none. An index such as
+/// `2` or `2:2:end` may be written for either, so what it picks from a block is not known.
+fn counts_line_numbers(key: &Expr) -> bool {
+    match key.parts() {
+        ("call", [_, _, Expr::Int(2), _]) => true,
+        _ => matches!(key, Expr::Int(at) if at % 2 == 0),
+    }
 }
 
 pub fn field_of(vm: &mut Interpreter, of: Value, name: &smol_str::SmolStr) -> Result {

@@ -5,8 +5,11 @@
 
 use std::rc::Rc;
 
+use smol_str::SmolStr;
+
 use super::expr::field_of;
 use super::variables::{set_global, set_variable, variable_value};
+use crate::eval::builtins::code::args_of;
 use crate::eval::builtins::lists::forget_contents;
 use crate::eval::effects::reach_of_function;
 use crate::eval::{Binding, Call, Context, Function, Interpreter, Method, Result, Value};
@@ -53,14 +56,32 @@ pub fn forget_changes(vm: &mut Interpreter, code: &Expr, context: &Context) {
         {
             forget_inside(vm, function, &value, depth);
         }
-        if let ("global", [inner]) = expr.parts()
-            && let (head, [Expr::Symbol(name), _]) = inner.parts()
-            && is_assignment(head)
-        {
-            set_global(vm, context.target, name, Value::Unknown);
+        if let ("global", declared) = expr.parts() {
+            for name in declared.iter().flat_map(|it| assigned_globals(it, code)) {
+                set_global(vm, context.target, name, Value::Unknown);
+            }
         }
         expr.as_method().is_none()
     });
+}
+
+/// The names in a `global` statement that it assigns to, or that the rest of `code` does.
+fn assigned_globals<'e>(declared: &'e Expr, code: &Expr) -> Vec<&'e SmolStr> {
+    fn names(pattern: &Expr) -> Vec<&SmolStr> {
+        match pattern.parts() {
+            ("tuple", patterns) => patterns.iter().flat_map(names).collect(),
+            _ => Vec::from_iter(pattern.as_symbol()),
+        }
+    }
+    fn assigned(expr: &Expr) -> Vec<&SmolStr> {
+        match expr.parts() {
+            (head, [pattern, _]) if is_assignment(head) => names(pattern),
+            _ => Vec::new(),
+        }
+    }
+    let mut later = names(declared);
+    later.retain(|name| code.contains(&mut |it| assigned(it).contains(name)));
+    [assigned(declared), later].concat()
 }
 
 /// A named value that holds `target`, and how many levels down.
@@ -127,7 +148,12 @@ fn is_mutable(value: &&Value) -> bool {
 /// A call of `function`, whose code is not known. It may call the functions that it is given any
 /// number of times, and by Julia's convention changes its argument if its name ends in `!`.
 pub fn unknown_call(vm: &mut Interpreter, function: &str, call: Call) -> Result {
-    if let Some(first) = call.args.iter().find(is_mutable)
+    // `reduce(push!, ..)` changes what `push!` would.
+    let is_mutator = |it: &Value| matches!(it, Value::Outside(name) if name.name().ends_with('!'));
+    if call.args.iter().any(is_mutator) {
+        let all = call.args.iter().chain(call.keywords.iter().map(|it| &it.1));
+        all.for_each(|it| forget_inside(vm, function, it, 0));
+    } else if let Some(first) = call.args.iter().find(is_mutable)
         && function.ends_with('!')
     {
         forget_inside(vm, function, first, 0);
@@ -171,5 +197,27 @@ pub fn forget_arguments(vm: &mut Interpreter, function: &Function, args: &[Value
     let mutates = |it: &Rc<Method>| it.body.contains(&mut |it| mutation_in(it).is_some());
     if mutable.peek().is_some() && function.methods.borrow().iter().any(mutates) {
         mutable.for_each(|it| forget_inside(vm, "a call", it, 0));
+    }
+}
+
+/// For the code that a function at hand is given, if one of its methods changes code in place.
+pub fn forget_code(vm: &mut Interpreter, function: &Function, args: &[Value]) {
+    let changes_code = &mut |it: &Expr| {
+        // `push!(x.args, ..)`, `x.args[1] = ..` or `x.args = ..`
+        mutation_in(it).is_some_and(|change| {
+            let parts = [change.target, &it.parts().1[0]];
+            parts.iter().any(|it| it.mentions(|it| it == "args"))
+        })
+    };
+    for arg in args {
+        if let Value::Code(code) = arg
+            && (function.methods.borrow().iter()).any(|it| it.body.contains(changes_code))
+        {
+            forget_contents(
+                vm.rt(),
+                "a call",
+                &Value::List(args_of(vm.rt(), code).clone()),
+            );
+        }
     }
 }

@@ -8,20 +8,23 @@ use overlay_model::{Cause, Place};
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use super::branches::rule_out;
+use super::branches::{condition_of, rule_out};
 use super::callbacks::eval_in;
 use super::expansion::{
     add_names_in, eval_arguments, eval_unexpanded, package_macro, suspect_macro,
 };
 use super::loading::{Import, eval_import};
+use super::platforms::refuse_platforms;
 use super::quoting::interpolate;
 use super::reflection::is_defined;
 use super::unfollowed::preference;
 use super::variables::set_variable;
 use crate::eval::absent::{absent_cause, absent_homes};
 use crate::eval::builtins::code::{new_code, thaw};
+use crate::eval::builtins::patterns::{Matcher, variables_in};
 use crate::eval::record::base_macros::{define_enum, defining_macro};
 use crate::eval::record::overlays::{declare_table, define_overlay};
+use crate::eval::record::package_macros::define_by_package_macro;
 use crate::eval::{Binding, Call, Context, Interpreter, Result, Value};
 use crate::library::is_standard;
 use crate::syntax::{Expr, Node};
@@ -90,6 +93,9 @@ pub fn macro_call(vm: &mut Interpreter, node: &Node, context: &Context) -> Resul
             place,
             context,
         };
+        if define_by_package_macro(vm, &callee, call)? {
+            return Ok(Value::Nothing);
+        }
         match (well_known_macro(vm, call)?, &callee) {
             (Some(value), _) => Ok(value),
             (_, Value::Function(function)) => package_macro(vm, function, call),
@@ -111,6 +117,9 @@ fn well_known_macro(vm: &mut Interpreter, call: MacroCall) -> Result<Option<Valu
         ("@load_preference" | "@has_preference", [Expr::Text(name), ..]) => {
             return Ok(preference(vm, call.name, &[Value::Text(name.clone())]));
         }
+        ("@capture", [code, pattern]) if vm.frame.calls > 0 => {
+            return capture(vm, code, pattern, call.context).map(Some);
+        }
         ("@public", names) => {
             rule_out(vm, names);
             let public = &mut vm.modules[call.context.target].public;
@@ -119,6 +128,27 @@ fn well_known_macro(vm: &mut Interpreter, call: MacroCall) -> Result<Option<Valu
         _ => return Ok(None),
     }
     Ok(Some(Value::Nothing))
+}
+
+/// MacroTools' `@capture` sets the pattern's variables, to `nothing` unless the code matches.
+fn capture(vm: &mut Interpreter, code: &Expr, pattern: &Expr, context: &Context) -> Result {
+    let (code, pattern) = (vm.eval(code, context)?, interpolate(vm, pattern, context)?);
+    vm.split(code, &mut |vm, code| {
+        let mut matcher = Matcher {
+            rt: vm.rt(),
+            bound: Vec::new(),
+        };
+        let (matches, bound) = (matcher.matches(&pattern, &code), matcher.bound);
+        for name in variables_in(&pattern) {
+            let value = match (matches, bound.iter().find(|it| it.0 == name)) {
+                (None, _) => Value::Unknown,
+                (Some(true), Some((_, value))) => value.clone(),
+                _ => Value::Nothing,
+            };
+            set_variable(vm, &name, value, context, Binding::Nearest);
+        }
+        Ok(Value::maybe(matches))
+    })
 }
 
 fn reexport(vm: &mut Interpreter, statement: &Expr, context: &Context) -> Result<()> {
@@ -162,6 +192,13 @@ fn outside_macro(vm: &mut Interpreter, outside: &Outside, call: MacroCall) -> Re
         ("@macroexpand" | "@macroexpand1", [.., code]) => {
             rule_out(vm, [code]);
             Ok(thaw(vm.rt(), code))
+        }
+        ("@assert", [test, ..])
+            if vm.frame.calls == 0 && test.mentions(|it| matches!(it, "Sys" | "Int")) =>
+        {
+            let holds = condition_of(vm, test, context)?;
+            refuse_platforms(vm, !holds);
+            Ok(Value::Nothing)
         }
         ("@raw_str", [text]) => vm.eval(text, context),
         ("@__MODULE__", []) => Ok(Value::Module(context.target)),

@@ -10,6 +10,7 @@ pub mod loading;
 mod loops;
 pub mod macros;
 mod platforms;
+mod prelude;
 pub mod quoting;
 mod reflection;
 pub mod types;
@@ -50,8 +51,9 @@ pub struct Interpreter<'a, 'tree> {
     pub methods: Methods,
     pub layouts: Layouts,
     pub found: Found,
-    /// By macro, how many guesses at its expansion have failed since one succeeded.
-    failed_expansions: FxHashMap<SmolStr, u32>,
+    /// By macro, how many guesses have failed since one succeeded. By function, how many ran out of steps.
+    failed_guesses: FxHashMap<SmolStr, u32>,
+    prelude: prelude::Prelude,
     /// The files that are being evaluated, outermost first.
     including: Vec<FileId>,
 }
@@ -70,6 +72,8 @@ pub struct Frame {
     pub calls: u32,
     /// The kind of job whose stack is being worked out.
     pub job: Option<SmolStr>,
+    /// Whether the signature of an ordinary method is being read.
+    pub only_compares_types: bool,
     type_variables: Vec<(SmolStr, Value)>,
 }
 
@@ -82,6 +86,7 @@ impl Frame {
             unexpanded: None,
             calls: 0,
             job: None,
+            only_compares_types: false,
             type_variables: Vec::new(),
         }
     }
@@ -107,7 +112,8 @@ impl<'a, 'tree> Interpreter<'a, 'tree> {
             methods: Methods::default(),
             layouts: Layouts::default(),
             found: Found::default(),
-            failed_expansions: FxHashMap::default(),
+            failed_guesses: FxHashMap::default(),
+            prelude: prelude::Prelude::default(),
             including: Vec::new(),
         }
     }

@@ -1,4 +1,7 @@
-//! Calls of built-in functions whose result depends on what `Int` and its like stand for.
+//! Calls of built-in functions whose result depends on what `Int` and its like stand for, and the
+//! platforms that a package refuses.
+
+use overlay_model::Cond;
 
 use crate::eval::builtins::call_builtin;
 use crate::eval::{Call, Interpreter, Result, Runtime, Value};
@@ -16,6 +19,9 @@ pub fn call_on_each_platform(
     name: &str,
     call: Call,
 ) -> Result<Option<Value>> {
+    if matches!(name, "error" | "throw") {
+        refuse_platforms(vm, Cond::ALWAYS);
+    }
     let differences = match COMPARING.contains(&name) {
         true => call.args.iter().fold(Platform::default(), add_differences),
         false => Platform::default(),
@@ -35,6 +41,21 @@ pub fn call_on_each_platform(
         Ok(call_builtin(vm.rt(), name, Call { args, ..call })?.unwrap_or(Value::Unknown))
     });
     value.map(Some)
+}
+
+/// Notes the platforms on which top-level code is sure to fail, when it does in the builds of `fails`.
+/// After `Sys.WORD_SIZE == 64 || error(..)`, what `Int` is on other systems does not matter.
+pub fn refuse_platforms(vm: &mut Interpreter, fails: Cond) {
+    let (conditions, package) = (vm.flow.conditions, vm.frame.package);
+    if vm.frame.calls > 0 || vm.frame.site.is_some() || !vm.packages[package].in_workspace {
+        return;
+    }
+    let fails = vm.flow.and(vm.flow.live, fails);
+    for platform in [conditions.is_32_bit(), conditions.is_windows()] {
+        if conditions.builds.implies(platform, fails) && conditions.builds.possible(!fails) {
+            vm.found.refused_platforms.push((package, platform));
+        }
+    }
 }
 
 /// Adds the differences between platforms that change `value` or one of its elements.

@@ -4,6 +4,7 @@ use overlay_model::Cond;
 use smol_str::{SmolStr, format_smolstr};
 
 use crate::eval::modules::{Global, ModuleId};
+use crate::eval::record::layouts::field_names;
 use crate::eval::{Call, Interpreter, Result, Value};
 use crate::library::is_standard;
 
@@ -18,6 +19,12 @@ pub fn reflect(vm: &mut Interpreter, name: &str, call: Call) -> Result<Option<Va
     Ok(match (name, call.args) {
         ("isdefined" | "isdefinedglobal" | "hasproperty", [of, Value::Symbol(name)]) => {
             is_defined(vm, of, name)
+        }
+        ("fieldnames", [Value::Type(ty)]) => field_names(vm, ty),
+        ("pkgdir", [Value::Module(id), parts @ ..]) => {
+            let folder = vm.packages[vm.modules[*id].coverage.package].dir.clone();
+            let path = (parts.iter()).try_fold(folder, |path, it| Some(path.join(it.as_text()?)));
+            path.map(|it| Value::Text(it.to_string_lossy().into()))
         }
         ("pkgversion", [of]) => {
             let (name, version) = match of {

@@ -3,6 +3,8 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use smol_str::format_smolstr;
+
 use super::expr::spread;
 use crate::eval::builtins::types::type_value;
 use crate::eval::{Context, Interpreter, Result, Value};
@@ -27,7 +29,7 @@ pub fn applied_type(vm: &mut Interpreter, head: &Expr, args: &[Expr], context: &
     // `Vector{<:Real}` is short for `Vector{T} where T <: Real`.
     if let Some(at) = args
         .iter()
-        .position(|it| matches!(it.parts(), ("<:" | ">:", [_])))
+        .position(|it| matches!(context.unescape(it).0.parts(), ("<:" | ">:", [_])))
     {
         return with_type_variables(vm, [&args[at]], context, |vm, variables| {
             let mut args = args.to_vec();
@@ -40,8 +42,12 @@ pub fn applied_type(vm: &mut Interpreter, head: &Expr, args: &[Expr], context: &
             })
         });
     }
-    let mut values = vec![vm.eval(head, context)?];
+    let mut values = vec![eval_type(vm, head, context)?];
     for arg in args {
+        if arg.parts().0 != "..." {
+            values.push(eval_type(vm, arg, context)?);
+            continue;
+        }
         match spread(vm, std::slice::from_ref(arg), context)?.and_then(|it| vm.flow.certain(it)) {
             Some(more) => values.extend(more),
             None => return Ok(Value::Unknown),
@@ -113,7 +119,7 @@ fn bind_variables(
         _ => (Some(declaration), None, None),
     };
     let mut value = |expr: Option<&Expr>, default| match expr {
-        Some(expr) => vm.eval(expr, context),
+        Some(expr) => eval_type(vm, expr, context),
         None => Ok(Value::Type(Rc::new(default))),
     };
     let bounds = [value(lower, Term::BOTTOM)?, value(upper, Term::Any)?];
@@ -133,4 +139,62 @@ fn bind_variables(
         vm.frame.type_variables.truncate(in_scope);
         outcome
     })
+}
+
+/// Evaluates a type or a type's parameter. In an ordinary method's signature only equality matters,
+/// so there one that cannot be computed stands for itself.
+pub fn eval_type(vm: &mut Interpreter, written: &Expr, context: &Context) -> Result {
+    match vm.eval(written, context)? {
+        value if !vm.frame.only_compares_types || vm.frame.calls > 0 => Ok(value),
+        Value::Singleton(ty) => type_value(vm.rt(), Some(instance(&ty))),
+        value if value.is_unknown() => uncomputed_type(vm, written, context),
+        value => Ok(value),
+    }
+}
+
+fn instance(ty: &Term) -> Term {
+    Term::Unseen("instance".into(), vec![ty.clone()])
+}
+
+/// A type such as `typeof(1u"m")`, as its text and what the names in it stand for. It is unknown
+/// if one of those is.
+fn uncomputed_type(vm: &mut Interpreter, written: &Expr, context: &Context) -> Result {
+    let (written, context) = context.unescape(written);
+    let (mut names, mut is_plain) = (Vec::new(), true);
+    written.walk(&mut |it| match (it, it.parts().0) {
+        (Expr::Symbol(_) | Expr::Value(_), _) | (_, "." | "escape") => {
+            names.push(it);
+            false
+        }
+        (_, head) => {
+            is_plain &= matches!(
+                head,
+                "" | "call" | "curly" | "macrocall" | "tuple" | "<:" | "quote" | "braces" | "::"
+            );
+            // What is interpolated into a quotation does not show in its text.
+            is_plain &= head != "quote" || !it.has_value(&|_| true);
+            head != "quote"
+        }
+    });
+    let mut meanings = Vec::new();
+    for name in names {
+        meanings.push(match vm.eval(name, context)? {
+            // A constant is what it is, but two calls of one function may give two things.
+            Value::Symbolic(path) if !path.contains('(') => Some(Term::Unseen(path, Vec::new())),
+            Value::Symbolic(call)
+                if let Some(name) = name.as_symbol().filter(|it| context.local(it).is_none()) =>
+            {
+                let path = vm.modules.path_in(context.module, name);
+                Some(Term::Unseen(format_smolstr!("{path} = {call}"), Vec::new()))
+            }
+            Value::Singleton(ty) => Some(instance(&ty)),
+            value => value.term(),
+        });
+    }
+    let meanings: Option<Vec<Term>> = meanings.into_iter().collect();
+    let text = vm.splices.print(written).into();
+    let term = meanings
+        .filter(|_| is_plain)
+        .map(|it| Term::Unseen(text, it));
+    Ok(term.map_or(Value::Unknown, |it| Value::Type(Rc::new(it))))
 }

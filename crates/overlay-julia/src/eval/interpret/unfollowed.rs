@@ -5,7 +5,7 @@ use std::rc::Rc;
 use overlay_model::{Cause, Place, Subject};
 use smol_str::{SmolStr, format_smolstr};
 
-use super::forgetting::{forget_arguments, forget_globals_of, unknown_call};
+use super::forgetting::{forget_arguments, forget_code, forget_globals_of, unknown_call};
 use crate::eval::absent::{absent_cause, absent_homes};
 use crate::eval::builtins::code::freeze;
 use crate::eval::builtins::scalars::show;
@@ -28,6 +28,7 @@ pub fn unfinished_call(
     if !name.ends_with('!') {
         forget_arguments(vm, function, call.args);
     }
+    forget_code(vm, function, call.args);
     unknown_call(vm, name, call)?;
     if effect != Effect::None {
         vm.modules[call.context.target].coverage.has_gaps = true;

@@ -71,7 +71,14 @@ pub fn eval_declaration(
             Ok(Value::Nothing)
         }
         _ => {
-            (vm.modules[context.target].declared).extend(inner.as_symbol().cloned());
+            let names = match inner.parts() {
+                ("tuple", names) => names,
+                _ => std::slice::from_ref(inner),
+            };
+            for name in names.iter().filter_map(Expr::as_symbol) {
+                context.declare_global(name);
+                vm.modules[context.target].declared.insert(name.clone());
+            }
             Ok(Value::Nothing)
         }
     }

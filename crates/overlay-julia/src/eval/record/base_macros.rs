@@ -33,7 +33,7 @@ fn define_with_keywords(vm: &mut Interpreter, definition: &Expr, call: MacroCall
     let (definition, context) = call.context.unescape(definition);
     let node = definition.as_node().filter(|it| it.head == "struct");
     if let Some(defined) = node.and_then(|it| Struct::of(vm, it, context)) {
-        defined.define_keyword_constructors(vm);
+        defined.define_keyword_constructors(vm, "@kwdef");
     }
     Ok(())
 }
@@ -69,15 +69,25 @@ fn define_irrational(vm: &mut Interpreter, name: &smol_str::SmolStr, call: Macro
     let parameter = vm.splices.embed(Value::Symbol(name.clone()));
     let ty = Expr::node("curly", vec![base(vm, "Irrational"), parameter], call.place);
     for target in ["Float64", "Float32", "BigFloat"] {
-        generate(vm, base_value(target), ty.clone(), "@irrational", call);
+        generate(vm, base_value(target), [ty.clone()], "@irrational", call);
     }
     set_variable(vm, name, Value::Unknown, call.context, Binding::Constant);
 }
 
-/// Records a method of `callee` for one argument of the type `ty`.
-fn generate(vm: &mut Interpreter, callee: Value, ty: Expr, maker: &'static str, call: MacroCall) {
-    let parameter = Expr::node("::", vec![ty], call.place);
-    let signature = vec![vm.splices.embed(callee.clone()), parameter];
+/// Records a method of `callee` for arguments of these types.
+pub fn generate(
+    vm: &mut Interpreter,
+    callee: Value,
+    types: impl IntoIterator<Item = Expr>,
+    maker: &'static str,
+    call: MacroCall,
+) {
+    let mut signature = vec![vm.splices.embed(callee.clone())];
+    signature.extend(
+        types
+            .into_iter()
+            .map(|it| Expr::node("::", vec![it], call.place)),
+    );
     let declaration = Declaration {
         signatures: vec![Expr::node("call", signature, call.place)],
         callee,
@@ -88,11 +98,11 @@ fn generate(vm: &mut Interpreter, callee: Value, ty: Expr, maker: &'static str, 
     record(vm, declaration);
 }
 
-fn base_value(name: &str) -> Value {
+pub fn base_value(name: &str) -> Value {
     Value::outside(Outside::at(format!("Base.{name}")))
 }
 
-fn base(vm: &Interpreter, name: &str) -> Expr {
+pub fn base(vm: &Interpreter, name: &str) -> Expr {
     vm.splices.embed(base_value(name))
 }
 
@@ -100,9 +110,9 @@ fn define_enum_methods(vm: &mut Interpreter, name: &Expr, call: MacroCall) -> Re
     let ty = vm.eval(name, call.context)?;
     let of_type = vec![base(vm, "Type"), vm.splices.embed(ty.clone())];
     let of_type = Expr::node("curly", of_type, call.place);
-    generate(vm, ty, base(vm, "Integer"), "@enum", call);
+    generate(vm, ty, [base(vm, "Integer")], "@enum", call);
     for function in ["typemin", "typemax", "instances", "Enums.namemap"] {
-        generate(vm, base_value(function), of_type.clone(), "@enum", call);
+        generate(vm, base_value(function), [of_type.clone()], "@enum", call);
     }
     Ok(())
 }

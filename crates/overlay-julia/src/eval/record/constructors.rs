@@ -12,7 +12,7 @@ pub struct Struct<'a> {
     name: &'a Expr,
     parameters: &'a [Expr],
     statements: &'a [Expr],
-    ty: Value,
+    pub ty: Value,
     place: Place,
     context: &'a Context,
 }
@@ -44,25 +44,48 @@ impl<'a> Struct<'a> {
 
     /// Julia makes the default constructors only for a body that has nothing but fields.
     pub fn define_constructors(&self, vm: &mut Interpreter) -> Result<()> {
-        let code = self.statements.iter();
-        let code = code.filter(|it| field(it).is_none() && !matches!(it, Expr::Text(_)));
-        if code.clone().next().is_none() {
+        if self.code().next().is_none() {
             self.define_defaults(vm);
         }
-        for statement in code.filter(|it| self.is_global_method(it)) {
+        self.define_inner(vm)
+    }
+
+    fn code(&self) -> impl Iterator<Item = &'a Expr> {
+        (self.statements.iter()).filter(|it| field(it).is_none() && !matches!(it, Expr::Text(_)))
+    }
+
+    fn define_inner(&self, vm: &mut Interpreter) -> Result<()> {
+        for statement in self.code().filter(|it| self.is_global_method(it)) {
             vm.eval(statement, self.context)?;
         }
         Ok(())
     }
 
+    /// What Parameters.jl's `@with_kw` makes instead. It leaves out the parameters' bounds.
+    pub fn define_with_kw_constructors(&self, vm: &mut Interpreter) -> Result<()> {
+        let names = self.parameters.iter().filter_map(type_variable_name);
+        let unbounded = Struct {
+            parameters: &Vec::from_iter(names.cloned().map(Expr::Symbol)),
+            ty: self.ty.clone(),
+            ..*self
+        };
+        unbounded.define_keyword_constructors(vm, "@with_kw");
+        if self.code().next().is_none() {
+            let anything = self.fields().map(|_| Expr::symbol("_")).collect();
+            let signature = unbounded.signature(vm, true, anything);
+            self.record(vm, vec![signature], Maker::Macro("@with_kw"));
+        }
+        self.define_inner(vm)
+    }
+
     /// What `@kwdef` adds.
-    pub fn define_keyword_constructors(&self, vm: &mut Interpreter) {
+    pub fn define_keyword_constructors(&self, vm: &mut Interpreter, maker: &'static str) {
         if self.fields().next().is_some() {
             let mut signatures = vec![self.signature(vm, false, Vec::new())];
             if !self.parameters.is_empty() {
                 signatures.push(self.signature(vm, true, Vec::new()));
             }
-            self.record(vm, signatures, Maker::Macro("@kwdef"));
+            self.record(vm, signatures, Maker::Macro(maker));
         }
     }
 

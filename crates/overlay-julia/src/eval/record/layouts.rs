@@ -74,6 +74,15 @@ fn path_of(ty: &Term) -> Option<&SmolStr> {
     }
 }
 
+/// `fieldnames(ty)`, unless a macro or a test in the struct's body may change them.
+pub fn field_names(vm: &Interpreter, ty: &Term) -> Option<Value> {
+    let body = body_of(&vm.layouts.0.get(path_of(ty)?)?.0).iter();
+    let fields = body.filter(|it| !matches!(it, Expr::Text(_)) && it.as_method().is_none());
+    let fields = fields.map(|it| field_in(it).filter(|_| it.parts().0 != "macrocall"));
+    let names = fields.map(|it| Some(Value::Symbol(it?.name.clone())));
+    names.collect::<Option<_>>().map(Value::Tuple)
+}
+
 /// Calls a type. Only a default constructor, or that of `@kwdef`, makes an instance whose fields are known.
 pub fn construct(vm: &mut Interpreter, ty: &Rc<Term>, call: Call) -> Result {
     let layout = path_of(ty).and_then(|it| vm.layouts.0.get(it)).cloned();

@@ -100,16 +100,15 @@ pub fn define_macro(
     place: Place,
     context: &Context,
 ) -> Result {
-    let name = Signature::of(signature)
-        .callee
-        .and_then(|it| context.unescape(it).0.as_symbol());
-    if let Some(name) = name {
+    // `macro m end` declares it, for another module to add the methods.
+    let name = Signature::of(signature).callee.unwrap_or(signature);
+    if let Some(name) = context.unescape(name).0.as_symbol() {
         let function = function_named(vm, &format_smolstr!("@{name}"), context, Binding::Global);
-        add_method(
-            vm,
-            &function,
-            &Rc::new(Method::new(signature, body, context, vm.origin(place))),
-        );
+        // Its signature has the name without the `@`, which outside means another function.
+        if signature.as_node().is_some() && !matches!(function, Value::Outside(_)) {
+            let method = Method::new(signature, body, context, vm.origin(place));
+            add_method(vm, &function, &Rc::new(method));
+        }
     } else if vm.found.wrappers.are_in(signature) || vm.found.wrappers.are_in(body) {
         vm.unread(
             place,
@@ -178,7 +177,8 @@ pub fn defined_function(
 
 /// What a method for a bare name adds to. A type that comes by `using` needs no import.
 fn extended(vm: &mut Interpreter, name: &SmolStr, context: &Context, binding: Binding) -> Value {
-    let is_own = is_local(context, binding) || vm.modules[context.target].declared.contains(name);
+    let is_own =
+        is_local(name, context, binding) || vm.modules[context.target].declared.contains(name);
     if !is_own && name.starts_with(char::is_uppercase) {
         let used = vm.modules.global(context.target, name, vm.library);
         if matches!(used, Value::Type(_)) || is_known_type(vm.rt(), &used) {
@@ -188,8 +188,8 @@ fn extended(vm: &mut Interpreter, name: &SmolStr, context: &Context, binding: Bi
     function_named(vm, name, context, binding)
 }
 
-fn is_local(context: &Context, binding: Binding) -> bool {
-    !context.is_global() && matches!(binding, Binding::Nearest | Binding::Local)
+fn is_local(name: &str, context: &Context, binding: Binding) -> bool {
+    context.scope_for(name, binding).is_some()
 }
 
 /// The function that has a name in `context`, which is made if there is none.
@@ -200,8 +200,8 @@ pub fn function_named(
     binding: Binding,
 ) -> Value {
     let module = context.target;
-    let function = if is_local(context, binding) {
-        if let Some(known @ Value::Function(_)) = context.local(name) {
+    let function = if is_local(name, context, binding) {
+        if let Some(known) = context.local(name).filter(|it| it.term().is_some()) {
             return known;
         }
         new_local_function(vm, name, module)

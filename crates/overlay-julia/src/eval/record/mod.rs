@@ -7,6 +7,7 @@ mod local_functions;
 pub mod methods;
 pub mod ordinary;
 pub mod overlays;
+pub mod package_macros;
 mod rivals;
 mod self_calls;
 pub mod signatures;

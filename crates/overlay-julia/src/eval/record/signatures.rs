@@ -5,9 +5,9 @@ use std::rc::Rc;
 use overlay_model::Place;
 
 use crate::eval::found::Definition;
-use crate::eval::interpret::types::{under, with_type_variables};
+use crate::eval::interpret::types::{eval_type, under, with_type_variables};
 use crate::eval::{Context, Interpreter, Result, Value};
-use crate::syntax::{Expr, Parameter, Signature};
+use crate::syntax::{Parameter, Signature};
 use crate::term::Term;
 
 /// A signature's methods, one for each arity, or the part that could not be evaluated.
@@ -21,7 +21,7 @@ pub fn read_signature(
     context: &Context,
     take: &mut dyn FnMut(&mut Interpreter, Reading),
 ) -> Result {
-    read(vm, signature, Purpose::Overlay, place, context, take)
+    read(vm, signature, None, place, context, take)
 }
 
 /// The same for an ordinary method, whose `callee` has been evaluated.
@@ -33,29 +33,17 @@ pub fn read_method_signature(
     context: &Context,
     take: &mut dyn FnMut(&mut Interpreter, Reading),
 ) -> Result {
-    read(
-        vm,
-        signature,
-        Purpose::Method { callee },
-        place,
-        context,
-        take,
-    )
-}
-
-#[derive(Clone, Copy)]
-enum Purpose<'a> {
-    Overlay,
-    /// Only equality matters, so a type that cannot be computed can stand for itself.
-    Method {
-        callee: &'a Value,
-    },
+    let function = Some(callee).filter(|it| matches!(it, Value::Function(_)));
+    let outer = std::mem::replace(&mut vm.frame.only_compares_types, true);
+    let outcome = read(vm, signature, function, place, context, take);
+    vm.frame.only_compares_types = outer;
+    outcome
 }
 
 fn read(
     vm: &mut Interpreter,
     signature: &Signature,
-    purpose: Purpose,
+    function: Option<&Value>,
     place: Place,
     context: &Context,
     take: &mut dyn FnMut(&mut Interpreter, Reading),
@@ -71,18 +59,12 @@ fn read(
     };
     let declared = signature.variables.iter().copied();
     with_type_variables(vm, declared, context, |vm, variables| {
-        let mut values = vec![match purpose {
-            Purpose::Method { callee } if matches!(callee, Value::Function(_)) => callee.clone(),
-            _ => vm.eval(first, context)?,
+        let mut values = vec![match function {
+            Some(function) => function.clone(),
+            None => vm.eval(first, context)?,
         }];
         for parameter in &signature.parameters {
-            let ty = parameter_type(vm, parameter, context)?;
-            values.push(match (purpose, parameter.annotation) {
-                (Purpose::Method { .. }, Some(written)) if ty.is_unknown() => {
-                    uncomputed_type(vm, written, context)?
-                }
-                _ => ty,
-            });
+            values.push(parameter_type(vm, parameter, context)?);
         }
         vm.split_all(&values, &mut |vm, values| {
             let terms: Vec<Term> = values.iter().map_while(Value::term).collect();
@@ -120,7 +102,7 @@ fn parameter_type(vm: &mut Interpreter, parameter: &Parameter, context: &Context
         parameter.annotation,
         parameter.pattern.map(|it| context.unescape(it)),
     ) {
-        (Some(annotation), _) => vm.eval(annotation, context),
+        (Some(annotation), _) => eval_type(vm, annotation, context),
         (None, Some((inner, context))) if matches!(inner.parts(), ("::", [.., _])) => {
             vm.eval(&inner.parts().1[inner.parts().1.len() - 1], context)
         }
@@ -131,42 +113,6 @@ fn parameter_type(vm: &mut Interpreter, parameter: &Parameter, context: &Context
         }
         _ => Ok(Value::Unknown),
     }
-}
-
-/// A type such as `typeof(1u"m")`, as its text and what the names in it stand for. It is unknown
-/// if one of those is.
-fn uncomputed_type(vm: &mut Interpreter, written: &Expr, context: &Context) -> Result {
-    let (written, context) = context.unescape(written);
-    let (mut names, mut is_plain) = (Vec::new(), true);
-    written.walk(&mut |it| match (it, it.parts().0) {
-        (Expr::Symbol(_) | Expr::Value(_), _) | (_, "." | "escape") => {
-            names.push(it);
-            false
-        }
-        (_, head) => {
-            is_plain &= matches!(
-                head,
-                "" | "call" | "curly" | "macrocall" | "tuple" | "<:" | "quote"
-            );
-            // What is interpolated into a quotation does not show in its text.
-            is_plain &= head != "quote" || !it.has_value(&|_| true);
-            head != "quote"
-        }
-    });
-    let mut meanings = Vec::new();
-    for name in names {
-        meanings.push(match vm.eval(name, context)? {
-            // A constant is what it is, but two calls of one function may give two things.
-            Value::Symbolic(path) if !path.contains('(') => Some(Term::Unseen(path, Vec::new())),
-            value => value.term(),
-        });
-    }
-    let meanings: Option<Vec<Term>> = meanings.into_iter().collect();
-    let text = vm.splices.print(written).into();
-    let term = meanings
-        .filter(|_| is_plain)
-        .map(|it| Term::Unseen(text, it));
-    Ok(term.map_or(Value::Unknown, |it| Value::Type(Rc::new(it))))
 }
 
 fn signature_text(vm: &Interpreter, signature: &Signature, count: usize) -> String {

@@ -17,16 +17,19 @@ pub enum Form {
 
 /// Declares the type of a `struct`, and defines its constructors.
 pub fn define_struct(vm: &mut Interpreter, node: &Node, context: &Context) -> Result {
-    let (form, header) = match &node.args[..] {
-        [Expr::Bool(true), header, ..] => (Form::Mutable, header),
-        [_, header, ..] => (Form::Plain, header),
-        _ => return Ok(Value::Unknown),
-    };
-    declare_type(vm, header, form, context)?;
+    declare_struct(vm, node, context)?;
     if let Some(declared) = Struct::of(vm, node, context) {
         declared.define_constructors(vm)?;
     }
     Ok(Value::Nothing)
+}
+
+pub fn declare_struct(vm: &mut Interpreter, node: &Node, context: &Context) -> Result {
+    match &node.args[..] {
+        [Expr::Bool(true), header, ..] => declare_type(vm, header, Form::Mutable, context),
+        [_, header, ..] => declare_type(vm, header, Form::Plain, context),
+        _ => Ok(Value::Unknown),
+    }
 }
 
 pub fn declare_type(vm: &mut Interpreter, header: &Expr, form: Form, context: &Context) -> Result {
