@@ -24,7 +24,10 @@ pub fn around(path: &Path, tree: &Tree) -> miette::Result<Projects> {
         ""
     };
     if !(start.is_dir() || tree.is_dir(&start) || tree.is_file(&start)) {
-        bail!("`{shown}` does not exist{place}");
+        bail!(
+            help = "if a command was meant, `--help` lists them",
+            "`{shown}` does not exist{place}"
+        );
     }
     for folder in start.ancestors() {
         let julia = crate::julia::project_file(tree, folder);

@@ -134,17 +134,18 @@ fn computing_with_unknown_values_stays_away_from_the_solver() {
 
 #[test]
 fn deep_and_huge_files_are_refused() {
+    let refused = "`other.jl` was not checked";
     for piece in [
         "(", "[", "!", "x -> ", "begin ", "a ? b : ", "a.", "a + \n", "\"$(", "@m ", "f()", "a = ",
         "√",
     ] {
-        check(&piece.repeat(100_000), "this file does not parse");
+        check(&piece.repeat(100_000), refused);
     }
     check(
         &format!("if a\n{}end", "elseif b\n".repeat(100_000)),
-        "does not parse",
+        refused,
     );
-    check(&" ".repeat(17 << 20), "does not parse");
+    check(&" ".repeat(17 << 20), refused);
     let deepest = format!("x = {}1{}", "(".repeat(900), ")".repeat(900));
     assert_eq!(findings(&including(deepest), &["P"]).len(), 1);
 }

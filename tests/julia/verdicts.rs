@@ -470,6 +470,16 @@ fn an_arity_is_dead_only_if_nothing_can_call_it() {
 }
 
 #[test]
+fn a_package_that_is_never_loaded_keeps_no_overlay_alive() {
+    let portable = ("K", "lane_id(ctx, i) = i");
+    let other = ("Other K", "import K; K.lane_id(ctx) = 1");
+    let back = "TABLE; import K; @overlay table K.lane_id(ctx) = 7";
+    check(&[("P K", back), portable, other], "dead");
+    let back = format!("import Other; {back}");
+    check(&[("P K Other", &back), portable, other], "");
+}
+
+#[test]
 #[ignore = "needs Julia"]
 fn julia_says_what_is_dead() {
     let halves = ("K", "struct Half <: AbstractFloat end");

@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 use std::io;
 
 use overlay_model::words::{count, overridden};
-use overlay_model::{Candidates, Cause, Cond, Lack, Model, Subject, Ty, Unmatched};
-use rustc_hash::FxHashMap;
+use overlay_model::{Candidates, Cause, Cond, Lack, Model, Subject, Ty, Unmatched, closure};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Program;
 use super::consult::Installed;
@@ -20,6 +20,7 @@ use super::usage::Usages;
 use crate::eval::absent::{absent_behind, absent_homes};
 use crate::eval::found::Definition;
 use crate::library::is_standard;
+use crate::packages::PackageId;
 use crate::sources::Sources;
 use crate::term::{Outside, Term, last_name, root};
 
@@ -45,7 +46,7 @@ struct TargetSearch<'a> {
     overlay: &'a Resolved<'a>,
     /// The builds that have the overlay.
     cond: Cond,
-    /// The packages' methods of its function.
+    /// The methods of its function, in the packages that its own can load.
     methods: &'a [&'a Resolved<'a>],
     julia: Option<&'a Installed>,
 }
@@ -66,16 +67,20 @@ pub(super) fn lower(
     let builds = &program.conditions.builds;
     let at_hand = program.conditions.with_versions_at_hand();
     let usages = Usages::new(program.found, sources);
-    let mut for_other_versions = 0;
+    let (mut known, mut for_other_versions) = (FxHashMap::default(), 0);
     for (id, overlay) in &overrides.all {
         let (origin, cond) = (overlay.definition.origin, model.overrides[*id].cond);
-        let methods = by_function.get(&*overlay.calls.function);
+        let known =
+            (known.entry(origin.package)).or_insert_with(|| known_to(program, origin.package));
+        let methods = by_function.get(&*overlay.calls.function).into_iter();
+        let methods =
+            (methods.flatten().copied()).filter(|it| known.contains(&it.definition.origin.package));
         let search = TargetSearch {
             program,
             usages: &usages,
             overlay,
             cond,
-            methods: methods.map_or(&[], Vec::as_slice),
+            methods: &Vec::from_iter(methods),
             julia: installed.as_ref().ok(),
         };
         let outcome = match builds.possible(builds.and(cond, at_hand)) {
@@ -118,6 +123,19 @@ pub(super) fn lower(
         let overrides = count(for_other_versions, "override");
         model.remarks.push(format!("not compared with any method: {overrides} for other versions of Julia or of a dependency"));
     }
+}
+
+/// `package` and all that it depends on, triggers too. A verdict rests on these alone, so that it
+/// does not change with what else is being checked.
+fn known_to(program: &Program, package: PackageId) -> FxHashSet<PackageId> {
+    let dependencies = |id: PackageId| {
+        program.packages[id]
+            .dependencies
+            .values()
+            .flatten()
+            .copied()
+    };
+    closure([package], dependencies).into_iter().collect()
 }
 
 /// `signature` with `Any` for each argument whose type Julia could not build by itself. If no method

@@ -77,7 +77,12 @@ fn add_parse_errors(program: &Program, sources: &Sources, model: &mut Model) {
                     Origin::always(package, fault.stopped),
                     Cause::Syntax(fault.why.clone()),
                 );
-                (model.unread).push(program.unread(origin, Subject::PartOfFile, cause));
+                let name = sources.files[file].path.file_name().unwrap_or_default();
+                let subject = match fault.unread {
+                    Some(_) => Subject::PartOfFile,
+                    None => Subject::File(name.to_string_lossy().into()),
+                };
+                (model.unread).push(program.unread(origin, subject, cause));
             }
         }
     }
