@@ -261,7 +261,12 @@ fn every_use_of_a_function_that_defines_overlays_is_followed_or_reported() {
         ("false && define(Int8)", ""),
         ("define.([Int8])", "overwritten"),
         ("__init__() = define(Int8)", "unchecked"),
-        ("mapreduce(define, tuple, [Int8])", "unchecked"),
+        ("accumulate(define, [Int8, Int8])", "unchecked"),
+        ("mapreduce(define, tuple, [Int8])", "overwritten"),
+        (
+            "count(T -> (T == Int8 && rand([true]) && return; define(T)), [Int32, Int8])",
+            "unchecked",
+        ),
         ("open(\"x\") do io; define(Int8); end", "unchecked"),
         ("try error() catch; define(Int8) end", "unchecked"),
         ("define(rand([(Int8, 1)])...)", "unchecked"),
@@ -462,6 +467,16 @@ fn an_arity_is_dead_only_if_nothing_can_call_it() {
             expected,
         );
     }
+}
+
+#[test]
+fn a_package_that_is_never_loaded_keeps_no_overlay_alive() {
+    let portable = ("K", "lane_id(ctx, i) = i");
+    let other = ("Other K", "import K; K.lane_id(ctx) = 1");
+    let back = "TABLE; import K; @overlay table K.lane_id(ctx) = 7";
+    check(&[("P K", back), portable, other], "dead");
+    let back = format!("import Other; {back}");
+    check(&[("P K Other", &back), portable, other], "");
 }
 
 #[test]
