@@ -85,10 +85,10 @@ struct Stranger;
 struct Voting;
 
 #[overlay_stack(tables(Voting), implements(Math))]
-struct Lanes<E>(E);
+struct Lanes<R>(R);
 
 #[device_override(table = Voting)]
-impl<E: Vote> Math for Lanes<E> {
+impl<R: Vote> Math for Lanes<R> {
     fn sqrt() {}
 }
 
