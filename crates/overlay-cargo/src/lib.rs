@@ -30,6 +30,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+pub use conditions::Influence;
 pub use graph::{Crate, CrateId, CrateKind, Package, PackageId};
 pub use load::find_root;
 pub use packages::Unavailable;
@@ -278,6 +279,12 @@ impl Project {
         let script = script.filter(|it| it.0 != id).map(|it| &it.1);
         self.conditions
             .option(World { graph, builds }, id, script, name, value)
+    }
+
+    /// What the features in `cond` may turn on.
+    pub fn influence(&self, cond: Cond) -> Influence {
+        let (graph, builds) = (&self.packages.graph, &self.builds);
+        self.conditions.influence(World { graph, builds }, cond)
     }
 
     pub fn finish(self) -> (Builds, Box<dyn BuildNamer>) {

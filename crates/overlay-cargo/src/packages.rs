@@ -1,9 +1,11 @@
 //! Every package of a project: which ones have been read, and which are absent and why.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use crate::declared::Declared;
 use crate::dependency::{Dependency, DependencyKind, Source};
 use crate::external::{SourceFolders, UNPACKED};
 use crate::graph::{Graph, PackageId};
@@ -135,13 +137,19 @@ impl Packages {
     /// Afterwards each of `ids` is open or has an absence. Returns those that were not open before.
     pub fn open(&mut self, ids: &[PackageId], tree: &Tree) -> Vec<PackageId> {
         self.fetch(ids, tree);
+        let (graph, manifests) = (&self.graph, &self.manifests);
+        let closed = (ids.iter().copied())
+            .filter(|&id| graph[id].declared.is_none() && graph[id].absence.is_none());
+        let mut closed = Vec::from_iter(closed);
+        let mut seen = FxHashSet::default();
+        closed.retain(|&id| seen.insert(id));
+        let read = |&id: &PackageId| manifests.package(&graph[id].dir, tree);
+        let declared: Vec<_> = closed.par_iter().map(read).collect();
         let mut opened = Vec::new();
-        for &id in ids {
-            if self.graph[id].declared.is_none() && self.graph[id].absence.is_none() {
-                match self.read_manifest(id, tree) {
-                    Ok(()) => opened.push(id),
-                    Err(error) => self.graph[id].absence = Some(error.to_string()),
-                }
+        for (id, declared) in closed.into_iter().zip(declared) {
+            match declared.and_then(|it| self.enter_manifest(id, it)) {
+                Ok(()) => opened.push(id),
+                Err(error) => self.graph[id].absence = Some(error.to_string()),
             }
         }
         opened
@@ -155,12 +163,10 @@ impl Packages {
         self.graph[id].dir = dir;
     }
 
-    fn read_manifest(&mut self, id: PackageId, tree: &Tree) -> miette::Result<()> {
+    fn enter_manifest(&mut self, id: PackageId, mut declared: Declared) -> miette::Result<()> {
         let (graph, package) = (&self.graph, &self.graph[id]);
-        let dir: PathBuf = package.dir.clone();
-        let mut declared = self.manifests.package(&dir, tree)?;
         if declared.package().name != package.name || declared.version != package.version {
-            miette::bail!("`{}` holds another package", dir.display());
+            miette::bail!("`{}` holds another package", package.dir.display());
         }
         declared
             .dependencies
@@ -185,6 +191,7 @@ impl Packages {
             };
             dependency.resolved = package.edges.iter().copied().filter(fits).max_by_key(rank);
         }
+        let dir = package.dir.clone();
         self.graph[id].open(dir, declared);
         Ok(())
     }

@@ -20,7 +20,7 @@ use super::options::Options;
 use crate::declared::Enabled;
 use crate::dependency::{Dependency, DependencyKind};
 use crate::{CrateId, CrateKind, PackageId};
-use overlay_model::{Builds, Cond, Switch};
+use overlay_model::{Builds, Cond, Switch, closure};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Fact {
@@ -200,6 +200,20 @@ impl Facts {
         let mut holding = FxHashSet::default();
         (facts.iter()).for_each(|&fact| self.derive(&mut holding, fact, is_target));
         holding
+    }
+
+    /// All that `facts` have a part in bringing about, and the packages at which that has to stop
+    /// because they are not open.
+    pub fn influence(&self, facts: Vec<Fact>) -> (FxHashSet<Fact>, Vec<PackageId>) {
+        let effects = |fact: Fact| {
+            let ids = self.nodes.get(&fact).into_iter().flat_map(|it| &it.effects);
+            ids.map(|&id| self.rules[id as usize].effect)
+        };
+        let reached = FxHashSet::from_iter(closure(facts, effects));
+        let waiting = self.waiting.iter();
+        let closed = waiting.filter(|it| it.1.iter().any(|it| reached.contains(it)));
+        let closed = closed.map(|it| *it.0).collect();
+        (reached, closed)
     }
 
     /// Whether a rule leads from `holding` to `fact`.

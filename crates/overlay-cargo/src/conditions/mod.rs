@@ -16,6 +16,8 @@ mod options;
 mod requested;
 mod targets;
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use namer::Namer;
@@ -47,6 +49,13 @@ pub(super) struct Conditions {
     dependents: Option<Dependents>,
     /// For each package, the features that turn on each optional dependency.
     enablers: FxHashMap<PackageId, FxHashMap<usize, Vec<usize>>>,
+}
+
+/// What some features may turn on.
+pub struct Influence {
+    pub features: BTreeMap<PackageId, BTreeSet<String>>,
+    /// The packages that it goes on into, and that are not open.
+    pub closed: Vec<PackageId>,
 }
 
 impl<'a> World<'a> {
@@ -122,6 +131,22 @@ impl Conditions {
             }
         }
         cond
+    }
+
+    pub fn influence(&self, world: World, cond: Cond) -> Influence {
+        let facts = world.builds.switches(cond).into_iter();
+        let facts = facts.filter_map(|it| self.facts.fact(it));
+        let features = facts.filter(|it| matches!(it, Fact::Feature(..)));
+        let (reached, mut closed) = self.facts.influence(features.collect());
+        closed.sort_unstable();
+        let mut features: BTreeMap<PackageId, BTreeSet<String>> = BTreeMap::new();
+        for fact in reached {
+            if let Fact::Feature(package, position) = fact {
+                let name = &world.declared(package).features[position].name;
+                features.entry(package).or_default().insert(name.clone());
+            }
+        }
+        Influence { features, closed }
     }
 
     /// `script` is the build script that runs before the crate is built.

@@ -1,11 +1,12 @@
 //! Reads the `compile_error!` guards of the dependencies that the survey leaves out.
 //!
 //! Such a guard matters where it forbids a combination of the project's own features. Every run
-//! reads the [`likely`] ones. [`all`] opens far more, and is for a run that would otherwise fail.
+//! reads the [`likely`] ones. [`behind`] looks further, for overrides that would otherwise collide.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use overlay_cargo::PackageId;
+use overlay_cargo::{Influence, PackageId};
+use overlay_model::Cond;
 
 use super::dependencies::{Dependencies, Guard};
 use crate::items::{Items, modules};
@@ -30,11 +31,13 @@ pub(super) fn likely(items: &mut Items, dependencies: &Dependencies, surveyed: &
     };
     let mut pending = Vec::from_iter(surveyed.iter().flat_map(|&id| enabled(items, id, None)));
     let mut forwarded: BTreeMap<PackageId, BTreeSet<String>> = BTreeMap::new();
-    while let Some((id, feature)) = pending.pop() {
-        if forwarded.entry(id).or_default().insert(feature.clone()) {
-            items.project.open_all(&[id], items.tree);
-            pending.extend(enabled(items, id, Some(&feature)));
-        }
+    // Round by round, so that manifests are read side by side.
+    while !pending.is_empty() {
+        pending.retain(|(id, feature)| forwarded.entry(*id).or_default().insert(feature.clone()));
+        let packages = BTreeSet::from_iter(pending.iter().map(|it| it.0));
+        (items.project).open_all(&Vec::from_iter(packages), items.tree);
+        let next = (pending.iter()).flat_map(|(id, feature)| enabled(items, *id, Some(feature)));
+        pending = next.collect();
     }
     forwarded.retain(|id, _| guards.contains_key(id));
     for (package, features) in forwarded {
@@ -47,18 +50,31 @@ pub(super) fn likely(items: &mut Items, dependencies: &Dependencies, surveyed: &
     }
 }
 
-/// Reads every guard that may depend on a feature, and every manifest on the way to one.
-pub fn all(items: &mut Items, dependencies: &Dependencies) {
+/// Reads the guards that the features in `cond` may set off, also by way of optional dependencies.
+pub fn behind(items: &mut Items, dependencies: &Dependencies, cond: Cond) {
     let guards = dependencies.guards();
-    let leading = dependencies.built_on(items, &guards.keys().copied().collect());
-    let mut leading = Vec::from_iter(leading);
-    leading.sort_unstable();
-    leading.retain(|&id| items.project.source_dir(id, items.tree).is_some());
-    items.project.open_all(&leading, items.tree);
+    let mut leading = dependencies.built_on(items, &guards.keys().copied().collect());
+    let features = loop {
+        let Influence {
+            features,
+            mut closed,
+        } = items.project.influence(cond);
+        closed
+            .retain(|id| leading.remove(id) && items.project.source_dir(*id, items.tree).is_some());
+        if closed.is_empty() {
+            break features;
+        }
+        items.project.open_all(&closed, items.tree);
+    };
     // The search of their macros has already cleared the rest of these packages.
     let unread = items.unread.facts.len();
-    for (package, guards) in guards {
-        guards.iter().for_each(|it| open(items, package, it));
+    for (package, features) in features.into_iter().filter(|it| it.1.len() >= 2) {
+        for guard in guards.get(&package).copied().unwrap_or_default() {
+            // The modules round a guard may name the features that it does not.
+            if guard.features.intersection(&features).count() >= guard.features.len().min(2) {
+                open(items, package, guard);
+            }
+        }
     }
     items.unread.facts.truncate(unread);
 }

@@ -56,7 +56,7 @@ use vocabulary::Vocabulary;
 pub struct Discovered {
     pub sites: Vec<Site>,
     pub orphans: Vec<Orphan>,
-    /// Kept for [`guards::all`].
+    /// Kept for [`guards::behind`].
     pub dependencies: Option<Dependencies>,
 }
 

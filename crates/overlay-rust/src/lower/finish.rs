@@ -18,9 +18,10 @@ pub fn finish(mut cx: Context, found: discover::Discovered) -> miette::Result<Mo
     if cx.items.project.may_use_overlays() {
         cfg::enforce_guards(&mut cx.items);
         if let Some(dependencies) = found.dependencies.filter(|it| !it.guards().is_empty())
-            && has_rivals(&cx)
+            && let collisions = collisions(&cx)
+            && collisions != Cond::NEVER
         {
-            discover::guards::all(&mut cx.items, &dependencies);
+            discover::guards::behind(&mut cx.items, &dependencies, collisions);
             cfg::enforce_guards(&mut cx.items);
         }
         enter_unread_code(&mut cx);
@@ -41,15 +42,16 @@ pub fn finish(mut cx: Context, found: discover::Discovered) -> miette::Result<Mo
     })
 }
 
-/// Whether some build has two overrides for one place in a table, unless a guard forbids it.
-fn has_rivals(cx: &Context) -> bool {
+/// The builds that have two overrides for one place in a table, unless a guard forbids them.
+fn collisions(cx: &Context) -> Cond {
     let (builds, mut taken) = (cx.builds(), FxHashMap::default());
-    cx.model.overrides.values().any(|it| {
+    let pairs = cx.model.overrides.values().map(|it| {
         let known = taken.entry((it.table, it.function, it.domain.key()));
         let known = known.or_insert(Cond::NEVER);
         let earlier = std::mem::replace(known, builds.or(*known, it.cond));
-        earlier != Cond::NEVER && builds.possible(builds.and(earlier, it.cond))
-    })
+        builds.and(earlier, it.cond)
+    });
+    builds.any(pairs.filter(|&it| builds.possible(it)))
 }
 
 fn enter_unread_code(cx: &mut Context) {
