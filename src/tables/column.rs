@@ -278,21 +278,21 @@ impl<'a, 'm> Column<'a, 'm> {
 }
 
 /// The builds that have a function.
-struct Declared {
+struct Existence {
     at_all: Cond,
     with_base: Cond,
 }
 
-fn declared(model: &Model, function: FunctionId) -> Declared {
+fn declared(model: &Model, function: FunctionId) -> Existence {
     let (builds, all) = (&model.builds, &model.functions[function].declarations);
     if all.is_empty() {
-        return Declared {
+        return Existence {
             at_all: Cond::ALWAYS,
             with_base: Cond::ALWAYS,
         };
     }
     let with_body = all.iter().filter(|it| it.body.is_some());
-    Declared {
+    Existence {
         at_all: builds.any(all.iter().map(|it| it.cond)),
         with_base: builds.any(with_body.map(|it| it.cond)),
     }

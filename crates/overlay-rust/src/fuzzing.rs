@@ -2,7 +2,7 @@
 
 use crate::expand::{Allowance, Macro, Rules, paste, seq};
 use crate::syntax::{Role, declaration};
-use crate::text::outline::{Context, outline};
+use crate::text::outline::{Surroundings, outline};
 use crate::text::{Span, attributes, code};
 
 /// The macro expander: rules, a line `---`, and a call. Its output is fed back to it.
@@ -34,7 +34,7 @@ pub fn expander(input: &str) {
 
 /// The outline and the attributes' grammar: every range that they give must be one of the text.
 pub fn grammar(text: &str) {
-    let outline = outline(text, code(text), Context::Module);
+    let outline = outline(text, code(text), Surroundings::Module);
     let mut errors = outline.errors;
     for item in outline.items {
         for attribute in attributes::outer(text, item.attributes) {

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::expand::{Expansion, Side};
 use super::limits;
 use super::survey::Survey;
-use super::text::outline::{Context, Outline, outline};
+use super::text::outline::{Outline, Surroundings, outline};
 use super::text::{self, Span};
 use overlay_model::tree::Tree;
 use overlay_model::{File, FileId, Place};
@@ -104,7 +104,7 @@ impl Sources {
     /// The outline of a whole file.
     pub fn outline(&mut self, source: SourceId) -> Arc<Outline> {
         let text = &self.sources[source].text;
-        let read = || Arc::new(outline(text, text::code(text), Context::Module));
+        let read = || Arc::new(outline(text, text::code(text), Surroundings::Module));
         self.outlines.entry(source).or_insert_with(read).clone()
     }
 

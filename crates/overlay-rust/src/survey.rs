@@ -10,7 +10,7 @@ use memchr::memmem;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::text::outline::{Context, Outline, outline};
+use super::text::outline::{Outline, Surroundings, outline};
 use super::text::scan::is_whole_word;
 use super::text::{self, Span};
 use super::word_finder::{Hit, WordFinder};
@@ -52,7 +52,11 @@ impl SurveyedFile {
 
     fn make_outline(&mut self) {
         if let (Some(text), None) = (&self.text, &self.outline) {
-            self.outline = Some(Arc::new(outline(text, text::code(text), Context::Module)));
+            self.outline = Some(Arc::new(outline(
+                text,
+                text::code(text),
+                Surroundings::Module,
+            )));
         }
     }
 

@@ -33,7 +33,7 @@ pub(super) enum OnOwnStack {
     RunsEarlier,
 }
 
-enum Step<'m> {
+enum Visit<'m> {
     Call(FunctionId, &'m Domain),
     /// With the instance that it runs for.
     Body(BodyId, &'m Domain),
@@ -76,11 +76,11 @@ impl<'m> Comparison<'_, 'm> {
         given: Cond,
     ) -> Option<Difference> {
         let (model, lookup, builds) = (self.cx.model, &self.cx.lookup, &self.cx.model.builds);
-        let mut pending = VecDeque::from([(Step::Call(function, instance), given)]);
+        let mut pending = VecDeque::from([(Visit::Call(function, instance), given)]);
         let (mut calls, mut bodies) = (FxHashSet::default(), FxHashSet::default());
         while let Some((step, cond)) = pending.pop_front() {
             match step {
-                Step::Call(function, instance)
+                Visit::Call(function, instance)
                     if function != self.caller && calls.insert((function, instance.key())) =>
                 {
                     let cond = builds.and(cond, lookup.serves(self.stacks[0], function, instance));
@@ -96,9 +96,9 @@ impl<'m> Comparison<'_, 'm> {
                     let running = overrides
                         .chain(bases)
                         .map(|it| (it.0, builds.and(cond, it.1)));
-                    pending.extend(running.map(|(body, cond)| (Step::Body(body, instance), cond)));
+                    pending.extend(running.map(|(body, cond)| (Visit::Body(body, instance), cond)));
                 }
-                Step::Body(body, running)
+                Visit::Body(body, running)
                     if builds.possible(cond) && bodies.insert((body, running.key())) =>
                 {
                     let calls = model.bodies[body].calls.iter();
@@ -112,15 +112,15 @@ impl<'m> Comparison<'_, 'm> {
         None
     }
 
-    fn callee(&self, callee: &'m Callee, running: &'m Domain) -> Option<Step<'m>> {
+    fn callee(&self, callee: &'m Callee, running: &'m Domain) -> Option<Visit<'m>> {
         if let &Callee::Plain(body) = callee {
-            return Some(Step::Body(body, running));
+            return Some(Visit::Body(body, running));
         }
         let (stack, function, instance) =
             self.cx
                 .lookup
                 .destination(self.stacks[1], callee, running.key())?;
-        (stack == self.stacks[1]).then_some(Step::Call(function, instance))
+        (stack == self.stacks[1]).then_some(Visit::Call(function, instance))
     }
 
     fn compare(&self, chains: &[Chain; 2], given: Cond) -> Option<Difference> {

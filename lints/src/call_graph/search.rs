@@ -46,7 +46,7 @@ pub struct PathSearch<'a> {
     pub goal: &'a dyn Fn(NodeIndex) -> bool,
 }
 
-enum Sweep {
+enum SweepResult {
     Path(Vec<EdgeIndex>),
     NoPath,
     MayHaveMissedOne,
@@ -72,9 +72,9 @@ impl PathSearch<'_> {
         budget: &mut StepBudget,
     ) -> Result<Option<Vec<EdgeIndex>>, OutOfSteps> {
         match self.breadth_first(given, budget)? {
-            Sweep::Path(path) => return Ok(Some(path)),
-            Sweep::NoPath => return Ok(None),
-            Sweep::MayHaveMissedOne => {}
+            SweepResult::Path(path) => return Ok(Some(path)),
+            SweepResult::NoPath => return Ok(None),
+            SweepResult::MayHaveMissedOne => {}
         }
         let builds = self.graph.builds();
         let reaching = self.builds_reaching_a_goal(given, budget)?;
@@ -85,24 +85,28 @@ impl PathSearch<'_> {
         let settings = builds.switches(reaching).into_iter();
         let build = builds.all(settings.map(|it| if example.has(it) { it.on() } else { !it.on() }));
         match self.breadth_first(builds.and(given, build), budget)? {
-            Sweep::Path(path) => Ok(Some(path)),
-            Sweep::NoPath | Sweep::MayHaveMissedOne => Err(OutOfSteps),
+            SweepResult::Path(path) => Ok(Some(path)),
+            SweepResult::NoPath | SweepResult::MayHaveMissedOne => Err(OutOfSteps),
         }
     }
 
-    fn breadth_first(&self, given: Cond, budget: &mut StepBudget) -> Result<Sweep, OutOfSteps> {
+    fn breadth_first(
+        &self,
+        given: Cond,
+        budget: &mut StepBudget,
+    ) -> Result<SweepResult, OutOfSteps> {
         let (graph, builds) = (&self.graph.graph, self.graph.builds());
         // For each visited node, the edge that led to it and the condition of that path.
         let mut visited: FxHashMap<NodeIndex, (EdgeIndex, Cond)> = FxHashMap::default();
         let mut queue = VecDeque::from([(self.from, given)]);
-        let mut outcome = Sweep::NoPath;
+        let mut outcome = SweepResult::NoPath;
         while let Some((node, cond)) = queue.pop_front() {
             for edge in graph.edges(node).filter(|it| (self.open)(it.target())) {
                 budget.spend()?;
                 let (next, cond) = (edge.target(), builds.and(cond, edge.weight().cond));
                 if let Some(&(_, first)) = visited.get(&next) {
                     if first != given && first != cond {
-                        outcome = Sweep::MayHaveMissedOne;
+                        outcome = SweepResult::MayHaveMissedOne;
                     }
                 } else if (next != self.from || (self.goal)(next)) && builds.possible(cond) {
                     visited.insert(next, (edge.id(), cond));
@@ -114,7 +118,7 @@ impl PathSearch<'_> {
                         let mut path =
                             Vec::from_iter(std::iter::successors(Some(edge.id()), earlier));
                         path.reverse();
-                        return Ok(Sweep::Path(path));
+                        return Ok(SweepResult::Path(path));
                     }
                     queue.push_back((next, cond));
                 }

@@ -82,7 +82,7 @@ type Answer = Result<Option<Rc<Lock>>, String>;
 
 /// What becomes of each need, which goes by its position.
 #[derive(Default)]
-struct Outcome {
+struct Decisions {
     by_answer: Vec<(usize, LockedAs)>,
     by_lock: Vec<(usize, LockedAs)>,
     absences: Vec<(usize, String)>,
@@ -237,8 +237,8 @@ impl<'a> LockUpdater<'a> {
         Ok(Some(updated))
     }
 
-    fn outcome(&self, answer: &Answer) -> Outcome {
-        let mut outcome = Outcome::default();
+    fn outcome(&self, answer: &Answer) -> Decisions {
+        let mut outcome = Decisions::default();
         for (position, need) in self.needs.iter().enumerate() {
             let set_aside = self
                 .set_aside

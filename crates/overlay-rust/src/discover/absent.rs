@@ -50,7 +50,7 @@ pub(super) fn report(resolver: &mut Resolver, dependencies: &Dependencies, expos
 
 /// Where an invocation may lead.
 #[derive(Clone, Default)]
-struct Outcome {
+struct Destination {
     /// An absent package, in these builds.
     absent: Option<(PackageId, Cond)>,
     /// A macro that is given as an argument, which only expanding the call will show.
@@ -65,7 +65,7 @@ struct Examiner<'a, 'r, 't> {
     /// What the body of each `macro_rules!` invokes.
     bodies: FxHashMap<ItemId, Rc<[(Form, NamePath)]>>,
     /// By `macro_rules!` and by the scope of the call, where the names in the body are resolved.
-    outcomes: FxHashMap<(ItemId, ScopeId), Outcome>,
+    outcomes: FxHashMap<(ItemId, ScopeId), Destination>,
     /// An absent package that each procedural one is built from.
     programs: FxHashMap<PackageId, Option<PackageId>>,
 }
@@ -150,8 +150,14 @@ impl Examiner<'_, '_, '_> {
     }
 
     /// `is_written` tells whether the path stands in the item `at`, or in a macro that it calls.
-    fn outcome(&mut self, at: ItemId, form: Form, path: &NamePath, is_written: bool) -> Outcome {
-        let mut outcome = Outcome {
+    fn outcome(
+        &mut self,
+        at: ItemId,
+        form: Form,
+        path: &NamePath,
+        is_written: bool,
+    ) -> Destination {
+        let mut outcome = Destination {
             absent: None,
             calls_argument: form == Form::Variable,
         };
@@ -178,7 +184,7 @@ impl Examiner<'_, '_, '_> {
         outcome
     }
 
-    fn outcome_of(&mut self, at: ItemId, form: Form, def: &Def) -> Outcome {
+    fn outcome_of(&mut self, at: ItemId, form: Form, def: &Def) -> Destination {
         let absent = match def {
             &Def::Item(rules) if form == Form::Call => {
                 return limits::with_stack(|| self.outcome_of_rules(at, rules));
@@ -194,7 +200,7 @@ impl Examiner<'_, '_, '_> {
             },
             _ => None,
         };
-        Outcome {
+        Destination {
             absent: absent.map(|package| (package, Cond::ALWAYS)),
             calls_argument: false,
         }
@@ -218,20 +224,20 @@ impl Examiner<'_, '_, '_> {
         })
     }
 
-    fn outcome_of_rules(&mut self, at: ItemId, rules: ItemId) -> Outcome {
+    fn outcome_of_rules(&mut self, at: ItemId, rules: ItemId) -> Destination {
         let items = &*self.resolver.items;
         let key = (rules, items.scope_of(at));
         if let Some(known) = self.outcomes.get(&key) {
             return known.clone();
         }
         // A macro that comes back to itself adds nothing by that.
-        self.outcomes.insert(key, Outcome::default());
+        self.outcomes.insert(key, Destination::default());
         let body = self
             .bodies
             .entry(rules)
             .or_insert_with(|| invoked_by(items, rules))
             .clone();
-        let mut outcome = Outcome::default();
+        let mut outcome = Destination::default();
         for (form, path) in body.iter() {
             let inner = self.outcome(at, *form, path, false);
             outcome.calls_argument |= inner.calls_argument;
@@ -243,14 +249,14 @@ impl Examiner<'_, '_, '_> {
 
     /// A library need not be named after its package, and only its manifest tells. So a path that
     /// leads nowhere may start with the name of a dependency that is closed, or absent.
-    fn outcome_of_unknown(&mut self, at: ItemId, form: Form, path: &NamePath) -> Outcome {
+    fn outcome_of_unknown(&mut self, at: ItemId, form: Form, path: &NamePath) -> Destination {
         if self.resolver.learn_library_names(at) {
             return self.outcome(at, form, path, true);
         }
         let items = &mut *self.resolver.items;
         let externs = items.project.externs(items.crate_of(at));
         let mut packages = externs.iter().filter_map(|it| Some((it.package?, it.cond)));
-        Outcome {
+        Destination {
             absent: packages.find(|it| self.absent.contains(&it.0)),
             calls_argument: false,
         }

@@ -48,7 +48,7 @@ use crate::text::attributes;
 use crate::text::imports::imports;
 use crate::text::invocations::defines_macro_or_module;
 use crate::text::lexer::words;
-use crate::text::outline::{Context, Shape};
+use crate::text::outline::{Shape, Surroundings};
 use unexpanded::Reporter;
 use vocabulary::Vocabulary;
 
@@ -350,7 +350,7 @@ fn calls_beside_declarations(items: &Items, packages: &[PackageId]) -> Vec<ItemI
     let calls = items.nodes.iter().filter(|&(id, node)| {
         node.item.shape == Shape::MacroCall
             && node.expansion.is_none()
-            && items.chunk(id).context == Context::Module
+            && items.chunk(id).context == Surroundings::Module
             && (items.surveyed(id))
                 .is_some_and(|it| it.may_declare() && packages.contains(&it.package))
     });

@@ -13,7 +13,7 @@ use crate::sources::SourceId;
 use crate::survey::SurveyedFile;
 use crate::text::attributes::{self, split_at_commas};
 use crate::text::lexer::{Cursor, flat, words};
-use crate::text::outline::{Context, Item, Shape, outline};
+use crate::text::outline::{Item, Shape, Surroundings, outline};
 use crate::text::{self, Span};
 
 /// An override in such a file, or an item that may hold some.
@@ -157,7 +157,7 @@ fn overrides_in(
     of_module: Option<Span>,
 ) -> Vec<(Item, Span)> {
     let mut found = Vec::new();
-    for item in outline(text, span, Context::Block).items {
+    for item in outline(text, span, Surroundings::Block).items {
         let attributes = attributes::outer(text, item.attributes).into_iter();
         let mut ours = attributes.filter(|it| known.kind(it.name, package).is_some());
         let own = ours.find(|it| words(text, it.arguments).any(|word| word == "table"));

@@ -19,7 +19,7 @@ use crate::sources::SourceId;
 use crate::text::branches::branches;
 use crate::text::imports::{imports, to_name};
 use crate::text::lexer::{unraw, words};
-use crate::text::outline::{Context, Outline, Shape, outline};
+use crate::text::outline::{Outline, Shape, Surroundings, outline};
 use crate::text::{self, Span, strings};
 
 impl Scope {
@@ -72,7 +72,7 @@ pub fn block(items: &mut Items, id: ItemId, source: SourceId, span: Span) -> Ite
     let chunk = Chunk {
         source,
         scope: items.scopes.alloc(scope),
-        context: Context::Block,
+        context: Surroundings::Block,
         cond: Cond::ALWAYS,
         leaks_macros: false,
         ..in_place_of(items, id, Cond::ALWAYS)
@@ -154,7 +154,7 @@ fn enter(items: &mut Items, id: ItemId) {
         Shape::MacroCall => enter_call(items, id),
         Shape::ExternBlock => {
             let mut chunk = in_place_of(items, id, Cond::ALWAYS);
-            chunk.context = Context::Block;
+            chunk.context = Surroundings::Block;
             add_span(items, chunk, item.inside());
         }
         Shape::Impl | Shape::Statement => {}
@@ -215,10 +215,10 @@ fn guard(items: &mut Items, call: ItemId) {
 fn include(items: &mut Items, call: ItemId) -> Option<ItemRange> {
     let Some(path) = string(items, call, items.item(call).inside()) else {
         match items.chunk(call).context {
-            Context::Module => {
+            Surroundings::Module => {
                 _ = unread::at_name(items, call, (Subject::Include, Cause::Generated))
             }
-            Context::Block => items.generated_expressions.push(call),
+            Surroundings::Block => items.generated_expressions.push(call),
         }
         return None;
     };

@@ -29,7 +29,7 @@ use crate::sources::{Origin, SourceId, Sources};
 use crate::survey::{Survey, SurveyedFile};
 use crate::text::imports::{Import, Name, NamePath};
 use crate::text::lexer::unraw;
-use crate::text::outline::{Context, Item};
+use crate::text::outline::{Item, Surroundings};
 use crate::text::{Span, attributes};
 use cfg::Cfg;
 
@@ -92,7 +92,7 @@ pub struct Chunk {
     pub scope: ScopeId,
     /// The item that brought it in.
     pub parent: Option<ItemId>,
-    pub context: Context,
+    pub context: Surroundings,
     /// Its macros stay in scope after it ends.
     pub leaks_macros: bool,
     cond: Cond,

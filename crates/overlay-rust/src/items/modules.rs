@@ -15,7 +15,7 @@ use super::{Chunk, CrateItems, ItemId, Items, Scope, ScopeId, ScopeKind, collect
 use crate::limits;
 use crate::sources::SourceId;
 use crate::text::imports::Name;
-use crate::text::outline::{Context, outline};
+use crate::text::outline::{Surroundings, outline};
 use crate::text::{Span, attributes};
 
 #[derive(Default)]
@@ -71,7 +71,7 @@ pub fn open_crate(items: &mut Items, krate: CrateId) -> ScopeId {
                 source,
                 scope: root,
                 parent: None,
-                context: Context::Module,
+                context: Surroundings::Module,
                 leaks_macros: false,
                 cond: Cond::ALWAYS,
                 folder: Folder::of_file(&path, None),
@@ -147,7 +147,7 @@ fn open_scope(items: &mut Items, id: ItemId, path: Option<&str>, cond: Cond) -> 
     let scope = items.scopes.alloc(scope);
     let mut chunk = Chunk {
         scope,
-        context: Context::Module,
+        context: Surroundings::Module,
         cond: Cond::ALWAYS,
         leaks_macros: items.has_attribute(id, "macro_use") != Cond::NEVER,
         ..collect::in_place_of(items, id, Cond::ALWAYS)
@@ -200,7 +200,7 @@ fn has_default_file(items: &Items, module: ItemId) -> bool {
 fn fill(items: &mut Items, mut chunk: Chunk, body: Option<Span>) -> Cond {
     let text = items.sources[chunk.source].text.clone();
     let outline = match body {
-        Some(body) => Arc::new(outline(&text, body, Context::Module)),
+        Some(body) => Arc::new(outline(&text, body, Surroundings::Module)),
         None => items.sources.outline(chunk.source),
     };
     let attributes = attributes::read(&text, outline.inner_attributes.iter().copied());

@@ -33,7 +33,7 @@ type ImportKey = (ItemId, usize);
 
 /// An import by which a segment of a path may be in scope.
 #[derive(Clone)]
-struct Step {
+struct PossibleImport {
     import: ImportKey,
     /// What the import names, where the search goes on.
     path: NamePath,
@@ -207,7 +207,7 @@ fn paths(
 #[derive(Default)]
 struct Tracer {
     /// Every step so far. The other fields hold positions in it.
-    steps: Vec<Step>,
+    steps: Vec<PossibleImport>,
     first_steps: FxHashMap<(ScopeId, NamePath, Namespace), Range<usize>>,
     /// By crate: the imports of each scope.
     imports: FxHashMap<CrateId, FxHashMap<ScopeId, ScopeImports>>,
@@ -237,7 +237,7 @@ impl Tracer {
             Vec::from_iter(onward.map(|it| (it, is_certain && self.steps[it].is_certain)))
         });
         let route = reached.into_iter().map(|(position, is_certain)| {
-            let Step { import, path, .. } = &self.steps[position];
+            let PossibleImport { import, path, .. } = &self.steps[position];
             (
                 *import,
                 path.segments.first().cloned().unwrap_or_default(),
@@ -315,7 +315,7 @@ impl Tracer {
         }
         let has_it = !providers.is_empty();
         self.steps
-            .extend(providers.into_iter().map(|(import, path)| Step {
+            .extend(providers.into_iter().map(|(import, path)| PossibleImport {
                 import,
                 path,
                 namespace,

@@ -1,6 +1,6 @@
 //! The outline, held to `syn` on this repository's own source.
 
-use crate::text::outline::{Context, outline};
+use crate::text::outline::{Surroundings, outline};
 use crate::text::{self, Span};
 use syn::spanned::Spanned;
 use walkdir::WalkDir;
@@ -28,7 +28,7 @@ fn items_end_where_syn_says() {
             .iter()
             .map(|item| item.span().byte_range().end)
             .collect();
-        let found = outline(text, Span::whole(text), Context::Module);
+        let found = outline(text, Span::whole(text), Surroundings::Module);
         if !found.errors.is_empty()
             || !found
                 .items
@@ -54,7 +54,7 @@ fn braces_in_a_header_are_not_the_body() {
         "struct S<const N: bool = { 1 > 2 }>;",
     ];
     let text = items.join("\n");
-    let found = outline(&text, Span::whole(&text), Context::Module).items;
+    let found = outline(&text, Span::whole(&text), Surroundings::Module).items;
     assert_eq!(
         Vec::from_iter(found.iter().map(|item| item.span.of(&text))),
         items
