@@ -17,6 +17,7 @@ mod projects;
 mod random_methods;
 mod reading;
 mod signatures;
+mod values;
 mod verdicts;
 
 use std::path::{Path, PathBuf};

@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 
 use super::budget::{Budget, Result, Stop};
 use super::scope::Context;
-use super::value::{Elements, List, Value};
+use super::value::{Elements, Kind, List, Value};
 use crate::conditions::Conditions;
 use crate::syntax::Expr;
 use crate::term::Outside;
@@ -216,6 +216,29 @@ impl<'a> Flow<'a> {
 
     pub fn list(&self, elements: Elements) -> Value {
         Value::List(List::of(elements, self.live))
+    }
+
+    pub fn collection(&self, kind: Kind, elements: Elements) -> Value {
+        Value::List(List::of_kind(kind, elements, self.live))
+    }
+
+    pub fn tuple(&self, elements: Elements) -> Value {
+        match elements.iter().all(|it| it.0 == Cond::ALWAYS) {
+            true => Value::tuple(elements.into_iter().map(|it| it.1)),
+            false => self.collection(Kind::Other, elements),
+        }
+    }
+
+    /// `elements` in the kind of collection that `filter` or `copy` makes of `original`.
+    pub fn like(&self, original: &Value, elements: Elements) -> Value {
+        match original {
+            Value::Tuple(_) => self.tuple(elements),
+            Value::Dict(_) => Value::Dict(List::of(elements, self.live)),
+            Value::List(list) if list.kind != Kind::Range => self.collection(list.kind, elements),
+            Value::List(_) => self.list(elements),
+            Value::Text(_) | Value::Record(_) => Value::Unknown,
+            _ => self.collection(Kind::Other, elements),
+        }
     }
 
     pub fn push(&self, list: &List, present: Cond, value: Value) {

@@ -29,8 +29,8 @@ pub enum Value {
     /// Any other constant, by its spelling.
     Literal(SmolStr),
     Version(Rc<Version>),
-    /// Pairs are tuples too.
     Tuple(Rc<[Value]>),
+    Pair(Rc<[Value; 2]>),
     Record(Rc<[(SmolStr, Value)]>),
     /// An instance of a package's struct.
     Object(Rc<Object>),
@@ -61,8 +61,20 @@ pub struct List {
     pub born: Cond,
     /// How many leading elements are already marked as perhaps removed by code that was not followed.
     pub doubted: Cell<usize>,
-    /// Whether adding an element that it has changes nothing.
-    pub is_set: Cell<bool>,
+    pub kind: Kind,
+}
+
+/// What a list is in Julia.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Vector,
+    Range,
+    /// Its elements are kept in the order of their arrival, which is not Julia's.
+    Set,
+    /// The keys or the values of a dictionary, in the same wrong order.
+    Unordered,
+    /// A generator, the result of `zip`, a tuple whose length differs by build, and their like.
+    Other,
 }
 
 /// An `Expr` that a macro can take apart and change.
@@ -71,6 +83,8 @@ pub struct Code {
     /// Made from `source` when they are first asked for. Most code is passed on without a look inside.
     pub args: OnceCell<Rc<List>>,
     pub source: Expr,
+    /// Whether it is a `QuoteNode`, which is kept as an `Expr` with the head `quote`.
+    pub is_quote_node: bool,
     pub place: Place,
     pub born: Cond,
 }
@@ -126,6 +140,10 @@ impl Value {
                 let values: Vec<SmolStr> = values.iter().map(literal).collect::<Option<_>>()?;
                 Term::Literal(format_smolstr!("({},)", values.join(", ")))
             }
+            Value::Pair(pair) => {
+                let [first, second] = [literal(&pair[0])?, literal(&pair[1])?];
+                Term::Literal(format_smolstr!("{first} => {second}"))
+            }
             other => Term::Literal(literal(other)?),
         })
     }
@@ -140,6 +158,28 @@ impl Value {
 
     pub fn tuple(values: impl IntoIterator<Item = Value>) -> Value {
         Value::Tuple(values.into_iter().collect())
+    }
+
+    pub fn pair(first: Value, second: Value) -> Value {
+        Value::Pair(Rc::new([first, second]))
+    }
+
+    /// The parts of a pair or of a tuple of two, either of which makes an entry of a dictionary.
+    pub fn as_entry(&self) -> Option<&[Value; 2]> {
+        match self {
+            Value::Pair(pair) => Some(pair),
+            Value::Tuple(pair) => pair[..].try_into().ok(),
+            _ => None,
+        }
+    }
+
+    /// Whether Julia goes through its elements in the order of their hashes.
+    pub fn is_unordered(&self) -> bool {
+        match self {
+            Value::List(list) if !matches!(list.kind, Kind::Set | Kind::Unordered) => false,
+            Value::List(list) | Value::Dict(list) => list.elements.borrow().len() > 1,
+            _ => false,
+        }
     }
 
     pub fn outside(name: Outside) -> Value {
@@ -175,6 +215,14 @@ impl Value {
         matches!(self, Value::Unknown | Value::Symbolic(_))
     }
 
+    /// Whether it is an instance of a package's struct.
+    pub fn is_instance(&self) -> bool {
+        match self {
+            Value::Singleton(ty) => ty.contains(&|it| matches!(it, Term::Declared(..))),
+            other => matches!(other, Value::Object(_)),
+        }
+    }
+
     /// Whether both are certainly one value, without looking inside containers.
     pub fn is_identical(&self, other: &Value) -> bool {
         match (self, other) {
@@ -187,6 +235,7 @@ impl Value {
             | (Value::Literal(a), Value::Literal(b)) => a == b,
             (Value::Version(a), Value::Version(b)) => a == b,
             (Value::Tuple(a), Value::Tuple(b)) => Rc::ptr_eq(a, b),
+            (Value::Pair(a), Value::Pair(b)) => Rc::ptr_eq(a, b),
             (Value::List(a), Value::List(b)) | (Value::Dict(a), Value::Dict(b)) => Rc::ptr_eq(a, b),
             (Value::Code(a), Value::Code(b)) => Rc::ptr_eq(a, b),
             (Value::Object(a), Value::Object(b)) => Rc::ptr_eq(a, b),
@@ -202,11 +251,15 @@ impl Value {
 
 impl List {
     pub fn of(elements: Elements, born: Cond) -> Rc<List> {
+        List::of_kind(Kind::Vector, elements, born)
+    }
+
+    pub fn of_kind(kind: Kind, elements: Elements, born: Cond) -> Rc<List> {
         Rc::new(List {
             elements: RefCell::new(elements),
             born,
             doubted: Cell::new(0),
-            is_set: Cell::new(false),
+            kind,
         })
     }
 

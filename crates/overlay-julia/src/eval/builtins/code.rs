@@ -23,6 +23,9 @@ const MAX_GENERATED_NODES: u32 = 2_000_000;
 /// Longer text is cut short in messages.
 const MAX_PRINTED_NODES: u32 = 200;
 
+/// What [`new_code`] takes as the head of a `QuoteNode`.
+const QUOTE_NODE: &str = "QuoteNode";
+
 /// The values that were interpolated into code, which [`Expr::Value`] refers to by number.
 #[derive(Default)]
 pub struct Splices {
@@ -85,7 +88,8 @@ pub fn new_code(
     place: Place,
 ) -> Value {
     Value::Code(Rc::new(Code {
-        head: RefCell::new(head.into()),
+        head: RefCell::new(if head == QUOTE_NODE { "quote" } else { head }.into()),
+        is_quote_node: head == QUOTE_NODE,
         args: OnceCell::from(List::of(always(args), rt.flow.live)),
         source: Expr::Nothing,
         place,
@@ -126,6 +130,7 @@ fn thaw_in(rt: Runtime, expr: &Expr, born: Cond) -> Value {
             head: RefCell::new(node.head.clone()),
             args: OnceCell::new(),
             source: expr.clone(),
+            is_quote_node: matches!(expr.parts(), ("quote", [Expr::Symbol(_)])),
             place: node.place,
             born,
         })),
@@ -189,7 +194,8 @@ pub fn reflection(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> 
     };
     Ok(match (name.trim_start_matches("Meta."), call.args) {
         ("Expr", [Symbol(head), args @ ..]) => Some(new_code(rt, head, args.to_vec(), place)),
-        ("QuoteNode" | "quot", [value]) => Some(new_code(rt, "quote", [value.clone()], place)),
+        ("QuoteNode", [value]) => Some(new_code(rt, QUOTE_NODE, [value.clone()], place)),
+        ("quot", [value]) => Some(new_code(rt, "quote", [value.clone()], place)),
         ("esc", [value]) => Some(new_code(rt, "escape", [value.clone()], place)),
         ("LineNumberNode", _) => Some(Value::line_number()),
         ("remove_linenums!", [code]) => Some(code.clone()),
@@ -219,8 +225,13 @@ pub fn reflection(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> 
             })
         }
         ("parentmodule", [Module(id)]) => rt.modules[*id].parent.map(Module),
+        // An alias such as `Vector` has the name of the type that it stands for.
         ("nameof", [named @ Value::Outside(name)]) if show(rt, named).is_none() => {
-            Some(Symbol(name.name().into()))
+            let resolved = named.term().and_then(|it| rt.library.resolve(&it));
+            Some(Symbol(match resolved.as_ref().map(Term::body) {
+                Some(Term::Declared(path, _)) => last_name(path).into(),
+                _ => name.name().into(),
+            }))
         }
         ("nameof", [Value::Type(term)]) if let Term::Declared(path, _) = term.body() => {
             Some(Symbol(last_name(path).into()))
@@ -246,7 +257,7 @@ fn is_expr(
         it.is_identical(&Value::Int(args_of(rt, code).elements.borrow().len() as i64))
     });
     let heads: Option<Vec<&SmolStr>> = heads.iter().map(Value::as_text).collect();
-    Ok(heads.map(|it| it.contains(&&*code.head.borrow()) && has_count))
+    Ok(heads.map(|it| it.contains(&&*code.head.borrow()) && has_count && !code.is_quote_node))
 }
 
 /// The statements in `text`, all labelled at `place`. `None` if it does not parse.
@@ -299,7 +310,7 @@ pub fn split_definition(rt: Runtime, definition: &Value) -> Result<Option<Value>
     }
     let pairs = parts
         .into_iter()
-        .map(|(key, value)| Value::tuple([Symbol(key.into()), value]));
+        .map(|(key, value)| Value::pair(Symbol(key.into()), value));
     Ok(Some(Dict(List::of(always(pairs), rt.flow.live))))
 }
 

@@ -9,7 +9,8 @@ use smol_str::SmolStr;
 use super::code::args_of;
 use super::lists::{elements_of, values_of};
 use super::types::{isa, model_type};
-use crate::eval::{Call, Result, Runtime, Value};
+use crate::eval::value::Kind;
+use crate::eval::{Call, List, Result, Runtime, Value};
 use crate::library::is_standard;
 use crate::term::{Term, last_name};
 
@@ -28,6 +29,12 @@ pub fn comparison(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> 
             Some(rt.flow.conditions.builds.any(kernels.into_iter().flatten()))
         }
         ("Sys.isunix", []) => not(kernel(":NT")),
+        // Two vectors or pieces of code may be equal, and still not one object.
+        ("===" | "≡" | "!==" | "≢", [left @ (Value::List(_) | Value::Code(_)), right])
+            if discriminant(left) == discriminant(right) && !left.is_identical(right) =>
+        {
+            None
+        }
         ("==" | "===" | "≡" | "isequal", [left, right]) => equality(rt, left, right)?,
         ("!=" | "!==" | "≠" | "≢", [left, right]) => not(equality(rt, left, right)?),
         ("isnothing", [value]) => equality(rt, value, &Value::Nothing)?,
@@ -111,11 +118,20 @@ pub fn are_equal(rt: Runtime, left: &Value, right: &Value) -> Result<Option<bool
     let _level = rt.budget.descend()?;
     // A name from outside may be a constant of these kinds.
     let is_constant = |it: &Value| {
-        use Value::{Int, Literal, Truth, Tuple, Version};
-        matches!(it, Int(_) | Version(_) | Truth(_) | Literal(_) | Tuple(_))
+        use Value::{Int, Literal, Pair, Truth, Tuple, Version};
+        matches!(
+            it,
+            Int(_) | Version(_) | Truth(_) | Literal(_) | Tuple(_) | Pair(_)
+        )
     };
-    let is_vague =
-        |it: &Value| matches!(it, Value::Unknown | Value::Symbolic(_) | Value::Choice(_));
+    let is_number = |it: &Value| match it {
+        Value::Literal(text) => {
+            text.starts_with(|it: char| it.is_ascii_digit() || "-.".contains(it))
+        }
+        other => matches!(other, Value::Int(_) | Value::Truth(_)),
+    };
+    let is_vague = |it: &Value| it.is_unknown() || matches!(it, Value::Choice(_));
+    let is_array = |it: &List| matches!(it.kind, Kind::Vector | Kind::Range);
     Ok(match (left, right) {
         _ if left.is_identical(right) => Some(true),
         _ if is_vague(left) || is_vague(right) => None,
@@ -126,14 +142,24 @@ pub fn are_equal(rt: Runtime, left: &Value, right: &Value) -> Result<Option<bool
             are_one_type(rt, &Value::Type(a.clone()), &Value::Type(b.clone()))
         }
         (Value::Outside(_), other) | (other, Value::Outside(_)) if is_constant(other) => None,
-        (Value::Literal(_), Value::Int(_)) | (Value::Int(_), Value::Literal(_)) => None,
+        // `true`, `1`, `0x01` and `1.0` are equal.
+        (Value::Int(_), Value::Int(_)) => Some(false),
         (Value::Truth(_), Value::Truth(_)) => left.as_bool().and(right.as_bool()).map(|_| false),
+        _ if is_number(left) && is_number(right) => None,
         (Value::Code(a), Value::Code(b)) if a.head != b.head => Some(false),
         (Value::Code(a), Value::Code(b)) => {
             let args = |it| Value::List(args_of(rt, it).clone());
             are_equal(rt, &args(a), &args(b))?
         }
-        (Value::Tuple(_) | Value::List(_), Value::Tuple(_) | Value::List(_)) => {
+        (Value::List(list), Value::Tuple(_) | Value::List(_))
+        | (Value::Tuple(_) | Value::List(_), Value::List(list))
+            if !is_array(list) =>
+        {
+            None
+        }
+        (Value::Tuple(_) | Value::Pair(_) | Value::List(_), _)
+            if discriminant(left) == discriminant(right) =>
+        {
             have_equal_elements(rt, left, right)?
         }
         (Value::Record(_) | Value::Object(_) | Value::Dict(_), _)

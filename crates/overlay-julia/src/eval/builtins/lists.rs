@@ -6,8 +6,8 @@ use overlay_model::Cond;
 
 use super::compare::{are_equal, membership};
 use super::dictionaries::{dictionary_function, position_of};
-use crate::eval::value::Elements;
 use crate::eval::value::Value::{Dict, Int, Record, Symbol, Text, Tuple, Unknown};
+use crate::eval::value::{Elements, Kind};
 use crate::eval::{Call, List, Result, Runtime, Value, always};
 
 /// Longer ranges are unknown.
@@ -17,6 +17,7 @@ const MAX_RANGE: i64 = 20_000;
 pub fn elements_of(rt: Runtime, value: &Value) -> Result<Option<Elements>> {
     let elements = match value {
         Tuple(values) => always(values.iter().cloned()),
+        Value::Pair(pair) => always(pair.iter().cloned()),
         Record(fields) => always(fields.iter().map(|it| it.1.clone())),
         Value::List(list) | Dict(list) => list.elements.borrow().clone(),
         Text(text) if text.bytes().all(|it| it.is_ascii_alphanumeric()) => {
@@ -119,7 +120,7 @@ pub fn list_mutation(rt: Runtime, name: &str, call: Call) -> Result<Option<Value
         return Ok(None);
     };
     match (name, args) {
-        ("push!", more) if list.is_set.get() => {
+        ("push!", more) if list.kind == Kind::Set => {
             for value in more {
                 let is_new = !is_in_set(rt, value, list, whole)?;
                 if is_new != Cond::NEVER {
@@ -130,7 +131,7 @@ pub fn list_mutation(rt: Runtime, name: &str, call: Call) -> Result<Option<Value
         ("push!", more) => more
             .iter()
             .for_each(|it| rt.flow.push(list, Cond::ALWAYS, it.clone())),
-        ("append!", [more]) => {
+        ("append!", [more]) if list.kind != Kind::Set => {
             let Some(more) = elements_of(rt, more)? else {
                 return Ok(None);
             };
@@ -145,7 +146,7 @@ pub fn list_mutation(rt: Runtime, name: &str, call: Call) -> Result<Option<Value
         }
         ("empty!", []) => replace_elements(rt, list, Vec::new()),
         ("unique!", []) => {
-            let Some(Value::List(kept)) = distinct(rt, call.args, &[])? else {
+            let Some(Value::List(kept)) = distinct(rt, Kind::Vector, call.args, &[])? else {
                 return Ok(None);
             };
             replace_elements(rt, list, kept.elements.take());
@@ -192,6 +193,7 @@ pub fn element_at(rt: Runtime, of: &Value, key: &Value) -> Result {
         (Text(text), Int(at)) if text.is_ascii() => index(*at)
             .and_then(|at| text.get(at..=at))
             .map(|it| Value::Literal(format!("'{it}'").into())),
+        _ if of.is_unordered() => None,
         (_, Int(at)) => values_of(rt, of)?.and_then(|all| all.get(index(*at)?).cloned()),
         (_, Value::List(_)) => {
             let picks = values_of(rt, key)?.unwrap_or_else(|| vec![Unknown]);
@@ -208,7 +210,7 @@ pub fn element_at(rt: Runtime, of: &Value, key: &Value) -> Result {
                 (_, Some(all), Some(picks)) => {
                     let picked: Option<Vec<Value>> =
                         picks.iter().map(|&at| all.get(at).cloned()).collect();
-                    picked.map(|it| rt.flow.list(always(it)))
+                    picked.map(|it| rt.flow.like(of, always(it)))
                 }
                 _ => None,
             }
@@ -240,8 +242,8 @@ pub fn set_element(rt: Runtime, of: &Value, key: Value, value: Value) -> Result<
     let updated = rt.flow.updated(Some(old), value.clone(), list.born);
     let (at, element) = match (of, &key) {
         (Dict(_), _) => match position_of(rt, list, &key)?.flatten() {
-            Some(at) => (Some(at), Value::tuple([key, updated])),
-            None => (None, Value::tuple([key, value])),
+            Some(at) => (Some(at), Value::pair(key, updated)),
+            None => (None, Value::pair(key, value)),
         },
         (_, Int(at)) => (usize::try_from(at.wrapping_sub(1)).ok(), updated),
         _ => (None, Unknown),
@@ -258,7 +260,10 @@ pub fn concatenate(rt: Runtime, parts: &[Value]) -> Result {
     let mut all = Vec::new();
     for part in parts {
         match part {
-            Value::List(_) => all.extend(elements_of(rt, part)?.into_iter().flatten()),
+            Value::List(list) if matches!(list.kind, Kind::Vector | Kind::Range) => {
+                all.extend(elements_of(rt, part)?.into_iter().flatten())
+            }
+            Value::List(_) => return Ok(Unknown),
             _ if part.is_unknown() => return Ok(Unknown),
             _ => all.push((Cond::ALWAYS, part.clone())),
         }
@@ -269,13 +274,14 @@ pub fn concatenate(rt: Runtime, parts: &[Value]) -> Result {
 pub fn list_function(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> {
     let args = call.args;
     Ok(match (name.trim_start_matches("Iterators."), args) {
-        ("=>" | "Pair", [_, _]) | ("tuple", _) => Some(Tuple(args.into())),
+        ("=>" | "Pair", [first, second]) => Some(Value::pair(first.clone(), second.clone())),
+        ("tuple", _) => Some(Tuple(args.into())),
         (":", [Int(first), Int(last)]) => range_of(rt, *first, 1, *last)?,
         (":", [Int(first), Int(step), Int(last)]) => range_of(rt, *first, *step, *last)?,
         (":", [first, last]) if let (Some(first), Some(last)) = (letter(first), letter(last)) => {
-            Some(rt.flow.list(always((first..=last).map(character))))
+            Some((rt.flow).collection(Kind::Range, always((first..=last).map(character))))
         }
-        ("sort", [of]) if call.keywords.is_empty() => values_of(rt, of)?.and_then(|all| {
+        ("sort", [of]) => values_of(rt, of)?.and_then(|all| {
             let key = |it: &Value| match it {
                 Int(number) => Some((*number, None)),
                 other => Some((0, Some(other.as_text()?.clone()))),
@@ -292,16 +298,16 @@ pub fn list_function(rt: Runtime, name: &str, call: Call) -> Result<Option<Value
             length_of(rt, of).map(|it| Int(it as i64))
         }
         ("isempty", [of]) => length_of(rt, of).map(|it| Value::bool(it == 0)),
+        ("first" | "last", [of]) if of.is_unordered() => None,
+        ("first", [Dict(_)]) => values_of(rt, &args[0])?.and_then(|mut it| it.pop()),
+        ("eachindex", [Text(text)]) if !text.is_ascii() => None,
+        ("eachindex", [Dict(_) | Record(_)]) => dictionary_function(rt, "keys", args)?,
         ("first", [of]) => Some(element_at(rt, of, &Int(1))?),
         ("last", [of]) => values_of(rt, of)?.and_then(|mut it| it.pop()),
         ("eachindex", [of]) => {
             length_of(rt, of).map_or(Ok(None), |it| range_of(rt, 1, 1, it as i64))?
         }
-        ("Set", _) => distinct(rt, args, &[])?.inspect(|set| {
-            if let Value::List(list) = set {
-                list.is_set.set(true);
-            }
-        }),
+        ("Set", _) => distinct(rt, Kind::Set, args, &[])?,
         ("Vector", []) => Some(rt.flow.list(Vec::new())),
         ("Vector", [Value::Outside(undef), Int(count @ 0..MAX_RANGE)])
             if undef.name() == "undef" =>
@@ -309,21 +315,18 @@ pub fn list_function(rt: Runtime, name: &str, call: Call) -> Result<Option<Value
             rt.budget.spend(*count as usize)?;
             Some(rt.flow.list(always(vec![Unknown; *count as usize])))
         }
-        ("copy", [Dict(dict)]) => {
-            Some(Dict(List::of(dict.elements.borrow().clone(), rt.flow.live)))
-        }
-        ("collect" | "copy" | "Tuple" | "Vector", [of]) => {
-            elements_of(rt, of)?.map(|it| rt.flow.list(it))
-        }
+        ("copy", [of]) => elements_of(rt, of)?.map(|it| rt.flow.like(of, it)),
+        ("Tuple", [of]) => elements_of(rt, of)?.map(|it| rt.flow.tuple(it)),
+        ("collect" | "Vector", [of]) => elements_of(rt, of)?.map(|it| rt.flow.list(it)),
         ("reverse", [of]) => {
-            elements_of(rt, of)?.map(|it| rt.flow.list(it.into_iter().rev().collect()))
+            elements_of(rt, of)?.map(|it| rt.flow.like(of, it.into_iter().rev().collect()))
         }
-        ("unique" | "union" | "∪", _) => distinct(rt, args, &[])?,
-        ("setdiff", [of, others @ ..]) => distinct(rt, std::slice::from_ref(of), others)?,
+        ("unique", [_]) => distinct(rt, Kind::Vector, args, &[])?,
+        ("union" | "∪", [of, ..]) => distinct(rt, set_or_vector(of), args, &[])?,
+        ("setdiff", [of, others @ ..]) => distinct(rt, set_or_vector(of), &args[..1], others)?,
         ("enumerate", [of]) => values_of(rt, of)?.map(|all| {
-            rt.flow.list(always(
-                (1..).zip(all).map(|(at, it)| Value::tuple([Int(at), it])),
-            ))
+            let numbered = (1..).zip(all).map(|(at, it)| Value::tuple([Int(at), it]));
+            rt.flow.collection(Kind::Other, always(numbered))
         }),
         (name @ ("zip" | "product"), _) => combine(rt, name == "zip", args)?,
         _ => dictionary_function(rt, name, args)?,
@@ -343,14 +346,24 @@ pub fn range_of(rt: Runtime, first: i64, step: i64, last: i64) -> Result<Option<
         steps + 1
     };
     rt.budget.spend(count as usize)?;
-    Ok(Some(
-        rt.flow
-            .list(always((0..count).map(|at| Int(first + at * step)))),
-    ))
+    let numbers = always((0..count).map(|at| Int(first + at * step)));
+    Ok(Some(rt.flow.collection(Kind::Range, numbers)))
+}
+
+fn set_or_vector(first: &Value) -> Kind {
+    match first {
+        Value::List(list) if matches!(list.kind, Kind::Set | Kind::Unordered) => Kind::Set,
+        _ => Kind::Vector,
+    }
 }
 
 /// The elements of `lists`, once each, without those of `except`.
-pub fn distinct(rt: Runtime, lists: &[Value], except: &[Value]) -> Result<Option<Value>> {
+pub fn distinct(
+    rt: Runtime,
+    kind: Kind,
+    lists: &[Value],
+    except: &[Value],
+) -> Result<Option<Value>> {
     let (mut seen, mut kept): (Vec<Value>, _) = (Vec::new(), Vec::new());
     for (at, list) in except.iter().chain(lists).enumerate() {
         let Some(values) = values_of(rt, list)? else {
@@ -368,7 +381,7 @@ pub fn distinct(rt: Runtime, lists: &[Value], except: &[Value]) -> Result<Option
             seen.push(value);
         }
     }
-    Ok(Some(rt.flow.list(always(kept))))
+    Ok(Some(rt.flow.collection(kind, always(kept))))
 }
 
 /// Tuples with one element of each list: those side by side, or all.
@@ -393,7 +406,8 @@ pub fn combine(rt: Runtime, side_by_side: bool, lists: &[Value]) -> Result<Optio
                 .collect()
         };
     }
-    Ok(Some(
-        rt.flow.list(always(rows.into_iter().map(Value::tuple))),
-    ))
+    Ok(Some(rt.flow.collection(
+        Kind::Other,
+        always(rows.into_iter().map(Value::tuple)),
+    )))
 }

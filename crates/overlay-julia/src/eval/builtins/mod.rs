@@ -48,6 +48,10 @@ impl Call<'_> {
 
 /// The result of Base's function `name`, if it is one of those that are known for such arguments.
 pub fn call_builtin(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> {
+    // A keyword that is ignored would give a wrong answer.
+    if !call.keywords.is_empty() && !matches!(name, "names" | "readdir" | "Meta.parse") {
+        return Ok(None);
+    }
     for family in [
         compare::comparison,
         lists::list_function,

@@ -127,19 +127,18 @@ pub fn text_function(rt: Runtime, name: &str, call: Call) -> Result<Option<Value
         }
         ("Symbol", _) => join_shown(rt, args, "")?.map(Symbol),
         ("string" | "String", _) | ("*", [Text(_), ..]) => join_shown(rt, args, "")?.map(Text),
-        ("join", [parts, between @ ..]) if between.len() < 2 => {
+        ("join", [parts, between @ ..]) if between.len() < 2 && !parts.is_unordered() => {
             let between = between.first().map_or(Some("".into()), |it| show(rt, it));
             match (values_of(rt, parts)?, between) {
                 (Some(parts), Some(between)) => join_shown(rt, &parts, &between)?.map(Text),
                 _ => None,
             }
         }
-        ("lowercase", [Text(it)]) => text(&it.to_lowercase()),
-        ("uppercase", [Text(it)]) => text(&it.to_uppercase()),
-        ("uppercasefirst", [Text(it)]) => {
-            let (first, rest) = it.split_at(it.ceil_char_boundary(1));
-            text(&(first.to_uppercase() + rest))
-        }
+        // Julia and Rust differ on the cases of some other letters.
+        ("lowercase", [Text(it)]) if it.is_ascii() => text(&it.to_lowercase()),
+        ("uppercase", [Text(it)]) if it.is_ascii() => text(&it.to_uppercase()),
+        ("uppercasefirst", [Text(it)]) => (it.split_at_checked(it.len().min(1)))
+            .and_then(|(first, rest)| text(&(first.to_uppercase() + rest))),
         ("split", [Text(whole)]) => Some(
             rt.flow
                 .list(always(whole.split_whitespace().filter_map(text))),
@@ -154,16 +153,16 @@ pub fn text_function(rt: Runtime, name: &str, call: Call) -> Result<Option<Value
         ("contains", [Text(whole), part]) | ("occursin", [part, Text(whole)]) => {
             show(rt, part).map(|it| Value::bool(whole.contains(&*it)))
         }
-        ("replace", [Text(whole), Value::Tuple(pair)]) if pair.len() == 2 => {
+        ("replace", [Text(whole), Value::Pair(pair)]) if !matches!(pair[1], Value::Function(_)) => {
             let Some((old, new)) = show(rt, &pair[0]).zip(show(rt, &pair[1])) else {
                 return Ok(None);
             };
             let kept: Vec<Value> = whole.split(&*old).filter_map(text).collect();
             join_shown(rt, &kept, &new)?.map(Text)
         }
-        ("split", [Text(whole), at]) => {
-            show(rt, at).map(|at| rt.flow.list(always(whole.split(&*at).filter_map(text))))
-        }
+        ("split", [Text(whole), at]) => show(rt, at)
+            .filter(|it| !it.is_empty())
+            .map(|at| rt.flow.list(always(whole.split(&*at).filter_map(text)))),
         _ => None,
     })
 }

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use overlay_model::Ty;
 use smol_str::format_smolstr;
 
-use super::code::args_of;
 use super::lists::distinct;
 use super::scalars::show;
+use crate::eval::value::Kind;
 use crate::eval::{Result, Runtime, Value};
 use crate::term::{Outside, Term};
 
@@ -37,7 +37,7 @@ pub fn model_type(rt: Runtime, value: &Value) -> Option<Ty> {
 }
 
 /// The type of `value`, or for a container one that its type is within.
-fn type_of(rt: Runtime, value: &Value) -> Option<Term> {
+fn type_of(value: &Value) -> Option<Term> {
     Some(match value {
         Value::Literal(text) if text.starts_with('\'') => Term::base("Char"),
         Value::Literal(text) if text.contains('.') && text.parse::<f64>().is_ok() => {
@@ -50,16 +50,17 @@ fn type_of(rt: Runtime, value: &Value) -> Option<Term> {
         Value::Symbol(_) => Term::base("Symbol"),
         Value::Tuple(_) => Term::base("Tuple"),
         Value::Record(_) => Term::base("NamedTuple"),
-        Value::List(_) => Term::base("Vector"),
+        Value::Pair(_) => Term::base("Pair"),
+        Value::List(list) => Term::base(match list.kind {
+            Kind::Vector => "Vector",
+            Kind::Range => "AbstractRange",
+            Kind::Set => "Set",
+            Kind::Unordered | Kind::Other => return None,
+        }),
         Value::Dict(_) => Term::base("Dict"),
         Value::Module(_) => Term::base("Module"),
-        Value::Code(code) => match (
-            code.head.borrow().as_str(),
-            &args_of(rt, code).elements.borrow()[..],
-        ) {
-            ("quote", [(_, Value::Symbol(_))]) => Term::base("QuoteNode"),
-            _ => Term::base("Expr"),
-        },
+        Value::Code(code) if code.is_quote_node => Term::base("QuoteNode"),
+        Value::Code(_) => Term::base("Expr"),
         Value::Singleton(term) => (**term).clone(),
         Value::Object(object) => (*object.ty).clone(),
         Value::Type(_) | Value::Outside(_) | Value::Function(_) => {
@@ -71,14 +72,9 @@ fn type_of(rt: Runtime, value: &Value) -> Option<Term> {
 
 /// Whether `value isa of`, if that is certain.
 pub fn isa(rt: Runtime, value: &Value, of: &Value) -> Option<bool> {
-    let (of, actual) = (model_type(rt, of)?, rt.library.ty(&type_of(rt, value)?)?);
-    match (actual.is_within(&of), actual.is_disjoint(&of)) {
-        (true, _) => Some(true),
-        // Pairs are kept as tuples, so a tuple of two may be one.
-        (_, true) if !matches!(value, Value::Tuple(it) if it.len() == 2) => Some(false),
-        (_, true) => (rt.library.ty(&Term::base("Pair"))?.is_disjoint(&of)).then_some(false),
-        _ => None,
-    }
+    let (of, actual) = (model_type(rt, of)?, rt.library.ty(&type_of(value)?)?);
+    let is_within = actual.is_within(&of);
+    (is_within || actual.is_disjoint(&of)).then_some(is_within)
 }
 
 pub fn type_function(rt: Runtime, name: &str, of: &Value) -> Result<Option<Value>> {
@@ -109,7 +105,7 @@ pub fn type_function(rt: Runtime, name: &str, of: &Value) -> Result<Option<Value
                     member => members.push(type_value(rt, Some(member))?),
                 }
             }
-            distinct(rt, &[Value::tuple(members)], &[])?
+            distinct(rt, Kind::Vector, &[Value::tuple(members)], &[])?
         }
         ("typeof", _)
             if matches!(
@@ -122,7 +118,7 @@ pub fn type_function(rt: Runtime, name: &str, of: &Value) -> Result<Option<Value
                     | Value::Literal(_)
             ) =>
         {
-            type_of(rt, of).map(|it| Value::Type(Rc::new(it)))
+            type_of(of).map(|it| Value::Type(Rc::new(it)))
         }
         // That of a type is `DataType` or `UnionAll`, and which one is not tracked.
         ("typeof", _) if is_known_type(rt, of) || matches!(of, Value::Type(_)) => None,

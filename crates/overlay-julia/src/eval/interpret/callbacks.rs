@@ -14,6 +14,7 @@ use crate::eval::builtins::code::{freeze, parse_text};
 use crate::eval::builtins::lists::{combine, elements_of, length_of, range_of, replace_elements};
 use crate::eval::found::Unexpanded;
 use crate::eval::value::Value::{Int, Module, Symbol, Unknown};
+use crate::eval::value::{Elements, Kind};
 use crate::eval::{Call, Context, Interpreter, List, Result, Value};
 use crate::syntax::Expr;
 
@@ -60,7 +61,7 @@ pub fn call_back(vm: &mut Interpreter, name: &str, call: Call) -> Result<Option<
             let code = parsed.unwrap_or_else(|| vm.splices.embed(Unknown));
             Some(eval_in(vm, module, &code, (call.expr, context))?)
         }
-        ("filter!", [test, whole @ Value::List(list)]) => match call_back(
+        ("filter!", [test, whole @ (Value::List(list) | Value::Dict(list))]) => match call_back(
             vm,
             "filter",
             Call {
@@ -68,7 +69,7 @@ pub fn call_back(vm: &mut Interpreter, name: &str, call: Call) -> Result<Option<
                 ..call
             },
         )? {
-            Some(Value::List(kept)) => {
+            Some(Value::List(kept) | Value::Dict(kept)) => {
                 replace_elements(vm.rt(), list, kept.elements.take());
                 Some(whole.clone())
             }
@@ -84,15 +85,17 @@ pub fn call_back(vm: &mut Interpreter, name: &str, call: Call) -> Result<Option<
         ("GlobalRef" | "getfield" | "getproperty" | "getglobal", [of, Symbol(name)]) => {
             Some(field_of(vm, of.clone(), name)?)
         }
-        ("map" | "foreach", [function, values]) => {
-            Some(map_elements(vm, function, values.clone(), call)?)
-        }
-        ("map" | "foreach", [function, lists @ ..]) => match combine(vm.rt(), true, lists)? {
-            Some(rows) => Some(map_rows(vm, function, rows, call)?),
+        ("foreach", _) => call_back(vm, "map", call)?.map(|_| Value::Nothing),
+        ("map", [function, values]) => Some(map_elements(vm, function, values.clone(), call)?),
+        ("map", [function, lists @ ..]) => match combine(vm.rt(), true, lists)? {
+            Some(rows) => Some(map_rows(vm, function, rows, lists, call)?),
             None => None,
         },
         ("ntuple", [function, Int(count)]) => match range_of(vm.rt(), 1, 1, *count)? {
-            Some(indices) => Some(map_elements(vm, function, indices, call)?),
+            Some(indices) => {
+                let indices = elements_of(vm.rt(), &indices)?.unwrap_or_default();
+                Some(map_elements(vm, function, vm.flow.tuple(indices), call)?)
+            }
             None => None,
         },
         ("filter", [test, values]) => test_elements(vm, test, values, call)?.map(|all| {
@@ -100,7 +103,7 @@ pub fn call_back(vm: &mut Interpreter, name: &str, call: Call) -> Result<Option<
                 .into_iter()
                 .map(|(present, passes, it)| (vm.flow.and(present, passes), it));
             vm.flow
-                .list(kept.filter(|it| it.0 != Cond::NEVER).collect())
+                .like(values, kept.filter(|it| it.0 != Cond::NEVER).collect())
         }),
         (name @ ("any" | "all"), [test, values]) => {
             test_elements(vm, test, values, call)?.map(|all| {
@@ -180,7 +183,7 @@ pub fn eval_broadcast(
                 false => it.clone(),
             };
             let rows = combine(vm.rt(), true, &Vec::from_iter(args.iter().map(column)))?;
-            map_rows(vm, &function, rows.unwrap_or(Unknown), call)
+            map_rows(vm, &function, rows.unwrap_or(Unknown), args, call)
         }
         _ => {
             forget_changes(vm, expr, context);
@@ -190,17 +193,34 @@ pub fn eval_broadcast(
 }
 
 fn map_elements(vm: &mut Interpreter, function: &Value, values: Value, call: Call) -> Result {
-    map_with(vm, values, call, |vm, it| {
+    let mapped = map_with(vm, values.clone(), call, |vm, it| {
         apply_to(vm, function, &[it], call)
-    })
+    })?;
+    Ok(collected(vm, mapped, &[values]))
 }
 
-/// Each of `rows` is a tuple of arguments.
-fn map_rows(vm: &mut Interpreter, function: &Value, rows: Value, call: Call) -> Result {
-    map_with(vm, rows, call, |vm, row| match row {
+/// Each of `rows` is a tuple of arguments, one from each of `columns`.
+fn map_rows(
+    vm: &mut Interpreter,
+    function: &Value,
+    rows: Value,
+    columns: &[Value],
+    call: Call,
+) -> Result {
+    let mapped = map_with(vm, rows, call, |vm, row| match row {
         Value::Tuple(args) => apply_to(vm, function, &args, call),
         _ => Ok(Unknown),
-    })
+    })?;
+    Ok(collected(vm, mapped, columns))
+}
+
+/// Mapping over tuples alone gives a tuple, and over any other list a vector.
+fn collected(vm: &Interpreter, mapped: Elements, sources: &[Value]) -> Value {
+    match sources {
+        _ if sources.iter().any(|it| matches!(it, Value::List(_))) => vm.flow.list(mapped),
+        _ if sources.iter().any(|it| matches!(it, Value::Tuple(_))) => vm.flow.tuple(mapped),
+        _ => vm.flow.collection(Kind::Other, mapped),
+    }
 }
 
 fn map_with(
@@ -208,14 +228,14 @@ fn map_with(
     values: Value,
     call: Call,
     work: impl Fn(&mut Interpreter, Value) -> Result,
-) -> Result {
+) -> Result<Elements> {
     let mapped = List::of(Vec::new(), vm.flow.live);
     for_each(vm, values, (call.expr, call.context), &mut |vm, value| {
         let value = work(vm, value)?;
         vm.flow.push(&mapped, Cond::ALWAYS, value);
         Ok(Value::Nothing)
     })?;
-    Ok(Value::List(mapped))
+    Ok(mapped.elements.take())
 }
 
 /// The elements of `values`, each in the builds in which `test` holds for it.

@@ -94,8 +94,12 @@ pub fn named_values(
                 let Some(more) = named_elements(vm.rt(), &more)? else {
                     return Ok(None);
                 };
-                values.retain(|it| more.iter().all(|later| later.0 != it.0));
-                values.extend(more);
+                for (name, value) in more {
+                    match values.iter_mut().find(|it| it.0 == name) {
+                        Some(earlier) => earlier.1 = value,
+                        None => values.push((name, value)),
+                    }
+                }
             }
             _ => return Ok(None),
         }
@@ -160,6 +164,9 @@ pub fn call_outside(vm: &mut Interpreter, name: &Outside, call: Call) -> Result 
     if let Some(value) = call_by_name(vm.rt(), name.name(), call)? {
         return Ok(value);
     }
+    if has_own_method(vm, name.name(), call.args)? {
+        return unknown_outside_call(vm, name, call);
+    }
     if let Some(path) = name.in_base() {
         for family in [reflect, call_back, call_on_each_platform] {
             if let Some(value) = family(vm, path, call)? {
@@ -171,6 +178,25 @@ pub fn call_outside(vm: &mut Interpreter, name: &Outside, call: Call) -> Result 
         Some(value) => Ok(value),
         None => unknown_outside_call(vm, name, call),
     }
+}
+
+/// Whether a package has added a method for one of its instances among `args`, so that what is
+/// known of Base's function does not hold.
+fn has_own_method(vm: &mut Interpreter, name: &str, args: &[Value]) -> Result<bool> {
+    if !args.iter().any(Value::is_instance) {
+        return Ok(false);
+    }
+    for method in vm.methods.named(name) {
+        let signature = Signature::of(&method.signature);
+        let mut given = signature.parameters.iter().zip(args);
+        if signature.accepts(args.len())
+            && given.any(|(it, arg)| arg.is_instance() && it.annotation.is_some())
+            && matches!(method_fit(vm, &method, args)?, Some((true, _)))
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// A function that defines things is followed to its end. What any other returns is guessed.
@@ -360,7 +386,7 @@ pub fn invoke(
     let mut left = given_keywords.to_vec();
     let keywords = signature.keywords.iter().map(|it| {
         if it.is_rest {
-            let pair = |(name, value)| Value::tuple([Value::Symbol(name), value]);
+            let pair = |(name, value)| Value::pair(Value::Symbol(name), value);
             let pairs = List::of(always(left.drain(..).map(pair)), before);
             return (it, Some(Value::Dict(pairs)));
         }

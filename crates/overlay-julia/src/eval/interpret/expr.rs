@@ -18,7 +18,7 @@ use super::types::{applied_type, where_type};
 use super::variables::{assign, assignment, eval_declaration, let_block, variable_value};
 use crate::eval::builtins::code::{args_of, thaw};
 use crate::eval::builtins::lists::{concatenate, element_at, elements_of, length_of};
-use crate::eval::builtins::scalars::join_shown;
+use crate::eval::builtins::scalars::{join_shown, show};
 use crate::eval::builtins::types::is_known_type;
 use crate::eval::record::layouts::add_layout;
 use crate::eval::record::methods::{define_macro, define_method, defined_function};
@@ -112,7 +112,10 @@ fn compound(vm: &mut Interpreter, expr: &Expr, node: &Node, context: &Context) -
             let parts = vm.eval_all(items, context)?;
             vm.split_all(&parts, &mut |vm, parts| concatenate(vm.rt(), parts))
         }
-        ("comprehension", [generator]) => vm.eval(generator, context),
+        ("comprehension", [generator]) => Ok(match vm.eval(generator, context)? {
+            Value::List(made) => vm.flow.list(made.elements.take()),
+            other => other,
+        }),
         ("generator", [element, ranges @ ..]) => eval_generator(vm, element, ranges, context),
         ("string", parts) => {
             let parts = vm.eval_all(parts, context)?;
@@ -198,13 +201,8 @@ fn tuple_literal(vm: &mut Interpreter, items: &[Expr], context: &Context) -> Res
         [only] if only.parts().0 == "parameters" => only.parts().1,
         [first, ..] if matches!(first.parts().0, "=" | "kw") => items,
         _ => {
-            return Ok(match spread(vm, items, context)? {
-                Some(all) if all.iter().all(|it| it.0 == Cond::ALWAYS) => {
-                    Value::tuple(all.into_iter().map(|it| it.1))
-                }
-                Some(some) => Value::List(List::of(some, vm.flow.live)),
-                None => Value::Unknown,
-            });
+            let elements = spread(vm, items, context)?;
+            return Ok(elements.map_or(Value::Unknown, |it| vm.flow.tuple(it)));
         }
     };
     Ok(named_values(vm, fields, context)?.map_or(Value::Unknown, |it| Value::Record(it.into())))
@@ -247,7 +245,14 @@ fn indexing(vm: &mut Interpreter, of: &Expr, keys: &[Expr], context: &Context) -
         _ => vm.eval(of, context)?,
     };
     if matches!(of, Value::Type(_)) || is_known_type(vm.rt(), &of) {
-        return vector_literal(vm, keys, context);
+        // `Float64[1, 2]` converts its elements.
+        let is_number = |it: &Expr| matches!(it, Expr::Int(_));
+        let converts = keys.iter().any(is_number)
+            && show(vm.rt(), &of).is_some_and(|it| it.starts_with("Float"));
+        return match converts {
+            true => Ok(Value::Unknown),
+            false => vector_literal(vm, keys, context),
+        };
     }
     vm.split(of, &mut |vm, of| {
         let inner = index_scope(vm, &of, context);
@@ -293,8 +298,8 @@ pub fn field_of(vm: &mut Interpreter, of: Value, name: &smol_str::SmolStr) -> Re
                 .iter()
                 .find(|it| it.0 == *name)
                 .map(|it| it.1.clone()),
-            (Value::Tuple(pair), "first") => pair.first().cloned(),
-            (Value::Tuple(pair), "second") => pair.get(1).cloned(),
+            (Value::Pair(pair), "first") => Some(pair[0].clone()),
+            (Value::Pair(pair), "second") => Some(pair[1].clone()),
             (Value::Code(code), "head") => Some(Value::Symbol(code.head.borrow().clone())),
             (Value::Code(code), "args") => Some(Value::List(args_of(vm.rt(), code).clone())),
             (Value::Code(code), "value") => args_of(vm.rt(), code)

@@ -123,10 +123,11 @@ fn forget_inside(vm: &Interpreter, function: &str, value: &Value, depth: u32) {
         }
         (Value::Dict(pairs), _) => {
             let pairs = pairs.elements.borrow();
-            Vec::from_iter(pairs.iter().filter_map(|it| match &it.1 {
-                Value::Tuple(pair) => pair.last().cloned(),
-                _ => None,
-            }))
+            Vec::from_iter(
+                pairs
+                    .iter()
+                    .filter_map(|it| Some(it.1.as_entry()?[1].clone())),
+            )
         }
         (Value::Tuple(all), _) => all.to_vec(),
         (Value::Record(fields), _) => Vec::from_iter(fields.iter().map(|it| it.1.clone())),

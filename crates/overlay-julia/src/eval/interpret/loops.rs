@@ -8,6 +8,7 @@ use super::branches::{condition_of, rule_out};
 use super::variables::assign;
 use crate::eval::builtins::lists::elements_of;
 use crate::eval::flow::UnknownLoop;
+use crate::eval::value::Kind;
 use crate::eval::{Binding, Context, Interpreter, List, Result, Value};
 use crate::syntax::Expr;
 
@@ -78,7 +79,7 @@ pub fn eval_generator(
     ranges: &[Expr],
     context: &Context,
 ) -> Result {
-    let list = List::of(Vec::new(), vm.flow.live);
+    let list = List::of_kind(Kind::Other, Vec::new(), vm.flow.live);
     iterate(vm, ranges, context, &mut |vm, context| {
         let value = vm.eval(element, context)?;
         vm.flow.push(&list, Cond::ALWAYS, value);

@@ -88,7 +88,8 @@ fn on_platform(rt: Runtime, value: &Value, platform: Platform) -> Value {
         Value::Tuple(all) => Value::tuple(all.iter().map(fixed)),
         Value::List(list) => {
             let elements = list.elements.borrow();
-            rt.flow.list(
+            rt.flow.collection(
+                list.kind,
                 elements
                     .iter()
                     .map(|(cond, it)| (*cond, fixed(it)))

@@ -1,5 +1,5 @@
 # Functions of Base and MacroTools that packages use to make code. This file is never run by Julia.
-# The evaluator keeps a set as a vector, and a pair as a tuple.
+# `unknown()` is defined nowhere, so a call that reaches it has no known result.
 # Each paragraph is one function, and the first of its methods that takes a call is the one used.
 
 only(xs) = length(xs) == 1 ? first(xs) : error()
@@ -20,25 +20,27 @@ Iterators.drop(xs, n::Int) = collect(xs)[n+1:end]
 
 Iterators.take(xs, n::Int) = collect(xs)[1:min(n, end)]
 
-Iterators.peel(xs) = (first(xs), Iterators.drop(xs, 1))
+Iterators.peel(xs) = isempty(xs) ? nothing : (first(xs), Iterators.drop(xs, 1))
 
 tail(xs::Tuple) = (xs[2:end]...,)
 
 front(xs::Tuple) = (xs[1:end-1]...,)
 
-intersect(xs, ys) = unique(filter(x -> x in ys, xs))
+intersect(xs, ys) = setdiff(xs, setdiff(xs, ys))
 
-pairs(xs::Union{Vector,Tuple}) = Dict([i => xs[i] for i in eachindex(xs)])
+pairs(xs::Union{AbstractVector,Tuple}) = Dict([i => xs[i] for i in eachindex(xs)])
 
-keys(xs::Union{Vector,Tuple}) = eachindex(xs)
+keys(xs::Union{AbstractVector,Tuple}) = eachindex(xs)
 
-collect(::Type, xs) = collect(xs)
+collect(T::Type, xs) = T in (Float16, Float32, Float64) ? unknown() : collect(xs)
 
 function foldl(op, xs; init = :__none)
+    is_first = init isa Symbol && init === :__none
     for x in xs
-        init = init === :__none ? x : op(init, x)
+        init = is_first ? x : op(init, x)
+        is_first = false
     end
-    init
+    is_first ? unknown() : init
 end
 
 reduce(op, xs; init = :__none) = foldl(op, xs; init)
@@ -48,6 +50,7 @@ mapreduce(f, op, xs; init = :__none) = foldl(op, map(f, xs); init)
 mapfoldl(f, op, xs; init = :__none) = foldl(op, map(f, xs); init)
 
 sum(xs) = foldl(+, xs; init = 0)
+sum(f, xs) = sum(map(f, xs))
 
 count(f, xs) = length(filter(f, xs))
 
@@ -55,11 +58,11 @@ any(xs) = any(identity, xs)
 
 all(xs) = all(identity, xs)
 
-findall(f, xs::Union{Vector,Tuple}) = [i for i in eachindex(xs) if f(xs[i])]
+findall(f, xs::Union{AbstractVector,Tuple}) = [i for i in eachindex(xs) if f(xs[i])]
 
-findfirst(f, xs::Union{Vector,Tuple}) = (found = findall(f, xs); isempty(found) ? nothing : first(found))
+findfirst(f, xs::Union{AbstractVector,Tuple}) = (found = findall(f, xs); isempty(found) ? nothing : first(found))
 
-findlast(f, xs::Union{Vector,Tuple}) = (found = findall(f, xs); isempty(found) ? nothing : last(found))
+findlast(f, xs::Union{AbstractVector,Tuple}) = (found = findall(f, xs); isempty(found) ? nothing : last(found))
 
 insert!(xs::Vector, i::Int, x) = (all = [xs[1:i-1]..., x, xs[i:end]...]; append!(empty!(xs), all))
 
@@ -67,11 +70,12 @@ deleteat!(xs::Vector, i::Int) = (all = [xs[1:i-1]..., xs[i+1:end]...]; append!(e
 
 prepend!(xs::Vector, more) = (all = [more..., xs...]; append!(empty!(xs), all))
 
-union!(xs::Vector, more) = foldl(push!, setdiff(more, xs); init = xs)
+union!(xs::Union{Vector,Set}, more) = foldl(push!, setdiff(more, xs); init = unique!(xs))
 
-setdiff!(xs::Vector, others) = filter!(x -> x ∉ others, xs)
+setdiff!(xs::Union{Vector,Set}, others) = filter!(x -> x ∉ others, unique!(xs))
 
-delete!(xs::Vector, other) = filter!(x -> x != other, xs)
+delete!(xs::Set, other) = filter!(x -> x != other, xs)
+delete!(dict::Dict, key) = filter!(entry -> entry.first != key, dict)
 
 get!(dict::Dict, key, default) = haskey(dict, key) ? dict[key] : (dict[key] = default)
 
