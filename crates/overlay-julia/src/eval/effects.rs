@@ -150,6 +150,12 @@ pub fn reach_of_function(vm: &mut Interpreter, function: &Rc<Function>) -> Rc<Re
     search.finish(vm)
 }
 
+pub fn reach_of_methods(vm: &mut Interpreter, methods: &[Rc<Method>]) -> Rc<Reach> {
+    let mut search = ReachSearch::default();
+    search.pending.extend_from_slice(methods);
+    search.finish(vm)
+}
+
 pub fn reach_of_code(vm: &mut Interpreter, code: &Expr, context: &Context) -> Rc<Reach> {
     let mut search = ReachSearch::default();
     search.read(vm, code, context);
@@ -204,7 +210,9 @@ impl ReachSearch {
                 let local = context.local(name).filter(|_| module == context.module);
                 match local.or_else(|| vm.modules.bound(module, name, vm.library)) {
                     Some(Value::Module(id)) if !modules.contains(&id) => modules.push(id),
-                    Some(Value::List(_) | Value::Dict(_) | Value::Object(_)) => uses_state = true,
+                    Some(Value::List(_) | Value::Dict(_) | Value::Object(_) | Value::Alias(_)) => {
+                        uses_state = true
+                    }
                     Some(value) => self.meet(vm, &value, vm.modules[module].coverage.package),
                     None => {}
                 }

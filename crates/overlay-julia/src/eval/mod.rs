@@ -17,6 +17,7 @@
 //!   more of Base's functions, written in Julia.
 
 pub mod absent;
+mod aliases;
 mod budget;
 mod builtins;
 mod effects;

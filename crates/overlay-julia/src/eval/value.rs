@@ -20,6 +20,8 @@ pub enum Value {
     Unknown,
     /// Not known, but the same wherever this text is met.
     Symbolic(SmolStr),
+    /// Not known, and perhaps a way to change these collections and objects, as a `view` or a `Ref` is.
+    Alias(Rc<[Value]>),
     Nothing,
     /// True in these builds and false in the rest.
     Truth(Cond),
@@ -212,7 +214,7 @@ impl Value {
     }
 
     pub fn is_unknown(&self) -> bool {
-        matches!(self, Value::Unknown | Value::Symbolic(_))
+        matches!(self, Value::Unknown | Value::Symbolic(_) | Value::Alias(_))
     }
 
     /// Whether it is an instance of a package's struct.
@@ -234,7 +236,9 @@ impl Value {
             | (Value::Symbol(a), Value::Symbol(b))
             | (Value::Literal(a), Value::Literal(b)) => a == b,
             (Value::Version(a), Value::Version(b)) => a == b,
-            (Value::Tuple(a), Value::Tuple(b)) => Rc::ptr_eq(a, b),
+            (Value::Tuple(a), Value::Tuple(b)) | (Value::Alias(a), Value::Alias(b)) => {
+                Rc::ptr_eq(a, b)
+            }
             (Value::Pair(a), Value::Pair(b)) => Rc::ptr_eq(a, b),
             (Value::List(a), Value::List(b)) | (Value::Dict(a), Value::Dict(b)) => Rc::ptr_eq(a, b),
             (Value::Code(a), Value::Code(b)) => Rc::ptr_eq(a, b),

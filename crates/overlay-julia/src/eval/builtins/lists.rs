@@ -6,6 +6,7 @@ use overlay_model::Cond;
 
 use super::compare::{are_equal, membership};
 use super::dictionaries::{dictionary_function, position_of};
+use crate::eval::aliases::alias_of_parts;
 use crate::eval::value::Value::{Dict, Int, Record, Symbol, Text, Tuple, Unknown};
 use crate::eval::value::{Elements, Kind};
 use crate::eval::{Call, List, Result, Runtime, Value, always};
@@ -182,8 +183,9 @@ pub fn element_at(rt: Runtime, of: &Value, key: &Value) -> Result {
         (Record(fields), Symbol(name)) => {
             (fields.iter()).find_map(|it| (it.0 == *name).then(|| it.1.clone()))
         }
-        (Dict(dict), _) => match position_of(rt, dict, key)?.flatten() {
-            Some(at) => Some(element_at(
+        (Dict(dict), _) => match position_of(rt, dict, key)? {
+            Some(None) => Some(Unknown),
+            Some(Some(at)) => Some(element_at(
                 rt,
                 &dict.elements.borrow()[at].1.clone(),
                 &Int(2),
@@ -217,7 +219,9 @@ pub fn element_at(rt: Runtime, of: &Value, key: &Value) -> Result {
         }
         _ => None,
     };
-    Ok(rt.flow.narrow(value.unwrap_or(Unknown)))
+    Ok(rt
+        .flow
+        .narrow(value.unwrap_or_else(|| alias_of_parts([of]))))
 }
 
 pub fn set_element(rt: Runtime, of: &Value, key: Value, value: Value) -> Result<()> {

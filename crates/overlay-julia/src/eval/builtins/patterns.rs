@@ -96,7 +96,7 @@ impl Matcher<'_> {
                 let args = Value::List(args_of(self.rt, code).clone());
                 Some((code.head.borrow().clone(), values_of(self.rt, &args).ok()??))
             }
-            Value::Unknown | Value::Symbolic(_) | Value::Choice(_) => None,
+            Value::Unknown | Value::Symbolic(_) | Value::Alias(_) | Value::Choice(_) => None,
             _ => Some(Default::default()),
         }
     }

@@ -21,7 +21,9 @@ pub fn condition_of(vm: &mut Interpreter, expr: &Expr, context: &Context) -> Res
             Ok(signed(vm.flow.and(goes_on, second)))
         }
         _ => match vm.eval(expr, context)? {
-            Value::Unknown if !vm.budget.is_guessing() => Ok(undecided(vm, expr, context)),
+            Value::Unknown | Value::Alias(_) if !vm.budget.is_guessing() => {
+                Ok(undecided(vm, expr, context))
+            }
             value => vm.flow.truth(&value),
         },
     })

@@ -5,11 +5,12 @@ use overlay_model::Cond;
 use super::calls::apply_to;
 use super::expansion::{macroexpand, under_unexpanded};
 use super::expr::field_of;
-use super::forgetting::forget_changes;
+use super::forgetting::forget_calls;
 use super::loading::include_file;
 use super::loops::for_each;
 use super::unfollowed::unknown_code;
 use super::variables::set_global;
+use crate::eval::aliases::alias_of_parts;
 use crate::eval::builtins::code::{freeze, parse_text};
 use crate::eval::builtins::lists::{combine, elements_of, length_of, range_of, replace_elements};
 use crate::eval::found::Unexpanded;
@@ -186,8 +187,8 @@ pub fn eval_broadcast(
             map_rows(vm, &function, rows.unwrap_or(Unknown), args, call)
         }
         _ => {
-            forget_changes(vm, expr, context);
-            Ok(Unknown)
+            forget_calls(vm, expr, context);
+            Ok(alias_of_parts(args))
         }
     }
 }

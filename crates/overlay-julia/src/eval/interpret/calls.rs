@@ -8,7 +8,7 @@ use smol_str::{SmolStr, format_smolstr};
 use super::callbacks::call_back;
 use super::expansion::MAX_FAILURES;
 use super::expr::spread;
-use super::forgetting::{forget_changes, unknown_call};
+use super::forgetting::{forget_calls, unknown_call, unknown_method_call};
 use super::macros::macro_as_function;
 use super::platforms::call_on_each_platform;
 use super::prelude::call_prelude;
@@ -62,7 +62,7 @@ pub fn eval_call(
     }
     let args = spread(vm, &positional, context)?.and_then(|it| vm.flow.certain(it));
     let (Some(args), Some(keywords)) = (args, named_values(vm, &named, context)?) else {
-        forget_changes(vm, expr, context);
+        forget_calls(vm, expr, context);
         return Ok(Value::Unknown);
     };
     values.extend(args);
@@ -153,6 +153,7 @@ fn apply(vm: &mut Interpreter, callee: &Value, call: Call) -> Result {
                 None => construct(vm, term, call),
             },
         },
+        Value::Object(_) | Value::Singleton(_) => unknown_method_call(vm, "", call),
         _ => unknown_call(vm, "a function", call),
     })
 }
@@ -242,15 +243,15 @@ fn call_function(vm: &mut Interpreter, function: &Rc<Function>, call: Call) -> R
     if vm.found.overlays.len() > earlier_overlays {
         vm.found.definers.insert((vm.frame.package, name.into()));
     }
-    let value = value.filter(|_| has_run);
-    if value.is_none() {
-        unfinished_call(vm, function, effect, call)?;
-    }
+    let value = match value.filter(|_| has_run) {
+        Some(value) => value,
+        None => unfinished_call(vm, function, effect, call)?,
+    };
     Ok(match value {
-        Some(Value::Unknown) | None if call.args.is_empty() => {
+        Value::Unknown if call.args.is_empty() => {
             Value::Symbolic(format_smolstr!("{}()", function.path))
         }
-        value => value.unwrap_or(Value::Unknown),
+        value => value,
     })
 }
 

@@ -14,7 +14,7 @@ use smol_str::SmolStr;
 
 use super::branches::condition_of;
 use super::calls::{applicable, dispatch, invoke};
-use super::forgetting::{forget_changes, forget_globals_of};
+use super::forgetting::{forget_calls, forget_globals_of};
 use super::macros::{MacroCall, is_standard_macro};
 use super::quoting::each_code;
 use super::unfollowed::suspect;
@@ -277,7 +277,7 @@ pub fn eval_arguments(vm: &mut Interpreter, call: MacroCall) -> Result {
         } else if vm.frame.calls == 0 && has_definition(&vm.found.wrappers, arg) {
             vm.eval(arg, context)?;
         } else {
-            forget_changes(vm, arg, context);
+            forget_calls(vm, arg, context);
             if vm.frame.calls == 0 {
                 add_names_in(arg, &mut vm.modules[context.target].coverage.mentioned);
             }

@@ -16,6 +16,7 @@ use super::macros::macro_call;
 use super::quoting::{each_meaning, interpolate};
 use super::types::{applied_type, where_type};
 use super::variables::{assign, assignment, eval_declaration, let_block, variable_value};
+use crate::eval::aliases::alias_of_parts;
 use crate::eval::builtins::code::{args_of, thaw};
 use crate::eval::builtins::lists::{concatenate, element_at, elements_of, length_of};
 use crate::eval::builtins::scalars::{join_shown, show};
@@ -258,7 +259,7 @@ fn indexing(vm: &mut Interpreter, of: &Expr, keys: &[Expr], context: &Context) -
         let inner = index_scope(vm, &of, context);
         match &vm.eval_all(keys, &inner)?[..] {
             [key] => vm.split(key.clone(), &mut |vm, key| element_at(vm.rt(), &of, &key)),
-            _ => Ok(Value::Unknown),
+            _ => Ok(alias_of_parts([&of])),
         }
     })
 }
@@ -286,6 +287,7 @@ pub fn field_of(vm: &mut Interpreter, of: Value, name: &smol_str::SmolStr) -> Re
             (Value::Object(object), _) => {
                 (object.fields.borrow().iter()).find_map(|it| (it.0 == *name).then(|| it.1.clone()))
             }
+            (Value::Alias(_), _) => Some(of.clone()),
             (Value::Outside(outer), _) => Some(Value::outside(outer.member(name))),
             (Value::Symbolic(text), _) if text.len() < 200 => {
                 let field = format_smolstr!("{text}.{name}");

@@ -9,14 +9,23 @@ use smol_str::SmolStr;
 
 use super::expr::field_of;
 use super::variables::{set_global, set_variable, variable_value};
+use crate::eval::aliases::{
+    alias_of, alias_of_parts, is_mutable, leads_to_mutable, mutable_within, parts_of,
+};
 use crate::eval::builtins::code::args_of;
 use crate::eval::builtins::lists::forget_contents;
-use crate::eval::effects::reach_of_function;
+use crate::eval::effects::{Reach, reach_of_function, reach_of_methods};
 use crate::eval::{Binding, Call, Context, Function, Interpreter, Method, Result, Value};
-use crate::syntax::Expr;
+use crate::syntax::{Expr, Signature};
 
 /// How far into a container's elements a change through it is followed.
 const MAX_NESTING: u32 = 3;
+
+/// Base's functions whose result is no view of their argument, though it may have the same elements.
+const COPYING: [&str; 12] = [
+    "collect", "copy", "deepcopy", "filter", "first", "map", "merge", "setdiff", "sort", "union",
+    "unique", "vcat",
+];
 
 /// A change that one expression makes in place.
 struct Mutation<'e> {
@@ -90,7 +99,7 @@ fn container_of(vm: &mut Interpreter, target: &Expr, context: &Context) -> Optio
         ("ref", [container, ..]) => {
             container_of(vm, container, context).map(|(value, depth)| (value, depth + 1))
         }
-        ("call", [Expr::Symbol(callee), inner]) if callee == "Ref" => {
+        ("call", [Expr::Symbol(callee), inner, ..]) if callee == "Ref" || callee == "view" => {
             container_of(vm, inner, context)
         }
         (".", [of, _]) => match container_of(vm, of, context)? {
@@ -102,74 +111,103 @@ fn container_of(vm: &mut Interpreter, target: &Expr, context: &Context) -> Optio
 }
 
 /// For everything that lies `depth` levels inside `value`.
-fn forget_inside(vm: &Interpreter, function: &str, value: &Value, depth: u32) {
-    let parts = match (value, depth) {
+pub fn forget_inside(vm: &Interpreter, function: &str, value: &Value, depth: u32) {
+    match (value, depth) {
         (Value::Choice(all), _) => {
-            return all
-                .iter()
-                .for_each(|it| forget_inside(vm, function, &it.1, depth));
+            (all.iter()).for_each(|it| forget_inside(vm, function, &it.1, depth))
         }
-        (Value::Object(object), 0) => {
-            return object
-                .fields
-                .borrow_mut()
-                .iter_mut()
-                .for_each(|it| it.1 = Value::Unknown);
+        (Value::Alias(_), _) => forget_all(vm, function, value),
+        (_, 0) => forget_own_parts(vm, function, value),
+        (_, 1..=MAX_NESTING) => {
+            let parts = parts_of(value);
+            vm.budget.charge(parts.len());
+            (parts.iter()).for_each(|it| forget_inside(vm, function, it, depth - 1));
         }
-        (_, 0) => return forget_contents(vm.rt(), function, value),
-        _ if depth > MAX_NESTING => return,
-        (Value::List(list), _) => {
-            Vec::from_iter(list.elements.borrow().iter().map(|it| it.1.clone()))
-        }
-        (Value::Dict(pairs), _) => {
-            let pairs = pairs.elements.borrow();
-            Vec::from_iter(
-                pairs
-                    .iter()
-                    .filter_map(|it| Some(it.1.as_entry()?[1].clone())),
-            )
-        }
-        (Value::Tuple(all), _) => all.to_vec(),
-        (Value::Record(fields), _) => Vec::from_iter(fields.iter().map(|it| it.1.clone())),
-        (Value::Object(object), _) => {
-            Vec::from_iter(object.fields.borrow().iter().map(|it| it.1.clone()))
-        }
-        _ => return,
-    };
-    vm.budget.charge(parts.len());
-    parts
-        .iter()
-        .for_each(|it| forget_inside(vm, function, it, depth - 1));
+        _ => {}
+    }
 }
 
-fn is_mutable(value: &&Value) -> bool {
-    matches!(value, Value::List(_) | Value::Dict(_) | Value::Object(_))
+/// For `value` and all that lies inside it.
+fn forget_all(vm: &Interpreter, function: &str, value: &Value) {
+    for inner in Vec::from_iter(mutable_within(value)) {
+        vm.budget.charge(1);
+        forget_own_parts(vm, function, &inner);
+    }
+}
+
+fn forget_own_parts(vm: &Interpreter, function: &str, value: &Value) {
+    match value {
+        Value::Object(object) => {
+            for (_, field) in object.fields.borrow_mut().iter_mut() {
+                *field = alias_of([&*field]);
+            }
+        }
+        _ => forget_contents(vm.rt(), function, value),
+    }
 }
 
 /// A call of `function`, whose code is not known. It may call the functions that it is given any
 /// number of times, and by Julia's convention changes its argument if its name ends in `!`.
 pub fn unknown_call(vm: &mut Interpreter, function: &str, call: Call) -> Result {
+    let all = || call.args.iter().chain(call.keywords.iter().map(|it| &it.1));
+    let result = match COPYING.contains(&function) {
+        true => alias_of_parts(all()),
+        false => alias_of(all()),
+    };
     // `reduce(push!, ..)` changes what `push!` would.
     let is_mutator = |it: &Value| matches!(it, Value::Outside(name) if name.name().ends_with('!'));
     if call.args.iter().any(is_mutator) {
-        let all = call.args.iter().chain(call.keywords.iter().map(|it| &it.1));
-        all.for_each(|it| forget_inside(vm, function, it, 0));
-    } else if let Some(first) = call.args.iter().find(is_mutable)
+        all().for_each(|it| forget_inside(vm, function, it, 0));
+    } else if let Some(first) = call.args.iter().find(|it| is_mutable(it))
         && function.ends_with('!')
     {
         forget_inside(vm, function, first, 0);
     }
-    for arg in call.args {
+    for arg in all() {
         match arg {
             Value::Closure(method) => {
-                forget_changes(vm, &method.body, &method.context);
+                forget_calls(vm, &method.body, &method.context);
                 forget_captured(vm, method);
+                forget_arguments(vm, std::slice::from_ref(method), call.args);
             }
-            Value::Function(function) => forget_globals_of(vm, function),
+            Value::Function(function) => {
+                forget_globals_of(vm, function);
+                forget_arguments(vm, &function.methods.borrow(), call.args);
+            }
             _ => {}
         }
     }
-    Ok(Value::Unknown)
+    Ok(result)
+}
+
+/// The same for a constructor, an object or a function from outside, to which packages at hand may
+/// have added methods under the name `function`.
+pub fn unknown_method_call(vm: &mut Interpreter, function: &str, call: Call) -> Result {
+    let mut methods = vm.methods.named(function);
+    vm.budget.charge(methods.len());
+    methods.retain(|it| Signature::of(&it.signature).accepts(call.args.len()));
+    if !methods.is_empty() {
+        let reach = reach_of_methods(vm, &methods);
+        forget_state(vm, &reach);
+        forget_arguments(vm, &methods, call.args);
+    }
+    unknown_call(vm, function, call)
+}
+
+/// For what `code` would change, itself or through the functions that it calls.
+pub fn forget_calls(vm: &mut Interpreter, code: &Expr, context: &Context) {
+    forget_changes(vm, code, context);
+    code.walk(&mut |expr| {
+        if let ("call" | "broadcast", [Expr::Symbol(callee), args @ ..]) = expr.parts()
+            && let Value::Function(function) = variable_value(vm, callee, context)
+        {
+            forget_globals_of(vm, &function);
+            let args = args.iter().filter_map(|it| container_of(vm, it, context));
+            let args = Vec::from_iter(args.map(|it| it.0));
+            forget_arguments(vm, &function.methods.borrow(), &args);
+        }
+        expr.as_method().is_none()
+    });
 }
 
 /// For the enclosing function's variables that a closure assigns to.
@@ -187,18 +225,47 @@ fn forget_captured(vm: &mut Interpreter, closure: &Method) {
 
 /// For the globals that `function`, or anything that it names, may change.
 pub fn forget_globals_of(vm: &mut Interpreter, function: &Rc<Function>) {
-    for method in &reach_of_function(vm, function).users_of_state {
+    let reach = reach_of_function(vm, function);
+    forget_state(vm, &reach);
+}
+
+fn forget_state(vm: &mut Interpreter, reach: &Reach) {
+    for method in &reach.users_of_state {
         forget_changes(vm, &method.body, &method.context);
     }
 }
 
-/// For the arguments of a function at hand, if one of its methods changes anything in place.
-pub fn forget_arguments(vm: &mut Interpreter, function: &Function, args: &[Value]) {
-    let mut mutable = args.iter().filter(is_mutable).peekable();
-    let mutates = |it: &Rc<Method>| it.body.contains(&mut |it| mutation_in(it).is_some());
-    if mutable.peek().is_some() && function.methods.borrow().iter().any(mutates) {
-        mutable.for_each(|it| forget_inside(vm, "a call", it, 0));
+/// For the arguments of a call, if one of `methods` changes anything in place.
+pub fn forget_arguments(vm: &mut Interpreter, methods: &[Rc<Method>], args: &[Value]) {
+    if args.iter().any(leads_to_mutable) && mutates(vm, methods, &mut Vec::new()) {
+        (args.iter()).for_each(|it| forget_all(vm, "a call", it));
     }
+}
+
+/// Whether one of `methods` changes anything in place, or hands a parameter to a function that does.
+fn mutates(vm: &mut Interpreter, methods: &[Rc<Method>], seen: &mut Vec<SmolStr>) -> bool {
+    /// The functions that one search looks into.
+    const MAX_FUNCTIONS: usize = 32;
+    methods.iter().any(|method| {
+        let parameters = Signature::of(&method.signature).parameters;
+        let is_parameter = |arg: &Expr| {
+            (parameters.iter()).any(|it| it.name().is_some() && it.name() == arg.as_symbol())
+        };
+        method.body.contains(&mut |expr| match expr.parts() {
+            _ if mutation_in(expr).is_some() => true,
+            ("call", [Expr::Symbol(callee), args @ ..])
+                if args.iter().any(is_parameter)
+                    && seen.len() < MAX_FUNCTIONS
+                    && let Value::Function(function) =
+                        variable_value(vm, callee, &method.context)
+                    && !seen.contains(&function.path) =>
+            {
+                seen.push(function.path.clone());
+                mutates(vm, &function.methods.borrow(), seen)
+            }
+            _ => false,
+        })
+    })
 }
 
 /// For the code that a function at hand is given, if one of its methods changes code in place.

@@ -6,6 +6,7 @@ use overlay_model::Cond;
 
 use super::branches::{condition_of, rule_out};
 use super::variables::assign;
+use crate::eval::aliases::alias_of_parts;
 use crate::eval::builtins::lists::elements_of;
 use crate::eval::flow::UnknownLoop;
 use crate::eval::value::Kind;
@@ -123,7 +124,7 @@ pub fn for_each(
 ) -> Result {
     vm.split(values, &mut |vm, values| {
         let Some(elements) = elements_of(vm.rt(), &values)? else {
-            return run_unknown_loop(vm, source, &mut |vm| work(vm, Value::Unknown));
+            return run_unknown_loop(vm, source, &mut |vm| work(vm, alias_of_parts([&values])));
         };
         for (cond, value) in elements {
             if vm.flow.live != Cond::NEVER {

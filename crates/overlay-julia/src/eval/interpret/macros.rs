@@ -20,6 +20,7 @@ use super::reflection::is_defined;
 use super::unfollowed::preference;
 use super::variables::set_variable;
 use crate::eval::absent::{absent_cause, absent_homes};
+use crate::eval::aliases::alias_of;
 use crate::eval::builtins::code::{new_code, thaw};
 use crate::eval::builtins::patterns::{Matcher, variables_in};
 use crate::eval::record::base_macros::{define_enum, defining_macro};
@@ -203,6 +204,9 @@ fn outside_macro(vm: &mut Interpreter, outside: &Outside, call: MacroCall) -> Re
             let holds = condition_of(vm, test, context)?;
             refuse_platforms(vm, !holds);
             Ok(Value::Nothing)
+        }
+        ("@view", [part]) if let ("ref", [whole, ..]) = part.parts() => {
+            Ok(alias_of([&vm.eval(whole, context)?]))
         }
         ("@raw_str", [text]) => vm.eval(text, context),
         ("@__MODULE__", []) => Ok(Value::Module(context.target)),

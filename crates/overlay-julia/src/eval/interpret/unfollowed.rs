@@ -5,7 +5,9 @@ use std::rc::Rc;
 use overlay_model::{Cause, Place, Subject};
 use smol_str::{SmolStr, format_smolstr};
 
-use super::forgetting::{forget_arguments, forget_code, forget_globals_of, unknown_call};
+use super::forgetting::{
+    forget_arguments, forget_code, forget_globals_of, unknown_call, unknown_method_call,
+};
 use crate::eval::absent::{absent_cause, absent_homes};
 use crate::eval::builtins::code::freeze;
 use crate::eval::builtins::scalars::show;
@@ -26,10 +28,10 @@ pub fn unfinished_call(
     let name = last_name(&function.path);
     forget_globals_of(vm, function);
     if !name.ends_with('!') {
-        forget_arguments(vm, function, call.args);
+        forget_arguments(vm, &function.methods.borrow(), call.args);
     }
     forget_code(vm, function, call.args);
-    unknown_call(vm, name, call)?;
+    let result = unknown_call(vm, name, call)?;
     if effect != Effect::None {
         vm.modules[call.context.target].coverage.has_gaps = true;
     }
@@ -43,7 +45,7 @@ pub fn unfinished_call(
         }
         _ => {}
     }
-    Ok(Value::Unknown)
+    Ok(result)
 }
 
 /// A call of a function that no package at hand defines. Calls that are written alike, with
@@ -52,7 +54,10 @@ pub fn unknown_outside_call(vm: &mut Interpreter, name: &Outside, call: Call) ->
     if let Some(value) = preference(vm, name.name(), call.args) {
         return Ok(value);
     }
-    unknown_call(vm, name.name(), call)?;
+    let result = match call.args.iter().any(Value::is_instance) {
+        true => unknown_method_call(vm, name.name(), call)?,
+        false => unknown_call(vm, name.name(), call)?,
+    };
     if can_reach_table(vm, call) {
         let user = vm.modules[call.context.module].coverage.package;
 
@@ -62,7 +67,7 @@ pub fn unknown_outside_call(vm: &mut Interpreter, name: &Outside, call: Call) ->
         };
         suspect_call(vm, name.name(), absent, call);
     }
-    Ok(symbolic_call(vm, name, call).map_or(Value::Unknown, Value::Symbolic))
+    Ok(symbolic_call(vm, name, call).map_or(result, Value::Symbolic))
 }
 
 /// The text of a call, under which the conditions know its result.

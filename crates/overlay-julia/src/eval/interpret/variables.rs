@@ -4,7 +4,9 @@ use overlay_model::Cond;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::expr::{field_of, index_scope};
+use super::forgetting::forget_inside;
 use super::types::where_type;
+use crate::eval::aliases::alias_of_parts;
 use crate::eval::builtins::code::args_of;
 use crate::eval::builtins::lists::{elements_of, replace_elements, set_element, values_of};
 
@@ -108,11 +110,15 @@ pub fn assign(
     match pattern.parts() {
         ("::", [inner, _]) => assign(vm, inner, value, context, binding)?,
         ("tuple", patterns) => destructure(vm, patterns, value, context, binding)?,
-        ("ref", [of, key]) => {
+        ("ref", [of, keys @ ..]) => {
             let of = vm.eval(of, context)?;
             vm.split(of, &mut |vm, of| {
-                let key = vm.eval(key, &index_scope(vm, &of, context))?;
-                set_element(vm.rt(), &of, key, value.clone())?;
+                match &vm.eval_all(keys, &index_scope(vm, &of, context))?[..] {
+                    [key] if !of.is_unknown() => {
+                        set_element(vm.rt(), &of, key.clone(), value.clone())?
+                    }
+                    _ => forget_inside(vm, "setindex!", &of, 0),
+                }
                 Ok(Value::Nothing)
             })?;
         }
@@ -158,7 +164,7 @@ fn destructure(
                 Some(_) => Some(Value::Tuple(parts.get(at..)?.into())),
                 None => parts.get(at).cloned(),
             });
-            Ok(part.unwrap_or(Value::Unknown))
+            Ok(part.unwrap_or_else(|| alias_of_parts([&value])))
         })?;
         assign(vm, rest.unwrap_or(pattern), part, context, binding)?;
     }
@@ -211,6 +217,7 @@ fn set_field(vm: &mut Interpreter, of: &Value, name: &Value, value: Value) -> Re
     };
     match (of, name.as_str(), &value) {
         (Value::Module(module), ..) => set_global(vm, *module, name, value),
+        (Value::Alias(_), ..) => forget_inside(vm, "setproperty!", of, 0),
         (Value::Object(object), ..) => {
             for (_, field) in object
                 .fields

@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 
 use super::methods::filed_under;
 use crate::eval::interpret::calls::{STEPS_PER_GUESS, dispatch, invoke};
-use crate::eval::interpret::forgetting::unknown_call;
+use crate::eval::interpret::forgetting::unknown_method_call;
 use crate::eval::interpret::types::{Variable, with_type_variables};
 use crate::eval::value::Object;
 use crate::eval::{Call, Context, Interpreter, Method, Result, Value};
@@ -90,10 +90,13 @@ pub fn construct(vm: &mut Interpreter, ty: &Rc<Term>, call: Call) -> Result {
         .filter_map(field_in)
         .collect();
     if fields.is_empty() && call.args.is_empty() {
+        if layout.is_some() {
+            unknown_method_call(vm, filed_under(ty), call)?;
+        }
         return Ok(Value::Singleton(ty.clone()));
     }
     let Some((definition, context)) = &layout else {
-        return unknown_call(vm, filed_under(ty), call);
+        return unknown_method_call(vm, filed_under(ty), call);
     };
     let is_inner = |it: &Expr| vm.found.wrappers.method_in(it).is_some();
     let is_rival = |it: &Rc<Method>| {
@@ -105,7 +108,7 @@ pub fn construct(vm: &mut Interpreter, ty: &Rc<Term>, call: Call) -> Result {
     let mut outer = vm.methods.named(filed_under(ty));
     outer.retain(is_rival);
     if body_of(definition).iter().any(is_inner) {
-        return unknown_call(vm, filed_under(ty), call);
+        return unknown_method_call(vm, filed_under(ty), call);
     }
     let is_positional = call.args.len() == fields.len();
     if !is_positional && !outer.is_empty() {
@@ -114,10 +117,13 @@ pub fn construct(vm: &mut Interpreter, ty: &Rc<Term>, call: Call) -> Result {
                 invoke(vm, it, call.args, call.keywords)
             })
         };
-        return Ok(vm.guess(STEPS_PER_GUESS, work)?.unwrap_or(Value::Unknown));
+        return match vm.guess(STEPS_PER_GUESS, work)? {
+            Some(Value::Unknown) | None => unknown_method_call(vm, filed_under(ty), call),
+            Some(value) => Ok(value),
+        };
     }
     if !outer.is_empty() || !(is_positional || call.args.is_empty()) {
-        return unknown_call(vm, filed_under(ty), call);
+        return unknown_method_call(vm, filed_under(ty), call);
     }
     let (scope, mut values) = (context.nested(vm.flow.live), Vec::new());
     for (at, field) in fields.iter().enumerate() {
