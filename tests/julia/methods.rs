@@ -85,6 +85,12 @@ const OVERWRITES: &[&str] = &[
     "macro m(s); s.args[2:end] .= [:(::Int8)]; :($(esc(s)) = 1); end; @m g(x); g(::Int8) = 2",
     "for n in 1:2; @eval g(::Val{$(2n)}) = 1; end; g(::Val{4}) = 2",
     "macro m(); name = Symbol(hash(1)); esc(:(g($(Symbol(:x, name))::Int8) = 1)); end; @m; g(::Int8) = 2",
+    "g(::Val{1 => 2}) = 1; g(::Val{Pair(1, 2)}) = 2",
+    "g(::promote_type(Int8, Int16)) = 1; g(::promote_type(Int8, Int16)) = 2",
+    "g(::eltype(Vector{Int8})) = 1; g(::Int8) = 2",
+    "function d(); @goto a; return; @label a; @eval g() = 1; end; d(); g() = 2",
+    "function d(); for _ in 1:2; @eval g() = 1; @goto next; break; @label next; end; end; d()",
+    "g(x) = 1; h(x) = 1; Base.delete_method(which(h, (Any,))); g(x) = 2",
 ];
 
 /// And in none of these.
@@ -138,6 +144,16 @@ const DISTINCT: &[&str] = &[
     "macro m(b); l = b.args[2]; esc(:($l() = 1)); end; @m begin\na\nb\nend; b() = 2",
     "struct F{T} end; g(::Val{F{1}()}) = 1; g(::Val{F{2}()}) = 2",
     "T = typeof(big(1)); g(::T) = 1; T = typeof(big(1.0)); g(::T) = 2",
+    "g(::Val{rand(Int)}) = 1; g(::Val{rand(Int)}) = 2",
+    "g(::Val{@__LINE__}) = 1\ng(::Val{@__LINE__}) = 2",
+    "const c = Ref(0); next() = c[] += 1; g(::Val{next()}) = 1; g(::Val{next()}) = 2",
+    "g(::Val{1 => 2}) = 1; g(::Val{(1, 2)}) = 2",
+    "for x in (:(:(a + b)), QuoteNode(:(a + b))); @eval g(::$(typeof(x))) = 1; end",
+    "let; @goto a; @eval g() = 1; @label a; end; g() = 2",
+    "function d(); for f in (:a, :a); @eval $f() = 1; @goto done; end; @label done; end; d()",
+    "g(x) = 1; Base.delete_method(which(g, (Any,))); g(x) = 2",
+    "g(x) = 1; foreach(Base.delete_method, methods(g)); g(x) = 2",
+    "l = [:a, :b]; r = Ref(l); pop!(r[]); for k in l; @eval $k() = 1; end; b() = 2",
 ];
 
 /// Each of the snippets as the package `P0`, `P1` and so on.
@@ -216,6 +232,20 @@ fn a_test_that_is_not_known_makes_an_error_only_if_both_are_under_it() {
     assert_eq!(lints(&both, &["P"]), ["overwritten-method"]);
     let one = plain(&format!("g(x) = 1; {test}; g(x) = 2; end"));
     assert_eq!(lints(&one, &["P"]), ["unchecked-override"]);
+}
+
+#[test]
+fn tests_that_keep_methods_apart_raise_no_doubt() {
+    let bodies = [
+        "for n in names(Dep); T = try getfield(Dep, n) catch; nothing end; T isa DataType && @eval g(::Type{$T}) = 1; end",
+        "for f in (exp, sin); f === Dep.log && @eval g(::typeof($f)) = 1; end; g(::typeof(exp)) = 2",
+    ];
+    for body in bodies {
+        let scratch = Scratch::empty();
+        add_package(&scratch, "P", "P", &["Dep"], &format!("import Dep; {body}"));
+        let output = lint(&scratch, &["P"]).expect(0);
+        assert!(!output.stderr.contains("defined twice"), "{body}");
+    }
 }
 
 #[test]

@@ -317,12 +317,28 @@ fn what_code_that_is_not_followed_may_change_is_unknown() {
 }
 
 #[test]
+fn an_overlay_in_a_local_scope_is_not_in_the_table() {
+    for scope in ["let", "for _ in 1:1"] {
+        after_one(
+            &format!("{scope}; @overlay table f(::Int8) = 2; end"),
+            "unchecked",
+        );
+    }
+}
+
+#[test]
+fn a_loop_that_goto_makes_is_reported() {
+    let again = "@label again; @eval @overlay table f(::Int16) = 2; rand(Bool) && @goto again";
+    after_one(&format!("function d(); {again}; end; d()"), "unchecked");
+}
+
+#[test]
 fn code_that_may_never_run_is_no_error() {
     let later = "const Q = []; macro later(ex) push!(Q, :(@overlay table $ex)); nothing end; @later f(::Int8) = 2";
     for (body, expected) in [
-        ("try; ONCE; catch end", "unchecked"),
-        ("try; ONCE; catch; rethrow() end", "overwritten"),
-        ("try; 1; finally; ONCE; end", "overwritten"),
+        ("try; @eval ONCE; catch end", "unchecked"),
+        ("try; @eval ONCE; catch; rethrow() end", "overwritten"),
+        ("try; 1; finally; @eval ONCE; end", "overwritten"),
         ("@macroexpand ONCE", ""),
         ("n = 0; global n += 1; n == 1 && (ONCE)", "overwritten"),
         (

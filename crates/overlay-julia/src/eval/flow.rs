@@ -48,6 +48,17 @@ pub struct Jumps {
     pub continued: Cond,
     pub broken: Cond,
     pub returned: Elements,
+    /// The builds that are on their way from a `@goto` to each label.
+    pub skipping: Vec<(SmolStr, Cond)>,
+    /// The labels that have been passed.
+    pub labels: Vec<(SmolStr, Place)>,
+}
+
+impl Jumps {
+    /// Changes when builds leave a loop for a place other than its end.
+    pub fn far_exits(&self) -> (usize, usize) {
+        (self.returned.len(), self.skipping.len())
+    }
 }
 
 impl Default for Jumps {
@@ -56,6 +67,8 @@ impl Default for Jumps {
             continued: Cond::NEVER,
             broken: Cond::NEVER,
             returned: Vec::new(),
+            skipping: Vec::new(),
+            labels: Vec::new(),
         }
     }
 }

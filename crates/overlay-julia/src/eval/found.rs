@@ -40,6 +40,8 @@ pub struct Found {
     pub modules: FxHashMap<SmolStr, Coverage>,
     /// Functions with an ordinary method whose signature could not be evaluated, by name.
     pub unread_methods: FxHashSet<SmolStr>,
+    /// Functions that may have lost a method to `Base.delete_method`: by path, or by name if from outside.
+    pub with_deletions: FxHashSet<SmolStr>,
     pub structs: Vec<SmolStr>,
     pub mutable_types: FxHashSet<SmolStr>,
     pub wrappers: Wrappers,

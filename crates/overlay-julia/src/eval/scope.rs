@@ -73,6 +73,11 @@ impl Context {
         }
     }
 
+    /// Whether the code is outside every function, loop, `let` and `try`.
+    pub fn is_top_level(&self) -> bool {
+        (self.caller.as_ref()).map_or(self.scope.is_none(), |it| it.is_top_level())
+    }
+
     pub fn escaped(&self) -> &Context {
         self.caller.as_deref().unwrap_or(self)
     }

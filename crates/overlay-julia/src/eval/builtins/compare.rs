@@ -190,7 +190,15 @@ fn have_equal_elements(rt: Runtime, left: &Value, right: &Value) -> Result<Optio
 fn are_one_type(rt: Runtime, left: &Value, right: &Value) -> Option<bool> {
     let is_unseen = |it: &Value| matches!(it, Value::Outside(name) if rt.library.meaning(name).is_none() && !name.paths.iter().all(|it| is_standard(it)));
     if is_unseen(left) || is_unseen(right) {
-        return None;
+        // Packages do not rename Base's functions, so `NaNMath.log` is not `exp`.
+        let (Value::Outside(a), Value::Outside(b)) = (left, right) else {
+            return None;
+        };
+        let are_functions = [a, b]
+            .iter()
+            .all(|it| it.name().starts_with(char::is_lowercase));
+        let is_in_base = a.in_base().or(b.in_base()).is_some();
+        return (are_functions && is_in_base && a.name() != b.name()).then_some(false);
     }
     let resolved = |value: &Value| {
         rt.budget.charge(5);

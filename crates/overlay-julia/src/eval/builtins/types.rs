@@ -72,6 +72,13 @@ fn type_of(value: &Value) -> Option<Term> {
 
 /// Whether `value isa of`, if that is certain.
 pub fn isa(rt: Runtime, value: &Value, of: &Value) -> Option<bool> {
+    // The model does not relate the types of types to others.
+    if let Value::Outside(kind) = of
+        && matches!(kind.in_base(), Some("DataType" | "UnionAll" | "Union"))
+        && !matches!(type_of(value)?, Term::TypeOf(_))
+    {
+        return Some(false);
+    }
     let (of, actual) = (model_type(rt, of)?, rt.library.ty(&type_of(value)?)?);
     let is_within = actual.is_within(&of);
     (is_within || actual.is_disjoint(&of)).then_some(is_within)
@@ -94,6 +101,12 @@ pub fn type_function(rt: Runtime, name: &str, of: &Value) -> Result<Option<Value
             (integer.starts_with("Int") && bytes(integer).is_some())
                 .then(|| Value::outside(Outside::at(path)))
         }),
+        ("eltype", Some(term)) => match rt.library.resolve(&term) {
+            Some(Term::Declared(path, parameters)) if path == "Core.Array" => {
+                Some(type_value(rt, parameters.into_iter().next())?)
+            }
+            _ => None,
+        },
         ("uniontypes", Some(term)) => {
             let Some(union @ Term::Union(_)) = rt.library.resolve(&term) else {
                 return Ok(None);

@@ -1,6 +1,7 @@
 //! Tests, branches and blocks.
 
-use overlay_model::Cond;
+use overlay_model::{Cond, Place};
+use smol_str::SmolStr;
 
 use crate::eval::{Context, Interpreter, Result, Stop, Value};
 use crate::syntax::Expr;
@@ -121,15 +122,43 @@ pub fn rule_out<'e>(vm: &mut Interpreter, exprs: impl IntoIterator<Item = &'e Ex
 
 pub fn eval_block(vm: &mut Interpreter, statements: &[Expr], context: &Context) -> Result {
     let mut value = Value::Nothing;
-    for (at, statement) in statements.iter().enumerate() {
-        if vm.flow.live == Cond::NEVER {
-            vm.budget.spend(statements.len() - at)?;
-            rule_out(vm, &statements[at..]);
-            break;
+    for statement in statements {
+        if let ("macrocall", [Expr::Symbol(name), _, Expr::Symbol(label)]) = statement.parts()
+            && name == "@label"
+        {
+            pass_label(vm, label, statement.place());
+        } else if vm.flow.live == Cond::NEVER {
+            vm.budget.spend(1)?;
+            rule_out(vm, [statement]);
+        } else {
+            value = vm.eval(statement, context)?;
         }
-        value = vm.eval(statement, context)?;
     }
     Ok(value)
+}
+
+fn pass_label(vm: &mut Interpreter, label: &SmolStr, place: Option<Place>) {
+    let jumps = &mut vm.flow.jumps;
+    let arriving = Vec::from_iter(jumps.skipping.extract_if(.., |it| it.0 == *label));
+    jumps.labels.retain(|it| it.0 != *label);
+    jumps.labels.extend(place.map(|it| (label.clone(), it)));
+    for (_, builds) in arriving {
+        vm.flow.live = vm.flow.or(vm.flow.live, builds);
+    }
+}
+
+/// A `@goto` that leads back makes a loop, which is not followed.
+pub fn go_to(vm: &mut Interpreter, label: &SmolStr, from: Place) -> Result {
+    let jumps = &mut vm.flow.jumps;
+    if (jumps.labels.iter()).any(|(name, at)| name == label && at.start <= from.start) {
+        return Err(match vm.budget.is_guessing() {
+            true => Stop::Guess,
+            false => Stop::Limit("a `@goto` that leads back"),
+        });
+    }
+    let live = std::mem::replace(&mut vm.flow.live, Cond::NEVER);
+    jumps.skipping.push((label.clone(), live));
+    Ok(Value::error())
 }
 
 pub fn jump(

@@ -15,11 +15,11 @@ use crate::syntax::Expr;
 
 /// Runs a loop, and lets the builds that broke out of it go on afterwards.
 fn looping(vm: &mut Interpreter, work: impl FnOnce(&mut Interpreter) -> Result) -> Result {
-    let (before, returns) = (vm.flow.live, vm.flow.jumps.returned.len());
+    let (before, returns) = (vm.flow.live, vm.flow.jumps.far_exits());
     let outer = std::mem::replace(&mut vm.flow.jumps.broken, Cond::NEVER);
     work(vm)?;
     let broken = std::mem::replace(&mut vm.flow.jumps.broken, outer);
-    let has_returned = vm.flow.jumps.returned.len() != returns;
+    let has_returned = vm.flow.jumps.far_exits() != returns;
     vm.flow.live = if has_returned {
         vm.flow.or(vm.flow.live, broken)
     } else {
@@ -30,7 +30,7 @@ fn looping(vm: &mut Interpreter, work: impl FnOnce(&mut Interpreter) -> Result) 
 
 /// Runs one round of a loop, and lets the builds that met `continue` go on afterwards.
 fn run_round(vm: &mut Interpreter, body: &Expr, context: &Context) -> Result {
-    let exits = |vm: &Interpreter| (vm.flow.jumps.broken, vm.flow.jumps.returned.len());
+    let exits = |vm: &Interpreter| (vm.flow.jumps.broken, vm.flow.jumps.far_exits());
     let (before, exits_before) = (vm.flow.live, exits(vm));
     let outer = std::mem::replace(&mut vm.flow.jumps.continued, Cond::NEVER);
     vm.eval(body, context)?;

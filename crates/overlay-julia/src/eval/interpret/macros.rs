@@ -8,7 +8,7 @@ use overlay_model::{Cause, Place};
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use super::branches::{condition_of, rule_out};
+use super::branches::{condition_of, go_to, rule_out};
 use super::callbacks::eval_in;
 use super::expansion::{
     add_names_in, eval_arguments, eval_unexpanded, package_macro, suspect_macro,
@@ -16,7 +16,7 @@ use super::expansion::{
 use super::loading::{Import, eval_import};
 use super::platforms::refuse_platforms;
 use super::quoting::interpolate;
-use super::reflection::is_defined;
+use super::reflection::{is_defined, note_lookup};
 use super::unfollowed::preference;
 use super::variables::set_variable;
 use crate::eval::absent::{absent_cause, absent_homes};
@@ -207,6 +207,12 @@ fn outside_macro(vm: &mut Interpreter, outside: &Outside, call: MacroCall) -> Re
         }
         ("@view", [part]) if let ("ref", [whole, ..]) = part.parts() => {
             Ok(alias_of([&vm.eval(whole, context)?]))
+        }
+        ("@goto", [Expr::Symbol(label)]) => go_to(vm, label, place),
+        ("@which", [lookup]) if let ("call", [function, ..]) = lookup.parts() => {
+            let function = vm.eval(function, context)?;
+            note_lookup(vm, &function, place);
+            Ok(Value::Unknown)
         }
         ("@raw_str", [text]) => vm.eval(text, context),
         ("@__MODULE__", []) => Ok(Value::Module(context.target)),

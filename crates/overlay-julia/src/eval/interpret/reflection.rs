@@ -1,10 +1,12 @@
 //! Tests of what is defined, and of which versions are loaded.
 
-use overlay_model::Cond;
+use overlay_model::{Cond, Place};
 use smol_str::{SmolStr, format_smolstr};
 
 use crate::eval::modules::{Global, ModuleId};
 use crate::eval::record::layouts::field_names;
+use crate::eval::record::methods::filed_under;
+use crate::eval::record::ordinary::declared_path;
 use crate::eval::{Call, Interpreter, Result, Value};
 use crate::library::is_standard;
 
@@ -19,6 +21,10 @@ pub fn reflect(vm: &mut Interpreter, name: &str, call: Call) -> Result<Option<Va
     Ok(match (name, call.args) {
         ("isdefined" | "isdefinedglobal" | "hasproperty", [of, Value::Symbol(name)]) => {
             is_defined(vm, of, name)
+        }
+        ("methods" | "which", [function, ..]) => {
+            (call.expr.place()).inspect(|&place| note_lookup(vm, function, place));
+            None
         }
         ("fieldnames", [Value::Type(ty)]) => field_names(vm, ty),
         ("pkgdir", [Value::Module(id), parts @ ..]) => {
@@ -47,6 +53,17 @@ pub fn reflect(vm: &mut Interpreter, name: &str, call: Call) -> Result<Option<Va
         }
         _ => None,
     })
+}
+
+/// A file that names `delete_method` looks a function's methods up to delete some of them. Which
+/// ones is not known, so a later definition may overwrite nothing.
+pub fn note_lookup(vm: &mut Interpreter, function: &Value, place: Place) {
+    let text = &vm.sources.files[place.file].text;
+    vm.budget.charge(text.len() / 1024);
+    if let Some(function) = function.term().filter(|_| text.contains("delete_method")) {
+        let name = declared_path(&function).map_or(filed_under(&function), |it| it);
+        vm.found.with_deletions.insert(name.into());
+    }
 }
 
 pub fn is_defined(vm: &Interpreter, of: &Value, name: &SmolStr) -> Option<Value> {

@@ -156,11 +156,44 @@ fn instance(ty: &Term) -> Term {
     Term::Unseen("instance".into(), vec![ty.clone()])
 }
 
+/// Whether `written` has one value wherever it stands, which `rand(Int)` and `@__LINE__` have not.
+/// The type of a call's result is taken to be the same each time.
+fn is_repeatable(written: &Expr) -> bool {
+    const PURE: [&str; 16] = [
+        "+",
+        "-",
+        "*",
+        "/",
+        "//",
+        "^",
+        "÷",
+        "complex",
+        "dimension",
+        "float",
+        "real",
+        "signed",
+        "sizeof",
+        "unit",
+        "unsigned",
+        "widen",
+    ];
+    let is_pure = |name: &str| {
+        PURE.contains(&name) || name.ends_with("type") || name.starts_with(char::is_uppercase)
+    };
+    match written.parts() {
+        ("call", [callee, ..]) if callee.last_name().is_some_and(|it| it == "typeof") => true,
+        ("call", [callee, ..]) if callee.last_name().is_some_and(|it| !is_pure(it)) => false,
+        ("macrocall", [name, ..]) => (name.last_name())
+            .is_some_and(|it| it.ends_with("_str") || is_pure(it.trim_start_matches('@'))),
+        (_, parts) => parts.iter().all(is_repeatable),
+    }
+}
+
 /// A type such as `typeof(1u"m")`, as its text and what the names in it stand for. It is unknown
 /// if one of those is.
 fn uncomputed_type(vm: &mut Interpreter, written: &Expr, context: &Context) -> Result {
     let (written, context) = context.unescape(written);
-    let (mut names, mut is_plain) = (Vec::new(), true);
+    let (mut names, mut is_plain) = (Vec::new(), is_repeatable(written));
     written.walk(&mut |it| match (it, it.parts().0) {
         (Expr::Symbol(_) | Expr::Value(_), _) | (_, "." | "escape") => {
             names.push(it);

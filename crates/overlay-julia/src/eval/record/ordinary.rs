@@ -124,7 +124,7 @@ fn names_no_type(signature: &Expr) -> bool {
     (parameters.iter()).all(|it| it.as_symbol().is_some() || it.parts().0 == "parameters")
 }
 
-fn declared_path(callee: &Term) -> Option<&SmolStr> {
+pub fn declared_path(callee: &Term) -> Option<&SmolStr> {
     match callee.body() {
         Term::Function(path) | Term::Declared(path, _) => Some(path),
         Term::Apply(head, _) => declared_path(head),
@@ -204,6 +204,8 @@ pub fn keep_methods(vm: &mut Interpreter) {
         .map(|it| it.is_some_and(|it| census.may_collide(it)));
     let may_collide = Vec::from_iter(may_collide);
     for (number, (mut entry, may_collide)) in entries.into_iter().zip(may_collide).enumerate() {
+        let name = entry.path.as_ref().unwrap_or(&entry.name);
+        let may_collide = may_collide && !vm.found.with_deletions.contains(name);
         // An overlay of objects may be written with any of their types.
         let is_overridden =
             overridden.contains(&entry.name) || (entry.is_of_objects && !overridden.is_empty());

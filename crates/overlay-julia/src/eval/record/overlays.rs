@@ -104,6 +104,12 @@ fn in_table(
         vm.unread(place, Subject::Loop, Cause::Computed);
         return Ok(Value::Nothing);
     }
+    if !context.is_top_level() {
+        let why = "in a loop, `let` or `try`, Julia makes a local function of it, unless it is under `@eval`";
+        let subject = Subject::MacroCall("@overlay".into());
+        vm.unread(place, subject, Cause::MacroFailed(why.into()));
+        return Ok(Value::Nothing);
+    }
     // An overlay counts even if the guess that led here is given up later.
     let _paused = vm.budget.pause_guess();
     let value = vm.eval(table, context)?;
