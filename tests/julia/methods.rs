@@ -91,6 +91,8 @@ const OVERWRITES: &[&str] = &[
     "function d(); @goto a; return; @label a; @eval g() = 1; end; d(); g() = 2",
     "function d(); for _ in 1:2; @eval g() = 1; @goto next; break; @label next; end; end; d()",
     "g(x) = 1; h(x) = 1; Base.delete_method(which(h, (Any,))); g(x) = 2",
+    "Base.Cartesian.@nexprs 2 i -> (g_i(::Val{i}) = 1); g_2(::Val{2}) = 2",
+    "struct S end; Base.@deprecate_binding T S; g(::S) = 1; g(::T) = 2",
 ];
 
 /// And in none of these.
@@ -154,6 +156,8 @@ const DISTINCT: &[&str] = &[
     "g(x) = 1; Base.delete_method(which(g, (Any,))); g(x) = 2",
     "g(x) = 1; foreach(Base.delete_method, methods(g)); g(x) = 2",
     "l = [:a, :b]; r = Ref(l); pop!(r[]); for k in l; @eval $k() = 1; end; b() = 2",
+    "if VERSION.minor < 11; g() = 1; end; if VERSION >= v\"1.11\"; g() = 2; end",
+    "if Sys.isopenbsd(); g() = 1; end; if Sys.islinux(Sys.KERNEL); g() = 2; end; if Sys.isapple(); g() = 3; end",
 ];
 
 /// Each of the snippets as the package `P0`, `P1` and so on.
@@ -330,6 +334,22 @@ fn what_with_kw_defines_is_known_without_parameters() {
         ),
     ];
     check_without("Parameters", "using Parameters", &bodies);
+}
+
+#[test]
+fn only_the_forward_of_macrotools_and_lazy_is_known() {
+    for (imports, is_known) in [
+        ("using MacroTools: @forward", true),
+        ("using Lazy", true),
+        ("using MacroTools, Other", false),
+        ("using Lazy; using Other: @forward", false),
+    ] {
+        let body = format!("{imports}; struct S; x; end; @forward S.x g; g(::S, a...) = 1");
+        let scratch = Scratch::empty();
+        add_package(&scratch, "P", "P", &["Lazy", "MacroTools", "Other"], &body);
+        let found = lints(&scratch, &["P"]);
+        assert_eq!(found == ["overwritten-method"], is_known, "{imports}");
+    }
 }
 
 #[test]

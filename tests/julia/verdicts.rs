@@ -317,12 +317,18 @@ fn what_code_that_is_not_followed_may_change_is_unknown() {
 }
 
 #[test]
-fn an_overlay_in_a_local_scope_is_not_in_the_table() {
-    for scope in ["let", "for _ in 1:1"] {
-        after_one(
-            &format!("{scope}; @overlay table f(::Int8) = 2; end"),
-            "unchecked",
-        );
+fn a_bare_table_name_in_a_local_scope_makes_no_overlay() {
+    for (body, expected) in [
+        ("let; ONCE; end", "unchecked"),
+        ("for _ in 1:1; ONCE; end", "unchecked"),
+        ("let; global table; ONCE; end", "overwritten"),
+        ("let; @overlay P.table f(::Int8) = 2; end", "overwritten"),
+        (
+            "macro o(ex) esc(:(@overlay $table $ex)) end; let; @o f(::Int8) = 2; end",
+            "overwritten",
+        ),
+    ] {
+        after_one(body, expected);
     }
 }
 
@@ -508,6 +514,26 @@ fn an_arity_is_dead_only_if_nothing_can_call_it() {
 }
 
 #[test]
+fn a_default_argument_or_an_absent_type_may_give_an_arity_its_use() {
+    for (overlay, expected) in [
+        ("@overlay table K.g(x, y = 1) = 2", ""),
+        ("@overlay table K.g(x, y, z = 1) = 2", "dead dead"),
+        (
+            "import Gone; @overlay table K.g(x::Gone.T, y) = 2",
+            "unchecked",
+        ),
+    ] {
+        let back = format!("TABLE; import K; {overlay}");
+        let header = if overlay.contains("Gone") {
+            "P K Gone"
+        } else {
+            "P K"
+        };
+        check(&[(header, &back), ("K", "g(x) = 1")], expected);
+    }
+}
+
+#[test]
 #[ignore = "needs Julia"]
 fn julia_says_what_is_dead() {
     let halves = ("K", "struct Half <: AbstractFloat end");
@@ -519,6 +545,10 @@ fn julia_says_what_is_dead() {
             "",
         ),
         ("@overlay table K.renamed() = 1", "dead"),
+        (
+            "if Sys.isfreebsd(); @overlay table Base.sin(a, b, c) = 1; end",
+            "unchecked",
+        ),
         ("global MethodError; MethodError(a, b) = 1", ""),
         (
             "if isdefined(K, :renamed); @overlay table K.renamed() = 1; end",

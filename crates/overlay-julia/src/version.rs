@@ -48,10 +48,6 @@ pub fn show(version: &Version) -> String {
 pub fn compat(text: &str) -> Option<Vec<(Version, Option<Version>)>> {
     let ranges: Vec<_> = (text.split(',').map(|it| range(it.trim()))).collect::<Option<_>>()?;
     let lowest = ranges.iter().map(|(low, _)| low).min()?.clone();
-    let with_prereleases = |version: Version| Version {
-        pre: Prerelease::new("0").expect("it is a number"),
-        ..version
-    };
     let widen = |(low, high): (Version, Option<Version>)| {
         let low = if low == lowest {
             low
@@ -61,6 +57,18 @@ pub fn compat(text: &str) -> Option<Vec<(Version, Option<Version>)>> {
         (low, high.map(with_prereleases))
     };
     Some(ranges.into_iter().map(widen).collect())
+}
+
+/// The first version with these two numbers.
+pub fn earliest(major: u64, minor: u64) -> Version {
+    with_prereleases(Version::new(major, minor, 0))
+}
+
+fn with_prereleases(version: Version) -> Version {
+    Version {
+        pre: Prerelease::new("0").expect("it is a number"),
+        ..version
+    }
 }
 
 fn range(text: &str) -> Option<(Version, Option<Version>)> {

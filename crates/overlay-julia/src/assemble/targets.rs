@@ -66,7 +66,7 @@ pub(super) fn lower(
     let builds = &program.conditions.builds;
     let at_hand = program.conditions.with_versions_at_hand();
     let usages = Usages::new(program.found, sources);
-    let mut for_other_versions = 0;
+    let (mut for_other_versions, mut last_found) = (0, None);
     for (id, overlay) in &overrides.all {
         let (origin, cond) = (overlay.definition.origin, model.overrides[*id].cond);
         let methods = by_function.get(&*overlay.calls.function);
@@ -79,11 +79,15 @@ pub(super) fn lower(
             julia: installed.as_ref().ok(),
         };
         let outcome = match builds.possible(builds.and(cond, at_hand)) {
+            true if last_found.is_some_and(|it| supplies_defaults(it, overlay)) => Outcome::Found,
             true => search.run(),
             false => Outcome::OtherVersion,
         };
         let cause = match outcome {
-            Outcome::Found => continue,
+            Outcome::Found => {
+                last_found = Some(overlay);
+                continue;
+            }
             Outcome::Lacks {
                 lack,
                 known_in,
@@ -118,6 +122,14 @@ pub(super) fn lower(
         let overrides = count(for_other_versions, "override");
         model.remarks.push(format!("not compared with any method: {overrides} for other versions of Julia or of a dependency"));
     }
+}
+
+/// Whether `shorter` comes from a default argument of `longer`, and so calls it.
+fn supplies_defaults(shorter: &Resolved, longer: &Resolved) -> bool {
+    let (first, second) = (&shorter.calls, &longer.calls);
+    shorter.definition.origin.place == longer.definition.origin.place
+        && first.function == second.function
+        && first.types.len() < second.types.len()
 }
 
 /// `signature` with `Any` for each argument whose type Julia could not build by itself. If no method
@@ -166,6 +178,10 @@ impl TargetSearch<'_> {
         {
             return None;
         }
+        let (absent, has_all_types) = self.homes_of_types();
+        if !absent.is_empty() {
+            return Some(Outcome::Absent(Vec::from_iter(absent)));
+        }
         let own = methods.filter(|it| it.definition.origin.package == module.package);
         let shown = own
             .clone()
@@ -183,7 +199,9 @@ impl TargetSearch<'_> {
                 usage,
             },
             known_in: Cond::ALWAYS,
-            is_complete: !module.may_define(name) && !found.unread_methods.contains(name),
+            is_complete: has_all_types
+                && !module.may_define(name)
+                && !found.unread_methods.contains(name),
         })
     }
 
@@ -254,10 +272,14 @@ impl TargetSearch<'_> {
         });
         match self.on_installed(Some(lack)) {
             Outcome::Lacks { .. } if !absent.is_empty() => Outcome::Absent(Vec::from_iter(absent)),
-            Outcome::Lacks { lack, known_in, .. } => Outcome::Lacks {
+            Outcome::Lacks {
                 lack,
                 known_in,
-                is_complete,
+                is_complete: is_here,
+            } => Outcome::Lacks {
+                lack,
+                known_in,
+                is_complete: is_complete && is_here,
             },
             other => other,
         }
@@ -303,7 +325,7 @@ impl TargetSearch<'_> {
         if !(conditions.builds).possible(conditions.builds.and(self.cond, julia.cond)) {
             return Outcome::OtherVersion;
         }
-        // Base has some names on one operating system only.
+        // Base has some names and methods on one platform only.
         let builds = &conditions.builds;
         let is_here = || builds.possible(builds.and(self.cond, conditions.is_host()));
         lack.map_or(Outcome::Found, |lack| Outcome::Lacks {

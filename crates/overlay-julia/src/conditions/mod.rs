@@ -166,7 +166,7 @@ impl Conditions {
         self.platform("Cchar == UInt8", "Cchar == Int8")
     }
 
-    /// The builds on the operating system that this is running on.
+    /// The builds with the operating system and the word size that this is running on.
     pub fn is_host(&self) -> Cond {
         let kernel = match std::env::consts::OS {
             "windows" => ":NT",
@@ -174,7 +174,13 @@ impl Conditions {
             "freebsd" => ":FreeBSD",
             _ => ":Linux",
         };
-        self.equals(KERNEL, kernel)
+        let is_narrow = self.is_32_bit();
+        let word_size = if usize::BITS == 32 {
+            is_narrow
+        } else {
+            !is_narrow
+        };
+        self.builds.and(self.equals(KERNEL, kernel), word_size)
     }
 
     /// A test with nothing to relate it to any other.
@@ -242,6 +248,12 @@ impl Conditions {
 
     /// Whether `quantity >= version`, or `>` if `strictly`. A number counts as a major version.
     pub fn at_least(&self, quantity: &str, version: Version, strictly: bool) -> Cond {
+        let number = version.major.saturating_add(u64::from(strictly));
+        match quantity.strip_prefix(JULIA) {
+            Some(".major") => return self.at_least(JULIA, version::earliest(number, 0), false),
+            Some(".minor") => return self.at_least(JULIA, version::earliest(1, number), false),
+            _ => {}
+        }
         let point = (version, strictly);
         if let Some(known) = self.switches.borrow().thresholds.get(quantity)
             && let Some(switch) = known.get(&point)
@@ -352,13 +364,10 @@ fn true_or_false(text: &str) -> Meaning {
     Meaning::Test(format!("`{text}` true"), format!("`{text}` false"))
 }
 
-/// The values that `VERSION` and its fields have on one Julia.
-fn quantities(julia: &Version) -> [(String, Version); 4] {
-    let part = |name, number| (format!("{JULIA}.{name}"), Version::new(number, 0, 0));
+/// The values that `VERSION` and its patch number have on one Julia.
+fn quantities(julia: &Version) -> [(String, Version); 2] {
     [
-        part("major", julia.major),
-        part("minor", julia.minor),
-        part("patch", julia.patch),
+        (format!("{JULIA}.patch"), Version::new(julia.patch, 0, 0)),
         (JULIA.to_owned(), julia.clone()),
     ]
 }

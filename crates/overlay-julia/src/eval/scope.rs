@@ -73,9 +73,9 @@ impl Context {
         }
     }
 
-    /// Whether the code is outside every function, loop, `let` and `try`.
-    pub fn is_top_level(&self) -> bool {
-        (self.caller.as_ref()).map_or(self.scope.is_none(), |it| it.is_top_level())
+    /// Whether defining `name` here makes a local that hygiene does not rename.
+    pub fn defines_locally(&self, name: &str) -> bool {
+        self.caller.is_none() && self.scope_for(name, Binding::Nearest).is_some()
     }
 
     pub fn escaped(&self) -> &Context {

@@ -9,6 +9,7 @@ use smol_str::SmolStr;
 use super::code::args_of;
 use super::lists::{elements_of, values_of};
 use super::types::{isa, model_type};
+use crate::conditions::KERNEL;
 use crate::eval::value::Kind;
 use crate::eval::{Call, List, Result, Runtime, Value};
 use crate::library::is_standard;
@@ -18,17 +19,14 @@ pub fn comparison(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> 
     let not = |cond: Option<Cond>| cond.map(|it| !it);
     let constant =
         |answer: Option<bool>| answer.map(|it| if it { Cond::ALWAYS } else { Cond::NEVER });
-    let kernel = |name| Some(rt.flow.conditions.equals(crate::conditions::KERNEL, name));
     let holds = match (name, call.args) {
-        ("Sys.islinux", []) => kernel(":Linux"),
-        ("Sys.isapple", []) => kernel(":Darwin"),
-        ("Sys.isfreebsd", []) => kernel(":FreeBSD"),
-        ("Sys.iswindows", []) => kernel(":NT"),
-        ("Sys.isbsd", []) => {
-            let kernels = [":Darwin", ":FreeBSD"].map(kernel);
-            Some(rt.flow.conditions.builds.any(kernels.into_iter().flatten()))
+        (_, [] | [Value::Outside(_)]) if let Some(test) = name.strip_prefix("Sys.is") => {
+            let is_ours = |it: &Value| quantity_of(rt, it).is_some_and(|it| it == KERNEL);
+            match system_test(rt, test).filter(|_| call.args.iter().all(is_ours)) {
+                None => return Ok(None),
+                holds => holds,
+            }
         }
-        ("Sys.isunix", []) => not(kernel(":NT")),
         // Two vectors or pieces of code may be equal, and still not one object.
         ("===" | "≡" | "!==" | "≢", [left @ (Value::List(_) | Value::Code(_)), right])
             if discriminant(left) == discriminant(right) && !left.is_identical(right) =>
@@ -47,6 +45,25 @@ pub fn comparison(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> 
         _ => return Ok(None),
     };
     Ok(Some(holds.map_or(Value::Unknown, Value::Truth)))
+}
+
+/// `Sys.islinux()` and its like, by what follows `is`.
+fn system_test(rt: Runtime, test: &str) -> Option<Cond> {
+    let conditions = rt.flow.conditions;
+    let kernels: &[&str] = match test {
+        "linux" => &[":Linux"],
+        "apple" => &[":Darwin"],
+        "windows" => &[":NT"],
+        "freebsd" => &[":FreeBSD"],
+        "openbsd" => &[":OpenBSD"],
+        "netbsd" => &[":NetBSD"],
+        "dragonfly" => &[":DragonFly"],
+        "bsd" => &[":Darwin", ":FreeBSD", ":OpenBSD", ":NetBSD", ":DragonFly"],
+        "unix" => return Some(!conditions.is_windows()),
+        _ => return None,
+    };
+    let kernels = Vec::from_iter(kernels.iter().map(|it| conditions.equals(KERNEL, it)));
+    Some(conditions.builds.any(kernels))
 }
 
 fn is_subtype(rt: Runtime, narrow: &Value, wide: &Value) -> Option<bool> {

@@ -10,6 +10,7 @@ use smol_str::SmolStr;
 
 use super::branches::{condition_of, go_to, rule_out};
 use super::callbacks::eval_in;
+use super::cartesian::repeat_numbered;
 use super::expansion::{
     add_names_in, eval_arguments, eval_unexpanded, package_macro, suspect_macro,
 };
@@ -214,6 +215,7 @@ fn outside_macro(vm: &mut Interpreter, outside: &Outside, call: MacroCall) -> Re
             note_lookup(vm, &function, place);
             Ok(Value::Unknown)
         }
+        ("@nexprs", _) => repeat_numbered(vm, call),
         ("@raw_str", [text]) => vm.eval(text, context),
         ("@__MODULE__", []) => Ok(Value::Module(context.target)),
         ("@__FILE__", []) => Ok(text(file())),

@@ -3,6 +3,7 @@
 mod branches;
 mod callbacks;
 pub mod calls;
+mod cartesian;
 pub mod expansion;
 mod expr;
 pub mod forgetting;

@@ -17,6 +17,13 @@ pub fn defining_macro(vm: &mut Interpreter, call: MacroCall) -> Result<Option<Va
     match (call.name.as_str(), call.args) {
         ("@kwdef", [definition]) => define_with_keywords(vm, definition, call)?,
         ("@deprecate", [old, _, export @ ..]) => deprecate(vm, old, export.first(), call)?,
+        ("@deprecate_binding", [Expr::Symbol(old), new, export @ ..]) => {
+            let value = vm.eval(new, call.context)?;
+            set_variable(vm, old, value, call.context, Binding::Constant);
+            if matches!(export.first(), None | Some(Expr::Bool(true))) {
+                (vm.modules[call.context.target].exported).insert(old.clone());
+            }
+        }
         ("@irrational", [Expr::Symbol(name), ..]) => define_irrational(vm, name, call),
         ("@MIME_str", [Expr::Text(name)]) => {
             let parameter = vm.splices.embed(Value::Symbol(name.clone().into()));

@@ -104,10 +104,15 @@ fn in_table(
         vm.unread(place, Subject::Loop, Cause::Computed);
         return Ok(Value::Nothing);
     }
-    if !context.is_top_level() {
-        let why = "in a loop, `let` or `try`, Julia makes a local function of it, unless it is under `@eval`";
+    // Julia takes a bare name of a table for the name of the function that is being defined.
+    if let (Expr::Symbol(name), context) = context.unescape(table)
+        && context.defines_locally(name)
+    {
+        let why = format!(
+            "in a loop, `let` or `try`, this makes a local function `{name}`: write `global {name}` first"
+        );
         let subject = Subject::MacroCall("@overlay".into());
-        vm.unread(place, subject, Cause::MacroFailed(why.into()));
+        vm.unread(place, subject, Cause::MacroFailed(why));
         return Ok(Value::Nothing);
     }
     // An overlay counts even if the guess that led here is given up later.

@@ -24,11 +24,15 @@ pub fn define_by_package_macro(
         Value::Outside(name) => name.paths.iter().any(|it| root(it) == package),
         _ => false,
     };
+    // MacroTools does not export its `@forward`, and other packages export a different one.
+    let is_by_using = matches!(callee, Value::Outside(name) if name.by_using);
     match (call.name.as_str(), call.args) {
         ("@with_kw" | "@with_kw_noshow", [definition]) if is_from("Parameters") => {
             with_keywords(vm, definition, call)
         }
-        ("@forward", [field, functions]) if is_from("MacroTools") || is_from("Lazy") => {
+        ("@forward", [field, functions])
+            if is_from("Lazy") || (is_from("MacroTools") && !is_by_using) =>
+        {
             forward(vm, field, functions, call)
         }
         _ => Ok(false),
