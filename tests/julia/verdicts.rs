@@ -103,6 +103,8 @@ fn lists_are_followed_or_given_up() {
             "L = [Int16]; r = Ref(L); v = view(L, :); println(r[], v[1])",
             "",
         ),
+        ("L = [Int16]; similar(L)[1] = Int8", ""),
+        ("L = [Int16]; sort(L; by = T -> push!([], T))", ""),
         ("L = [Int16]; push!(sort(L; by = sizeof), Int8)", ""),
         (
             "L = []; open(\"x\") do io; push!(L, read(io)); end",

@@ -141,12 +141,6 @@ pub fn are_equal(rt: Runtime, left: &Value, right: &Value) -> Result<Option<bool
             Int(_) | Version(_) | Truth(_) | Literal(_) | Tuple(_) | Pair(_)
         )
     };
-    let is_number = |it: &Value| match it {
-        Value::Literal(text) => {
-            text.starts_with(|it: char| it.is_ascii_digit() || "-.".contains(it))
-        }
-        other => matches!(other, Value::Int(_) | Value::Truth(_)),
-    };
     let is_vague = |it: &Value| it.is_unknown() || matches!(it, Value::Choice(_));
     let is_array = |it: &List| matches!(it.kind, Kind::Vector | Kind::Range);
     Ok(match (left, right) {
@@ -159,10 +153,12 @@ pub fn are_equal(rt: Runtime, left: &Value, right: &Value) -> Result<Option<bool
             are_one_type(rt, &Value::Type(a.clone()), &Value::Type(b.clone()))
         }
         (Value::Outside(_), other) | (other, Value::Outside(_)) if is_constant(other) => None,
-        // `true`, `1`, `0x01` and `1.0` are equal.
         (Value::Int(_), Value::Int(_)) => Some(false),
         (Value::Truth(_), Value::Truth(_)) => left.as_bool().and(right.as_bool()).map(|_| false),
-        _ if is_number(left) && is_number(right) => None,
+        // `true`, `1`, `0x01` and `1.0` are equal, though not identical.
+        _ if let (Some(a), Some(b)) = (number_of(left), number_of(right)) => {
+            a.zip(b).filter(|(a, b)| a != b).map(|_| false)
+        }
         (Value::Code(a), Value::Code(b)) if a.head != b.head => Some(false),
         (Value::Code(a), Value::Code(b)) => {
             let args = |it| Value::List(args_of(rt, it).clone());
@@ -185,6 +181,23 @@ pub fn are_equal(rt: Runtime, left: &Value, right: &Value) -> Result<Option<bool
             None
         }
         _ => Some(false),
+    })
+}
+
+/// `Some(None)` for a number whose value is not known.
+fn number_of(value: &Value) -> Option<Option<f64>> {
+    Some(match value {
+        Value::Int(number) => Some(*number as f64),
+        Value::Truth(_) => value.as_bool().map(f64::from),
+        Value::Literal(text)
+            if text.starts_with(|it: char| matches!(it, '0'..='9' | '-' | '.')) =>
+        {
+            match text.strip_prefix("0x") {
+                Some(digits) => u64::from_str_radix(digits, 16).ok().map(|it| it as f64),
+                None => text.replace('f', "e").parse().ok(),
+            }
+        }
+        _ => return None,
     })
 }
 

@@ -116,6 +116,14 @@ fn text(text: &str) -> Option<Value> {
     Some(Text(text.into()))
 }
 
+/// Julia changes each letter by itself, and never into several as Rust does with `ß`.
+fn recased<L: ExactSizeIterator<Item = char>>(text: &str, change: fn(char) -> L) -> Option<String> {
+    let letters = text.chars().map(change);
+    letters
+        .map(|it| Some(it).filter(|it| it.len() == 1)?.next())
+        .collect()
+}
+
 pub fn text_function(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> {
     let args = call.args;
     Ok(match (name, args) {
@@ -134,11 +142,12 @@ pub fn text_function(rt: Runtime, name: &str, call: Call) -> Result<Option<Value
                 _ => None,
             }
         }
-        // Julia and Rust differ on the cases of some other letters.
-        ("lowercase", [Text(it)]) if it.is_ascii() => text(&it.to_lowercase()),
-        ("uppercase", [Text(it)]) if it.is_ascii() => text(&it.to_uppercase()),
-        ("uppercasefirst", [Text(it)]) => (it.split_at_checked(it.len().min(1)))
-            .and_then(|(first, rest)| text(&(first.to_uppercase() + rest))),
+        ("lowercase", [Text(it)]) => recased(it, char::to_lowercase).and_then(|it| text(&it)),
+        ("uppercase", [Text(it)]) => recased(it, char::to_uppercase).and_then(|it| text(&it)),
+        ("uppercasefirst", [Text(it)]) => {
+            let (first, rest) = it.split_at(it.ceil_char_boundary(1));
+            recased(first, char::to_uppercase).and_then(|first| text(&(first + rest)))
+        }
         ("split", [Text(whole)]) => Some(
             rt.flow
                 .list(always(whole.split_whitespace().filter_map(text))),

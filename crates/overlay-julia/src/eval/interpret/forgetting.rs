@@ -22,10 +22,9 @@ use crate::syntax::{Expr, Signature};
 const MAX_NESTING: u32 = 3;
 
 /// Base's functions whose result is no view of their argument, though it may have the same elements.
-const COPYING: [&str; 12] = [
-    "collect", "copy", "deepcopy", "filter", "first", "map", "merge", "setdiff", "sort", "union",
-    "unique", "vcat",
-];
+const COPYING: &str = "\
+    Dict IdDict Set collect copy deepcopy enumerate filter first hcat intersect last map merge \
+    repeat reverse setdiff similar sort union unique vcat zip";
 
 /// A change that one expression makes in place.
 struct Mutation<'e> {
@@ -150,7 +149,7 @@ fn forget_own_parts(vm: &Interpreter, function: &str, value: &Value) {
 /// number of times, and by Julia's convention changes its argument if its name ends in `!`.
 pub fn unknown_call(vm: &mut Interpreter, function: &str, call: Call) -> Result {
     let all = || call.args.iter().chain(call.keywords.iter().map(|it| &it.1));
-    let result = match COPYING.contains(&function) {
+    let result = match COPYING.split(' ').any(|it| it == function) {
         true => alias_of_parts(all()),
         false => alias_of(all()),
     };
@@ -163,16 +162,24 @@ pub fn unknown_call(vm: &mut Interpreter, function: &str, call: Call) -> Result 
     {
         forget_inside(vm, function, first, 0);
     }
+    // A function among the arguments is taken to be called on the elements of the others.
+    let elements = || {
+        let parts = |it: &Value| match it {
+            Value::Alias(held) => held.iter().flat_map(parts_of).collect(),
+            other => parts_of(other),
+        };
+        Vec::from_iter(call.args.iter().flat_map(parts))
+    };
     for arg in all() {
         match arg {
             Value::Closure(method) => {
                 forget_calls(vm, &method.body, &method.context);
                 forget_captured(vm, method);
-                forget_arguments(vm, std::slice::from_ref(method), call.args);
+                forget_arguments(vm, std::slice::from_ref(method), &elements());
             }
             Value::Function(function) => {
                 forget_globals_of(vm, function);
-                forget_arguments(vm, &function.methods.borrow(), call.args);
+                forget_arguments(vm, &function.methods.borrow(), &elements());
             }
             _ => {}
         }

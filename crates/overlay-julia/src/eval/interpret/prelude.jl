@@ -77,6 +77,8 @@ setdiff!(xs::Union{Vector,Set}, others) = filter!(x -> x ∉ others, unique!(xs)
 delete!(xs::Set, other) = filter!(x -> x != other, xs)
 delete!(dict::Dict, key) = filter!(entry -> entry.first != key, dict)
 
+push!(dict::Dict, entry::Pair) = (dict[entry.first] = entry.second; dict)
+
 get!(dict::Dict, key, default) = haskey(dict, key) ? dict[key] : (dict[key] = default)
 
 function merge(first::Dict, rest::Dict...)
