@@ -100,6 +100,13 @@ fn lists_are_followed_or_given_up() {
         ("L = [Int16, Int8]; pop!(L)", ""),
         ("L = [Int16, Int16]; unique!(L)", ""),
         (
+            "L = [Int16]; r = Ref(L); v = view(L, :); println(r[], v[1])",
+            "",
+        ),
+        ("L = [Int16]; similar(L)[1] = Int8", ""),
+        ("L = [Int16]; sort(L; by = T -> push!([], T))", ""),
+        ("L = [Int16]; push!(sort(L; by = sizeof), Int8)", ""),
+        (
             "L = []; open(\"x\") do io; push!(L, read(io)); end",
             "unchecked",
         ),
@@ -286,6 +293,23 @@ fn what_code_that_is_not_followed_may_change_is_unknown() {
         "L = [Int16]; push!.(Ref(L), (Int8,))",
         "D = Dict(:a => []); open(\"x\") do io; push!(D[:a], Int8); end; L = D[:a]",
         "L = try [Int16] catch; [Int8] end",
+        "L = [Int16]; v = view(L, 1:1); v[1] = Int8",
+        "L = [Int16]; v = @view L[1:1]; fill!(v, Int8)",
+        "L = []; const R = Ref(L); push!(R[], Int8)",
+        "L = []; s = Some((L, 1)); l, _ = s.value; push!(l, Int8)",
+        "L = []; push!([L, []][rand(1:1)], Int8)",
+        "L = []; for l in sort([L]; by = length); push!(l, Int8); end",
+        "L = []; sum(l -> length(push!(l, Int8)), Iterators.cycle([L]))",
+        "L = []; struct A; A() = (push!(L, Int8); new()); end; A()",
+        "L = []; struct A; x; A(l) = new(push!(l, Int8)); end; A(L)",
+        "L = []; struct A; x; A(l) = new(l); end; push!(A(L).x, Int8)",
+        "L = []; struct A end; (::A)() = push!(L, Int8); A()()",
+        "L = []; struct A; x; end; Base.length(::A) = push!(L, Int8); length(A(1))",
+        "L = []; add(l) = push!(l, Int8); maybe(l) = rand(Bool) && add(l); maybe(L)",
+        "L = []; add(t) = rand(Bool) && push!(t[1], Int8); add((L,))",
+        "L = []; add() = push!(L, Int8); open(\"x\") do io; add(); end",
+        "L = []; add(l) = push!(l, Int8); @sync add(L)",
+        "L = []; add(xs...) = push!(L, Int8); add(rand(2)...)",
         &format!("{boxed}; setfield!(box, :all, [Int8]); L = box.all"),
         &format!("{boxed}; open(\"x\") do io; box.all = [Int8]; end; L = box.all"),
         &format!("{boxed}; set(b) = rand(Bool) && (b.all = [Int8]); set(box); L = box.all"),
@@ -295,12 +319,34 @@ fn what_code_that_is_not_followed_may_change_is_unknown() {
 }
 
 #[test]
+fn a_bare_table_name_in_a_local_scope_makes_no_overlay() {
+    for (body, expected) in [
+        ("let; ONCE; end", "unchecked"),
+        ("for _ in 1:1; ONCE; end", "unchecked"),
+        ("let; global table; ONCE; end", "overwritten"),
+        ("let; @overlay P.table f(::Int8) = 2; end", "overwritten"),
+        (
+            "macro o(ex) esc(:(@overlay $table $ex)) end; let; @o f(::Int8) = 2; end",
+            "overwritten",
+        ),
+    ] {
+        after_one(body, expected);
+    }
+}
+
+#[test]
+fn a_loop_that_goto_makes_is_reported() {
+    let again = "@label again; @eval @overlay table f(::Int16) = 2; rand(Bool) && @goto again";
+    after_one(&format!("function d(); {again}; end; d()"), "unchecked");
+}
+
+#[test]
 fn code_that_may_never_run_is_no_error() {
     let later = "const Q = []; macro later(ex) push!(Q, :(@overlay table $ex)); nothing end; @later f(::Int8) = 2";
     for (body, expected) in [
-        ("try; ONCE; catch end", "unchecked"),
-        ("try; ONCE; catch; rethrow() end", "overwritten"),
-        ("try; 1; finally; ONCE; end", "overwritten"),
+        ("try; @eval ONCE; catch end", "unchecked"),
+        ("try; @eval ONCE; catch; rethrow() end", "overwritten"),
+        ("try; 1; finally; @eval ONCE; end", "overwritten"),
         ("@macroexpand ONCE", ""),
         ("n = 0; global n += 1; n == 1 && (ONCE)", "overwritten"),
         (
@@ -480,6 +526,26 @@ fn a_package_that_is_never_loaded_keeps_no_overlay_alive() {
 }
 
 #[test]
+fn a_default_argument_or_an_absent_type_may_give_an_arity_its_use() {
+    for (overlay, expected) in [
+        ("@overlay table K.g(x, y = 1) = 2", ""),
+        ("@overlay table K.g(x, y, z = 1) = 2", "dead dead"),
+        (
+            "import Gone; @overlay table K.g(x::Gone.T, y) = 2",
+            "unchecked",
+        ),
+    ] {
+        let back = format!("TABLE; import K; {overlay}");
+        let header = if overlay.contains("Gone") {
+            "P K Gone"
+        } else {
+            "P K"
+        };
+        check(&[(header, &back), ("K", "g(x) = 1")], expected);
+    }
+}
+
+#[test]
 #[ignore = "needs Julia"]
 fn julia_says_what_is_dead() {
     let halves = ("K", "struct Half <: AbstractFloat end");
@@ -491,6 +557,10 @@ fn julia_says_what_is_dead() {
             "",
         ),
         ("@overlay table K.renamed() = 1", "dead"),
+        (
+            "if Sys.isfreebsd(); @overlay table Base.sin(a, b, c) = 1; end",
+            "unchecked",
+        ),
         ("global MethodError; MethodError(a, b) = 1", ""),
         (
             "if isdefined(K, :renamed); @overlay table K.renamed() = 1; end",

@@ -73,6 +73,11 @@ impl Context {
         }
     }
 
+    /// Whether defining `name` here makes a local that hygiene does not rename.
+    pub fn defines_locally(&self, name: &str) -> bool {
+        self.caller.is_none() && self.scope_for(name, Binding::Nearest).is_some()
+    }
+
     pub fn escaped(&self) -> &Context {
         self.caller.as_deref().unwrap_or(self)
     }

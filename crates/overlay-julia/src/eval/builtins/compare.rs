@@ -9,7 +9,9 @@ use smol_str::SmolStr;
 use super::code::args_of;
 use super::lists::{elements_of, values_of};
 use super::types::{isa, model_type};
-use crate::eval::{Call, Result, Runtime, Value};
+use crate::conditions::KERNEL;
+use crate::eval::value::Kind;
+use crate::eval::{Call, List, Result, Runtime, Value};
 use crate::library::is_standard;
 use crate::term::{Term, last_name};
 
@@ -17,17 +19,20 @@ pub fn comparison(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> 
     let not = |cond: Option<Cond>| cond.map(|it| !it);
     let constant =
         |answer: Option<bool>| answer.map(|it| if it { Cond::ALWAYS } else { Cond::NEVER });
-    let kernel = |name| Some(rt.flow.conditions.equals(crate::conditions::KERNEL, name));
     let holds = match (name, call.args) {
-        ("Sys.islinux", []) => kernel(":Linux"),
-        ("Sys.isapple", []) => kernel(":Darwin"),
-        ("Sys.isfreebsd", []) => kernel(":FreeBSD"),
-        ("Sys.iswindows", []) => kernel(":NT"),
-        ("Sys.isbsd", []) => {
-            let kernels = [":Darwin", ":FreeBSD"].map(kernel);
-            Some(rt.flow.conditions.builds.any(kernels.into_iter().flatten()))
+        (_, [] | [Value::Outside(_)]) if let Some(test) = name.strip_prefix("Sys.is") => {
+            let is_ours = |it: &Value| quantity_of(rt, it).is_some_and(|it| it == KERNEL);
+            match system_test(rt, test).filter(|_| call.args.iter().all(is_ours)) {
+                None => return Ok(None),
+                holds => holds,
+            }
         }
-        ("Sys.isunix", []) => not(kernel(":NT")),
+        // Two vectors or pieces of code may be equal, and still not one object.
+        ("===" | "≡" | "!==" | "≢", [left @ (Value::List(_) | Value::Code(_)), right])
+            if discriminant(left) == discriminant(right) && !left.is_identical(right) =>
+        {
+            None
+        }
         ("==" | "===" | "≡" | "isequal", [left, right]) => equality(rt, left, right)?,
         ("!=" | "!==" | "≠" | "≢", [left, right]) => not(equality(rt, left, right)?),
         ("isnothing", [value]) => equality(rt, value, &Value::Nothing)?,
@@ -40,6 +45,25 @@ pub fn comparison(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> 
         _ => return Ok(None),
     };
     Ok(Some(holds.map_or(Value::Unknown, Value::Truth)))
+}
+
+/// `Sys.islinux()` and its like, by what follows `is`.
+fn system_test(rt: Runtime, test: &str) -> Option<Cond> {
+    let conditions = rt.flow.conditions;
+    let kernels: &[&str] = match test {
+        "linux" => &[":Linux"],
+        "apple" => &[":Darwin"],
+        "windows" => &[":NT"],
+        "freebsd" => &[":FreeBSD"],
+        "openbsd" => &[":OpenBSD"],
+        "netbsd" => &[":NetBSD"],
+        "dragonfly" => &[":DragonFly"],
+        "bsd" => &[":Darwin", ":FreeBSD", ":OpenBSD", ":NetBSD", ":DragonFly"],
+        "unix" => return Some(!conditions.is_windows()),
+        _ => return None,
+    };
+    let kernels = Vec::from_iter(kernels.iter().map(|it| conditions.equals(KERNEL, it)));
+    Some(conditions.builds.any(kernels))
 }
 
 fn is_subtype(rt: Runtime, narrow: &Value, wide: &Value) -> Option<bool> {
@@ -111,11 +135,14 @@ pub fn are_equal(rt: Runtime, left: &Value, right: &Value) -> Result<Option<bool
     let _level = rt.budget.descend()?;
     // A name from outside may be a constant of these kinds.
     let is_constant = |it: &Value| {
-        use Value::{Int, Literal, Truth, Tuple, Version};
-        matches!(it, Int(_) | Version(_) | Truth(_) | Literal(_) | Tuple(_))
+        use Value::{Int, Literal, Pair, Truth, Tuple, Version};
+        matches!(
+            it,
+            Int(_) | Version(_) | Truth(_) | Literal(_) | Tuple(_) | Pair(_)
+        )
     };
-    let is_vague =
-        |it: &Value| matches!(it, Value::Unknown | Value::Symbolic(_) | Value::Choice(_));
+    let is_vague = |it: &Value| it.is_unknown() || matches!(it, Value::Choice(_));
+    let is_array = |it: &List| matches!(it.kind, Kind::Vector | Kind::Range);
     Ok(match (left, right) {
         _ if left.is_identical(right) => Some(true),
         _ if is_vague(left) || is_vague(right) => None,
@@ -126,14 +153,26 @@ pub fn are_equal(rt: Runtime, left: &Value, right: &Value) -> Result<Option<bool
             are_one_type(rt, &Value::Type(a.clone()), &Value::Type(b.clone()))
         }
         (Value::Outside(_), other) | (other, Value::Outside(_)) if is_constant(other) => None,
-        (Value::Literal(_), Value::Int(_)) | (Value::Int(_), Value::Literal(_)) => None,
+        (Value::Int(_), Value::Int(_)) => Some(false),
         (Value::Truth(_), Value::Truth(_)) => left.as_bool().and(right.as_bool()).map(|_| false),
+        // `true`, `1`, `0x01` and `1.0` are equal, though not identical.
+        _ if let (Some(a), Some(b)) = (number_of(left), number_of(right)) => {
+            a.zip(b).filter(|(a, b)| a != b).map(|_| false)
+        }
         (Value::Code(a), Value::Code(b)) if a.head != b.head => Some(false),
         (Value::Code(a), Value::Code(b)) => {
             let args = |it| Value::List(args_of(rt, it).clone());
             are_equal(rt, &args(a), &args(b))?
         }
-        (Value::Tuple(_) | Value::List(_), Value::Tuple(_) | Value::List(_)) => {
+        (Value::List(list), Value::Tuple(_) | Value::List(_))
+        | (Value::Tuple(_) | Value::List(_), Value::List(list))
+            if !is_array(list) =>
+        {
+            None
+        }
+        (Value::Tuple(_) | Value::Pair(_) | Value::List(_), _)
+            if discriminant(left) == discriminant(right) =>
+        {
             have_equal_elements(rt, left, right)?
         }
         (Value::Record(_) | Value::Object(_) | Value::Dict(_), _)
@@ -142,6 +181,23 @@ pub fn are_equal(rt: Runtime, left: &Value, right: &Value) -> Result<Option<bool
             None
         }
         _ => Some(false),
+    })
+}
+
+/// `Some(None)` for a number whose value is not known.
+fn number_of(value: &Value) -> Option<Option<f64>> {
+    Some(match value {
+        Value::Int(number) => Some(*number as f64),
+        Value::Truth(_) => value.as_bool().map(f64::from),
+        Value::Literal(text)
+            if text.starts_with(|it: char| matches!(it, '0'..='9' | '-' | '.')) =>
+        {
+            match text.strip_prefix("0x") {
+                Some(digits) => u64::from_str_radix(digits, 16).ok().map(|it| it as f64),
+                None => text.replace('f', "e").parse().ok(),
+            }
+        }
+        _ => return None,
     })
 }
 
@@ -164,7 +220,15 @@ fn have_equal_elements(rt: Runtime, left: &Value, right: &Value) -> Result<Optio
 fn are_one_type(rt: Runtime, left: &Value, right: &Value) -> Option<bool> {
     let is_unseen = |it: &Value| matches!(it, Value::Outside(name) if rt.library.meaning(name).is_none() && !name.paths.iter().all(|it| is_standard(it)));
     if is_unseen(left) || is_unseen(right) {
-        return None;
+        // Packages do not rename Base's functions, so `NaNMath.log` is not `exp`.
+        let (Value::Outside(a), Value::Outside(b)) = (left, right) else {
+            return None;
+        };
+        let are_functions = [a, b]
+            .iter()
+            .all(|it| it.name().starts_with(char::is_lowercase));
+        let is_in_base = a.in_base().or(b.in_base()).is_some();
+        return (are_functions && is_in_base && a.name() != b.name()).then_some(false);
     }
     let resolved = |value: &Value| {
         rt.budget.charge(5);

@@ -116,6 +116,14 @@ fn text(text: &str) -> Option<Value> {
     Some(Text(text.into()))
 }
 
+/// Julia changes each letter by itself, and never into several as Rust does with `ß`.
+fn recased<L: ExactSizeIterator<Item = char>>(text: &str, change: fn(char) -> L) -> Option<String> {
+    let letters = text.chars().map(change);
+    letters
+        .map(|it| Some(it).filter(|it| it.len() == 1)?.next())
+        .collect()
+}
+
 pub fn text_function(rt: Runtime, name: &str, call: Call) -> Result<Option<Value>> {
     let args = call.args;
     Ok(match (name, args) {
@@ -127,18 +135,18 @@ pub fn text_function(rt: Runtime, name: &str, call: Call) -> Result<Option<Value
         }
         ("Symbol", _) => join_shown(rt, args, "")?.map(Symbol),
         ("string" | "String", _) | ("*", [Text(_), ..]) => join_shown(rt, args, "")?.map(Text),
-        ("join", [parts, between @ ..]) if between.len() < 2 => {
+        ("join", [parts, between @ ..]) if between.len() < 2 && !parts.is_unordered() => {
             let between = between.first().map_or(Some("".into()), |it| show(rt, it));
             match (values_of(rt, parts)?, between) {
                 (Some(parts), Some(between)) => join_shown(rt, &parts, &between)?.map(Text),
                 _ => None,
             }
         }
-        ("lowercase", [Text(it)]) => text(&it.to_lowercase()),
-        ("uppercase", [Text(it)]) => text(&it.to_uppercase()),
+        ("lowercase", [Text(it)]) => recased(it, char::to_lowercase).and_then(|it| text(&it)),
+        ("uppercase", [Text(it)]) => recased(it, char::to_uppercase).and_then(|it| text(&it)),
         ("uppercasefirst", [Text(it)]) => {
             let (first, rest) = it.split_at(it.ceil_char_boundary(1));
-            text(&(first.to_uppercase() + rest))
+            recased(first, char::to_uppercase).and_then(|first| text(&(first + rest)))
         }
         ("split", [Text(whole)]) => Some(
             rt.flow
@@ -154,16 +162,16 @@ pub fn text_function(rt: Runtime, name: &str, call: Call) -> Result<Option<Value
         ("contains", [Text(whole), part]) | ("occursin", [part, Text(whole)]) => {
             show(rt, part).map(|it| Value::bool(whole.contains(&*it)))
         }
-        ("replace", [Text(whole), Value::Tuple(pair)]) if pair.len() == 2 => {
+        ("replace", [Text(whole), Value::Pair(pair)]) if !matches!(pair[1], Value::Function(_)) => {
             let Some((old, new)) = show(rt, &pair[0]).zip(show(rt, &pair[1])) else {
                 return Ok(None);
             };
             let kept: Vec<Value> = whole.split(&*old).filter_map(text).collect();
             join_shown(rt, &kept, &new)?.map(Text)
         }
-        ("split", [Text(whole), at]) => {
-            show(rt, at).map(|at| rt.flow.list(always(whole.split(&*at).filter_map(text))))
-        }
+        ("split", [Text(whole), at]) => show(rt, at)
+            .filter(|it| !it.is_empty())
+            .map(|at| rt.flow.list(always(whole.split(&*at).filter_map(text)))),
         _ => None,
     })
 }

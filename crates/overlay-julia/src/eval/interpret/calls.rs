@@ -8,7 +8,7 @@ use smol_str::{SmolStr, format_smolstr};
 use super::callbacks::call_back;
 use super::expansion::MAX_FAILURES;
 use super::expr::spread;
-use super::forgetting::{forget_changes, unknown_call};
+use super::forgetting::{forget_calls, unknown_call, unknown_method_call};
 use super::macros::macro_as_function;
 use super::platforms::call_on_each_platform;
 use super::prelude::call_prelude;
@@ -62,7 +62,7 @@ pub fn eval_call(
     }
     let args = spread(vm, &positional, context)?.and_then(|it| vm.flow.certain(it));
     let (Some(args), Some(keywords)) = (args, named_values(vm, &named, context)?) else {
-        forget_changes(vm, expr, context);
+        forget_calls(vm, expr, context);
         return Ok(Value::Unknown);
     };
     values.extend(args);
@@ -94,8 +94,12 @@ pub fn named_values(
                 let Some(more) = named_elements(vm.rt(), &more)? else {
                     return Ok(None);
                 };
-                values.retain(|it| more.iter().all(|later| later.0 != it.0));
-                values.extend(more);
+                for (name, value) in more {
+                    match values.iter_mut().find(|it| it.0 == name) {
+                        Some(earlier) => earlier.1 = value,
+                        None => values.push((name, value)),
+                    }
+                }
             }
             _ => return Ok(None),
         }
@@ -149,6 +153,7 @@ fn apply(vm: &mut Interpreter, callee: &Value, call: Call) -> Result {
                 None => construct(vm, term, call),
             },
         },
+        Value::Object(_) | Value::Singleton(_) => unknown_method_call(vm, "", call),
         _ => unknown_call(vm, "a function", call),
     })
 }
@@ -159,6 +164,9 @@ pub fn call_outside(vm: &mut Interpreter, name: &Outside, call: Call) -> Result 
     }
     if let Some(value) = call_by_name(vm.rt(), name.name(), call)? {
         return Ok(value);
+    }
+    if has_own_method(vm, name.name(), call.args)? {
+        return unknown_outside_call(vm, name, call);
     }
     if let Some(path) = name.in_base() {
         for family in [reflect, call_back, call_on_each_platform] {
@@ -171,6 +179,25 @@ pub fn call_outside(vm: &mut Interpreter, name: &Outside, call: Call) -> Result 
         Some(value) => Ok(value),
         None => unknown_outside_call(vm, name, call),
     }
+}
+
+/// Whether a package has added a method for one of its instances among `args`, so that what is
+/// known of Base's function does not hold.
+fn has_own_method(vm: &mut Interpreter, name: &str, args: &[Value]) -> Result<bool> {
+    if !args.iter().any(Value::is_instance) {
+        return Ok(false);
+    }
+    for method in vm.methods.named(name) {
+        let signature = Signature::of(&method.signature);
+        let mut given = signature.parameters.iter().zip(args);
+        if signature.accepts(args.len())
+            && given.any(|(it, arg)| arg.is_instance() && it.annotation.is_some())
+            && matches!(method_fit(vm, &method, args)?, Some((true, _)))
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// A function that defines things is followed to its end. What any other returns is guessed.
@@ -216,15 +243,15 @@ fn call_function(vm: &mut Interpreter, function: &Rc<Function>, call: Call) -> R
     if vm.found.overlays.len() > earlier_overlays {
         vm.found.definers.insert((vm.frame.package, name.into()));
     }
-    let value = value.filter(|_| has_run);
-    if value.is_none() {
-        unfinished_call(vm, function, effect, call)?;
-    }
+    let value = match value.filter(|_| has_run) {
+        Some(value) => value,
+        None => unfinished_call(vm, function, effect, call)?,
+    };
     Ok(match value {
-        Some(Value::Unknown) | None if call.args.is_empty() => {
+        Value::Unknown if call.args.is_empty() => {
             Value::Symbolic(format_smolstr!("{}()", function.path))
         }
-        value => value.unwrap_or(Value::Unknown),
+        value => value,
     })
 }
 
@@ -360,7 +387,7 @@ pub fn invoke(
     let mut left = given_keywords.to_vec();
     let keywords = signature.keywords.iter().map(|it| {
         if it.is_rest {
-            let pair = |(name, value)| Value::tuple([Value::Symbol(name), value]);
+            let pair = |(name, value)| Value::pair(Value::Symbol(name), value);
             let pairs = List::of(always(left.drain(..).map(pair)), before);
             return (it, Some(Value::Dict(pairs)));
         }

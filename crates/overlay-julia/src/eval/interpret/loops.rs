@@ -6,18 +6,20 @@ use overlay_model::Cond;
 
 use super::branches::{condition_of, rule_out};
 use super::variables::assign;
+use crate::eval::aliases::alias_of_parts;
 use crate::eval::builtins::lists::elements_of;
 use crate::eval::flow::UnknownLoop;
+use crate::eval::value::Kind;
 use crate::eval::{Binding, Context, Interpreter, List, Result, Value};
 use crate::syntax::Expr;
 
 /// Runs a loop, and lets the builds that broke out of it go on afterwards.
 fn looping(vm: &mut Interpreter, work: impl FnOnce(&mut Interpreter) -> Result) -> Result {
-    let (before, returns) = (vm.flow.live, vm.flow.jumps.returned.len());
+    let (before, returns) = (vm.flow.live, vm.flow.jumps.far_exits());
     let outer = std::mem::replace(&mut vm.flow.jumps.broken, Cond::NEVER);
     work(vm)?;
     let broken = std::mem::replace(&mut vm.flow.jumps.broken, outer);
-    let has_returned = vm.flow.jumps.returned.len() != returns;
+    let has_returned = vm.flow.jumps.far_exits() != returns;
     vm.flow.live = if has_returned {
         vm.flow.or(vm.flow.live, broken)
     } else {
@@ -28,7 +30,7 @@ fn looping(vm: &mut Interpreter, work: impl FnOnce(&mut Interpreter) -> Result) 
 
 /// Runs one round of a loop, and lets the builds that met `continue` go on afterwards.
 fn run_round(vm: &mut Interpreter, body: &Expr, context: &Context) -> Result {
-    let exits = |vm: &Interpreter| (vm.flow.jumps.broken, vm.flow.jumps.returned.len());
+    let exits = |vm: &Interpreter| (vm.flow.jumps.broken, vm.flow.jumps.far_exits());
     let (before, exits_before) = (vm.flow.live, exits(vm));
     let outer = std::mem::replace(&mut vm.flow.jumps.continued, Cond::NEVER);
     vm.eval(body, context)?;
@@ -78,7 +80,7 @@ pub fn eval_generator(
     ranges: &[Expr],
     context: &Context,
 ) -> Result {
-    let list = List::of(Vec::new(), vm.flow.live);
+    let list = List::of_kind(Kind::Other, Vec::new(), vm.flow.live);
     iterate(vm, ranges, context, &mut |vm, context| {
         let value = vm.eval(element, context)?;
         vm.flow.push(&list, Cond::ALWAYS, value);
@@ -122,7 +124,7 @@ pub fn for_each(
 ) -> Result {
     vm.split(values, &mut |vm, values| {
         let Some(elements) = elements_of(vm.rt(), &values)? else {
-            return run_unknown_loop(vm, source, &mut |vm| work(vm, Value::Unknown));
+            return run_unknown_loop(vm, source, &mut |vm| work(vm, alias_of_parts([&values])));
         };
         for (cond, value) in elements {
             if vm.flow.live != Cond::NEVER {
