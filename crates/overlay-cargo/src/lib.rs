@@ -281,6 +281,11 @@ impl Project {
             .option(World { graph, builds }, id, script, name, value)
     }
 
+    /// How many features `cond` is written in.
+    pub fn count_features(&self, cond: Cond) -> usize {
+        self.conditions.count_features(&self.builds, cond)
+    }
+
     /// What the features in `cond` may turn on.
     pub fn influence(&self, cond: Cond) -> Influence {
         let (graph, builds) = (&self.packages.graph, &self.builds);

@@ -133,11 +133,18 @@ impl Conditions {
         cond
     }
 
-    pub fn influence(&self, world: World, cond: Cond) -> Influence {
-        let facts = world.builds.switches(cond).into_iter();
+    fn features(&self, builds: &Builds, cond: Cond) -> Vec<Fact> {
+        let facts = builds.switches(cond).into_iter();
         let facts = facts.filter_map(|it| self.facts.fact(it));
-        let features = facts.filter(|it| matches!(it, Fact::Feature(..)));
-        let (reached, mut closed) = self.facts.influence(features.collect());
+        Vec::from_iter(facts.filter(|it| matches!(it, Fact::Feature(..))))
+    }
+
+    pub fn count_features(&self, builds: &Builds, cond: Cond) -> usize {
+        self.features(builds, cond).len()
+    }
+
+    pub fn influence(&self, world: World, cond: Cond) -> Influence {
+        let (reached, mut closed) = self.facts.influence(self.features(world.builds, cond));
         closed.sort_unstable();
         let mut features: BTreeMap<PackageId, BTreeSet<String>> = BTreeMap::new();
         for fact in reached {

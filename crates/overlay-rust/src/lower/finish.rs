@@ -1,10 +1,11 @@
 //! The last pass: enters what could not be read, and the crates that were looked at.
 
+use indexmap::IndexMap;
 use overlay_cargo::{CrateId, PackageId};
 use overlay_model::{
     Cause, Cond, Model, Orphan, Subject, UnitId, Unread, Waiver, WaiverId, WaiverKind, closure,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Context, reach};
 use crate::discover;
@@ -42,16 +43,18 @@ pub fn finish(mut cx: Context, found: discover::Discovered) -> miette::Result<Mo
     })
 }
 
-/// The builds that have two overrides for one place in a table, unless a guard forbids them.
+/// The builds that have two overrides for one place in a table, where it takes several features to
+/// get both. A guard may keep those apart. With fewer, it could only make the build fail sooner.
 fn collisions(cx: &Context) -> Cond {
-    let (builds, mut taken) = (cx.builds(), FxHashMap::default());
-    let pairs = cx.model.overrides.values().map(|it| {
-        let known = taken.entry((it.table, it.function, it.domain.key()));
-        let known = known.or_insert(Cond::NEVER);
-        let earlier = std::mem::replace(known, builds.or(*known, it.cond));
-        builds.and(earlier, it.cond)
-    });
-    builds.any(pairs.filter(|&it| builds.possible(it)))
+    let (builds, mut places) = (cx.builds(), IndexMap::<_, _, FxBuildHasher>::default());
+    for it in cx.model.overrides.values() {
+        let place = places.entry((it.table, it.function, it.domain.key()));
+        let (one, two) = place.or_insert((Cond::NEVER, Cond::NEVER));
+        *two = builds.or(*two, builds.and(*one, it.cond));
+        *one = builds.or(*one, it.cond);
+    }
+    let twice = places.into_values().map(|it| it.1);
+    builds.any(twice.filter(|&it| builds.possible(it) && cx.items.project.count_features(it) >= 2))
 }
 
 fn enter_unread_code(cx: &mut Context) {
