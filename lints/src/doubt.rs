@@ -16,12 +16,12 @@ use crate::{Lint, Ordered};
 pub(crate) struct Doubt<'m> {
     model: &'m Model,
     /// The units with unread text that may hold overrides.
-    writers: Vec<UnreadText>,
+    writers: Vec<UnreadWriter>,
     by_table: RefCell<FxHashMap<(UnitId, TableId), Cond>>,
     linked: RefCell<FxHashMap<UnitId, FxHashSet<UnitId>>>,
 }
 
-struct UnreadText {
+struct UnreadWriter {
     unit: UnitId,
     cond: Cond,
     /// The text is a whole dependency of the unit, whose own dependencies are not known.
@@ -54,7 +54,7 @@ impl<'m> Doubt<'m> {
         }
         let writers = conds
             .into_iter()
-            .map(|((unit, is_dependency), conds)| UnreadText {
+            .map(|((unit, is_dependency), conds)| UnreadWriter {
                 unit,
                 cond: model.builds.any(conds),
                 is_dependency,

@@ -1,6 +1,6 @@
 //! Spells out `Self` for the places where it is not the device.
 
-use device_overlay_syntax::{find_ident, type_arguments};
+use device_overlay_syntax::{find_ident, is_punct, type_arguments};
 use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::Path;
@@ -169,8 +169,4 @@ pub fn member_after(tokens: &[TokenTree]) -> Option<&Ident> {
         [a, b, TokenTree::Ident(name), ..] if is_punct(a, ':') && is_punct(b, ':') => Some(name),
         _ => None,
     }
-}
-
-pub fn is_punct(token: &TokenTree, mark: char) -> bool {
-    matches!(token, TokenTree::Punct(it) if it.as_char() == mark)
 }

@@ -1,5 +1,6 @@
 //! The shapes in which generated code repeats a function's signature.
 
+use device_overlay_syntax::is_punct;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -245,7 +246,7 @@ fn could_mean_device(body: TokenStream) -> bool {
                 TokenTree::Group(group) => pending.push(group.stream()),
                 _ => {}
             }
-            after_bang = device::is_punct(&token, '!');
+            after_bang = is_punct(&token, '!');
         }
     }
     false
@@ -254,8 +255,7 @@ fn could_mean_device(body: TokenStream) -> bool {
 fn rename_lifetimes(tokens: TokenStream, names: &[&Ident]) -> TokenStream {
     let mut is_lifetime = false;
     let renamed = tokens.into_iter().map(|token| {
-        let follows_apostrophe =
-            std::mem::replace(&mut is_lifetime, device::is_punct(&token, '\''));
+        let follows_apostrophe = std::mem::replace(&mut is_lifetime, is_punct(&token, '\''));
         match token {
             TokenTree::Ident(name) if follows_apostrophe && names.contains(&&name) => {
                 format_ident!("__{name}").into()
@@ -270,8 +270,6 @@ fn rename_lifetimes(tokens: TokenStream, names: &[&Ident]) -> TokenStream {
 }
 
 fn first_lifetime(ty: TokenStream) -> Option<Lifetime> {
-    let mut tokens = ty
-        .into_iter()
-        .skip_while(|token| !device::is_punct(token, '\''));
+    let mut tokens = ty.into_iter().skip_while(|token| !is_punct(token, '\''));
     syn::parse2(TokenStream::from_iter([tokens.next()?, tokens.next()?])).ok()
 }

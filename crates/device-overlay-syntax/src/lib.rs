@@ -65,7 +65,7 @@ pub use placement::{
     own_override_condition, split_cfg_attr,
 };
 pub use route::{Route, route, supertraits, track_caller};
-pub use tokens::{code_text, find_ident, mentions_next, path_text};
+pub use tokens::{code_text, find_ident, is_punct, mentions_next, path_text};
 
 /// The types that `lacks(..)` accepts.
 pub const LACKABLE_TYPES: &[&str] = &["f64"];

@@ -10,7 +10,7 @@ use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::{Item, ItemMod, Stmt, UseTree};
 
-use crate::find_ident;
+use crate::{find_ident, is_punct};
 
 /// A use of a sibling's name that no local variable, import or other item explains.
 pub(crate) struct Use {
@@ -152,15 +152,15 @@ impl Finder {
                 };
                 let (mut before, mut prefix) = (&tokens[..index], Vec::new());
                 while let [rest @ .., TokenTree::Ident(it), a, b] = before {
-                    if !is_punct(a, ":") || !is_punct(b, ":") {
+                    if !is_punct(a, ':') || !is_punct(b, ':') {
                         break;
                     }
                     prefix.insert(0, it.clone());
                     before = rest;
                 }
                 match (before, tokens.get(index + 1)) {
-                    ([.., mark], _) if is_punct(mark, ".$") => {}
-                    ([.., a, b], _) if is_punct(a, ":") && is_punct(b, ":") => {}
+                    ([.., mark], _) if is_punct(mark, '.') || is_punct(mark, '$') => {}
+                    ([.., a, b], _) if is_punct(a, ':') && is_punct(b, ':') => {}
                     ([.., TokenTree::Ident(it)], _) if it == "fn" => self.bind(name),
                     (_, Some(TokenTree::Group(it))) if it.delimiter() == Delimiter::Parenthesis => {
                         calls.push((prefix, name.clone()));
@@ -174,10 +174,6 @@ impl Finder {
             self.note_use(&Vec::from_iter(&prefix), &name);
         }
     }
-}
-
-fn is_punct(token: &TokenTree, among: &str) -> bool {
-    matches!(token, TokenTree::Punct(it) if among.contains(it.as_char()))
 }
 
 impl Visit<'_> for Finder {

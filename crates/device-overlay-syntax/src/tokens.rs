@@ -4,6 +4,11 @@ use proc_macro2::{Ident, Spacing, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::Path;
 
+/// Whether `token` is the punctuation mark `mark`.
+pub fn is_punct(token: &TokenTree, mark: char) -> bool {
+    matches!(token, TokenTree::Punct(it) if it.as_char() == mark)
+}
+
 /// The first identifier in `tokens`, at any depth, that `wanted` accepts. One that follows `::`
 /// is a member of something else, and is passed over.
 pub fn find_ident(tokens: TokenStream, wanted: impl Fn(&Ident) -> bool) -> Option<Ident> {

@@ -72,7 +72,7 @@ impl Platform {
         } else {
             other
         };
-        Some(Outside::at(format!("Base.{ty}")))
+        Some(Outside::of_base(ty))
     }
 
     pub fn specialize(self, term: &Term) -> Option<Term> {

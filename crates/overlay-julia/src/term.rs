@@ -25,6 +25,10 @@ impl Outside {
         }
     }
 
+    pub fn of_base(name: &str) -> Outside {
+        Outside::at(dotted("Base", name))
+    }
+
     pub fn member(&self, name: &str) -> Outside {
         let paths = self.paths.iter().map(|path| match path == name {
             // A module has its own name in it.
@@ -113,7 +117,7 @@ impl Term {
     pub const BOTTOM: Term = Term::Union(Vec::new());
 
     pub fn base(name: &str) -> Term {
-        Term::Outside(Outside::at(dotted("Base", name)).into())
+        Term::Outside(Outside::of_base(name).into())
     }
 
     pub fn children(&self) -> &[Term] {

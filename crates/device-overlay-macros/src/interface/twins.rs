@@ -3,7 +3,7 @@
 //! `Self` may be a layer, so whatever the user said of `Self` is said of the parameter for the
 //! device. For a device the two are one type.
 
-use device_overlay_syntax::{Route, find_ident};
+use device_overlay_syntax::{Route, find_ident, is_punct};
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
@@ -11,7 +11,7 @@ use syn::{TraitItem, TraitItemConst, TraitItemType, TypeParamBound, WherePredica
 
 use super::{Expansion, Function};
 use crate::description::{Fact, Interface};
-use crate::device::{self, Device, is_punct, member_after, mentions_self};
+use crate::device::{self, Device, member_after, mentions_self};
 use crate::generics::bounds_self;
 use crate::{attrs, runtime};
 

@@ -1,10 +1,10 @@
 //! Rewrites each `Next::f` in a body as a call of the layer below.
 
-use device_overlay_syntax::mentions_next;
+use device_overlay_syntax::{is_punct, mentions_next};
 use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 
-use crate::device::{is_punct, member_after};
+use crate::device::member_after;
 use crate::parse::with_content;
 
 pub struct Next<'a> {

@@ -63,14 +63,14 @@ pub(crate) fn add_external_packages(
         refuse_new_entry(&lock, updated, path)?;
     }
 
-    let outcome = updater.outcome(&answer);
+    let decisions = updater.decisions(&answer);
 
     let mut linker = Linker::new(cx, graph);
     if let Ok(Some(updated)) = &answer {
-        linker.link(updated, &needs, &outcome.by_answer);
+        linker.link(updated, &needs, &decisions.by_answer);
     }
-    linker.link(&lock, &needs, &outcome.by_lock);
-    for (position, cause) in outcome.absences {
+    linker.link(&lock, &needs, &decisions.by_lock);
+    for (position, cause) in decisions.absences {
         let need = &needs[position];
         graph[need.owner].dependencies_mut()[need.position].absence = Some(cause);
     }
@@ -237,8 +237,8 @@ impl<'a> LockUpdater<'a> {
         Ok(Some(updated))
     }
 
-    fn outcome(&self, answer: &Answer) -> Decisions {
-        let mut outcome = Decisions::default();
+    fn decisions(&self, answer: &Answer) -> Decisions {
+        let mut decisions = Decisions::default();
         for (position, need) in self.needs.iter().enumerate() {
             let set_aside = self
                 .set_aside
@@ -265,12 +265,12 @@ impl<'a> LockUpdater<'a> {
                 }
             };
             match (set_aside, answer) {
-                (None, Ok(Some(_))) => outcome.by_answer.push((position, locked_as)),
-                _ => outcome.by_lock.push((position, locked_as)),
+                (None, Ok(Some(_))) => decisions.by_answer.push((position, locked_as)),
+                _ => decisions.by_lock.push((position, locked_as)),
             }
-            outcome.absences.extend(absence.map(|it| (position, it)));
+            decisions.absences.extend(absence.map(|it| (position, it)));
         }
-        outcome
+        decisions
     }
 
     /// What is not known about a need for which Cargo, because of `cause`, gave no answer.

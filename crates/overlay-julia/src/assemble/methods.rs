@@ -127,7 +127,7 @@ fn may_mean_something_else(program: &Program, method: &Definition, julia: &Insta
     };
     let builds = &program.conditions.builds;
     method.origin.cond != Cond::ALWAYS
-        && method.signature.count(is_of_alias) > 0
+        && method.signature.contains(&is_of_alias)
         && !builds.possible(builds.and(method.origin.cond, julia.cond))
 }
 
@@ -200,7 +200,7 @@ fn add_loads(program: &Program, model: &mut Model) {
     let has_methods = |id| units.contains(&program.units.of_package(id));
     let (packages, loads) = (program.packages, &program.found.loads);
     let loaded_by = |id: PackageId| {
-        let listed = packages[id].dependencies.values().flatten().copied();
+        let listed = packages[id].dependencies_at_hand();
         listed.filter(move |&it| !packages[id].is_read || loads.contains_key(&(id, it)))
     };
     for (id, package) in packages.iter().filter(|(id, _)| has_methods(*id)) {

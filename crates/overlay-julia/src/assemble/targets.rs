@@ -133,13 +133,7 @@ pub(super) fn lower(
 /// `package` and all that it depends on, triggers too. A verdict rests on these alone, so that it
 /// does not change with what else is being checked.
 fn known_to(program: &Program, package: PackageId) -> FxHashSet<PackageId> {
-    let dependencies = |id: PackageId| {
-        program.packages[id]
-            .dependencies
-            .values()
-            .flatten()
-            .copied()
-    };
+    let dependencies = |id: PackageId| program.packages[id].dependencies_at_hand();
     closure([package], dependencies).into_iter().collect()
 }
 

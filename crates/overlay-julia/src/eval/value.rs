@@ -79,6 +79,16 @@ pub enum Kind {
     Other,
 }
 
+impl Kind {
+    pub fn is_array(self) -> bool {
+        matches!(self, Kind::Vector | Kind::Range)
+    }
+
+    pub fn is_hashed(self) -> bool {
+        matches!(self, Kind::Set | Kind::Unordered)
+    }
+}
+
 /// An `Expr` that a macro can take apart and change.
 pub struct Code {
     pub head: RefCell<SmolStr>,
@@ -178,7 +188,7 @@ impl Value {
     /// Whether Julia goes through its elements in the order of their hashes.
     pub fn is_unordered(&self) -> bool {
         match self {
-            Value::List(list) if !matches!(list.kind, Kind::Set | Kind::Unordered) => false,
+            Value::List(list) if !list.kind.is_hashed() => false,
             Value::List(list) | Value::Dict(list) => list.elements.borrow().len() > 1,
             _ => false,
         }

@@ -146,7 +146,7 @@ impl Library {
 
     /// The size of one of Base's primitive types.
     pub fn bytes(&self, name: &str) -> Option<i64> {
-        self.meaning(&Outside::at(format!("Base.{name}")))?.bytes
+        self.meaning(&Outside::of_base(name))?.bytes
     }
 
     pub fn meaning(&self, name: &Outside) -> Option<&Meaning> {

@@ -104,6 +104,11 @@ impl Package {
     pub fn requires(&self, name: &str) -> bool {
         self.project.deps.contains_key(name) && !self.project.weakdeps.contains_key(name)
     }
+
+    /// Its extensions' triggers are among them.
+    pub fn dependencies_at_hand(&self) -> impl Iterator<Item = PackageId> {
+        self.dependencies.values().flatten().copied()
+    }
 }
 
 pub fn find(
@@ -137,7 +142,7 @@ fn choose_read(packages: &mut Arena<Package>, tree: &Tree) {
     let mut users: FxHashMap<PackageId, Vec<PackageId>> = FxHashMap::default();
     let mut direct = Vec::new();
     for (id, package) in packages.iter() {
-        for &dependency in package.dependencies.values().flatten() {
+        for dependency in package.dependencies_at_hand() {
             users.entry(dependency).or_default().push(id);
             // A JLL only names the files of a C library.
             let gives_names = package.in_workspace && !packages[dependency].name.ends_with("_jll");

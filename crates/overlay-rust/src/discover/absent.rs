@@ -33,7 +33,7 @@ pub(super) fn report(resolver: &mut Resolver, dependencies: &Dependencies, expos
         resolver,
         absent,
         bodies: FxHashMap::default(),
-        outcomes: FxHashMap::default(),
+        destinations: FxHashMap::default(),
         programs: FxHashMap::default(),
     };
     for &package in exposed {
@@ -65,7 +65,7 @@ struct Examiner<'a, 'r, 't> {
     /// What the body of each `macro_rules!` invokes.
     bodies: FxHashMap<ItemId, Rc<[(Form, NamePath)]>>,
     /// By `macro_rules!` and by the scope of the call, where the names in the body are resolved.
-    outcomes: FxHashMap<(ItemId, ScopeId), Destination>,
+    destinations: FxHashMap<(ItemId, ScopeId), Destination>,
     /// An absent package that each procedural one is built from.
     programs: FxHashMap<PackageId, Option<PackageId>>,
 }
@@ -124,9 +124,10 @@ impl Examiner<'_, '_, '_> {
                 continue;
             }
             let path = NamePath::read(&text, span);
-            let outcome = known.entry((form, span.of(&text)));
-            let outcome = outcome.or_insert_with(|| self.outcome(id, form, &path, true));
-            if let Some((package, cond)) = outcome.absent {
+            let destination = known.entry((form, span.of(&text)));
+            let destination =
+                destination.or_insert_with(|| self.destination(id, form, &path, true));
+            if let Some((package, cond)) = destination.absent {
                 let items = &mut *self.resolver.items;
                 let kept = items.cfg(id).keeps_token(item.span, span.start);
                 let own = items.cond_in_crate(id);
@@ -140,29 +141,31 @@ impl Examiner<'_, '_, '_> {
                 };
                 unread::at(items, id, place, (subject, cause)).cond = cond;
                 self.resolver.may_define_any_name(id);
-            } else if outcome.calls_argument && item.shape == Shape::MacroCall && span == item.name
+            } else if destination.calls_argument
+                && item.shape == Shape::MacroCall
+                && span == item.name
             {
                 self.resolver.expand_fully(id);
-            } else if outcome.calls_argument && item.shape != Shape::MacroCall {
+            } else if destination.calls_argument && item.shape != Shape::MacroCall {
                 search::enter_blocks(self.resolver.items, id, |_, block| block.contains(span));
             }
         }
     }
 
     /// `is_written` tells whether the path stands in the item `at`, or in a macro that it calls.
-    fn outcome(
+    fn destination(
         &mut self,
         at: ItemId,
         form: Form,
         path: &NamePath,
         is_written: bool,
     ) -> Destination {
-        let mut outcome = Destination {
+        let mut destination = Destination {
             absent: None,
             calls_argument: form == Form::Variable,
         };
         if form == Form::Variable || is_from_prelude(self.resolver.items, at, path) {
-            return outcome;
+            return destination;
         }
         let opens = |package| self.on_the_way.contains(&package) && !self.absent.contains(&package);
         let meanings = self
@@ -170,24 +173,24 @@ impl Examiner<'_, '_, '_> {
             .resolve_through(at, path, Namespace::Macro, &opens);
         let is_helper = matches!(form, Form::Attribute | Form::Helper) && path.segments.len() == 1;
         if meanings.0.is_empty() && is_written && !is_helper {
-            return self.outcome_of_unknown(at, form, path);
+            return self.destination_of_unknown(at, form, path);
         }
         for (def, cond) in meanings.0 {
-            let found = self.outcome_of(at, form, &def);
-            outcome.calls_argument |= found.calls_argument;
+            let found = self.destination_of(at, form, &def);
+            destination.calls_argument |= found.calls_argument;
             if let Some((package, own)) = found.absent {
                 let builds = self.resolver.items.builds();
-                let (_, all) = outcome.absent.get_or_insert((package, Cond::NEVER));
+                let (_, all) = destination.absent.get_or_insert((package, Cond::NEVER));
                 *all = builds.or(*all, builds.and(cond, own));
             }
         }
-        outcome
+        destination
     }
 
-    fn outcome_of(&mut self, at: ItemId, form: Form, def: &Def) -> Destination {
+    fn destination_of(&mut self, at: ItemId, form: Form, def: &Def) -> Destination {
         let absent = match def {
             &Def::Item(rules) if form == Form::Call => {
-                return limits::with_stack(|| self.outcome_of_rules(at, rules));
+                return limits::with_stack(|| self.destination_of_rules(at, rules));
             }
             // Nothing says that this is a macro at all.
             Def::Foreign(it) if it.is_guess && form == Form::Helper => None,
@@ -224,34 +227,34 @@ impl Examiner<'_, '_, '_> {
         })
     }
 
-    fn outcome_of_rules(&mut self, at: ItemId, rules: ItemId) -> Destination {
+    fn destination_of_rules(&mut self, at: ItemId, rules: ItemId) -> Destination {
         let items = &*self.resolver.items;
         let key = (rules, items.scope_of(at));
-        if let Some(known) = self.outcomes.get(&key) {
+        if let Some(known) = self.destinations.get(&key) {
             return known.clone();
         }
         // A macro that comes back to itself adds nothing by that.
-        self.outcomes.insert(key, Destination::default());
+        self.destinations.insert(key, Destination::default());
         let body = self
             .bodies
             .entry(rules)
             .or_insert_with(|| invoked_by(items, rules))
             .clone();
-        let mut outcome = Destination::default();
+        let mut destination = Destination::default();
         for (form, path) in body.iter() {
-            let inner = self.outcome(at, *form, path, false);
-            outcome.calls_argument |= inner.calls_argument;
-            outcome.absent = outcome.absent.or(inner.absent);
+            let inner = self.destination(at, *form, path, false);
+            destination.calls_argument |= inner.calls_argument;
+            destination.absent = destination.absent.or(inner.absent);
         }
-        self.outcomes.insert(key, outcome.clone());
-        outcome
+        self.destinations.insert(key, destination.clone());
+        destination
     }
 
     /// A library need not be named after its package, and only its manifest tells. So a path that
     /// leads nowhere may start with the name of a dependency that is closed, or absent.
-    fn outcome_of_unknown(&mut self, at: ItemId, form: Form, path: &NamePath) -> Destination {
+    fn destination_of_unknown(&mut self, at: ItemId, form: Form, path: &NamePath) -> Destination {
         if self.resolver.learn_library_names(at) {
-            return self.outcome(at, form, path, true);
+            return self.destination(at, form, path, true);
         }
         let items = &mut *self.resolver.items;
         let externs = items.project.externs(items.crate_of(at));

@@ -350,7 +350,7 @@ fn calls_beside_declarations(items: &Items, packages: &[PackageId]) -> Vec<ItemI
     let calls = items.nodes.iter().filter(|&(id, node)| {
         node.item.shape == Shape::MacroCall
             && node.expansion.is_none()
-            && items.chunk(id).context == Surroundings::Module
+            && items.chunk(id).surroundings == Surroundings::Module
             && (items.surveyed(id))
                 .is_some_and(|it| it.may_declare() && packages.contains(&it.package))
     });

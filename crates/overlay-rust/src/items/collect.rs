@@ -72,7 +72,7 @@ pub fn block(items: &mut Items, id: ItemId, source: SourceId, span: Span) -> Ite
     let chunk = Chunk {
         source,
         scope: items.scopes.alloc(scope),
-        context: Surroundings::Block,
+        surroundings: Surroundings::Block,
         cond: Cond::ALWAYS,
         leaks_macros: false,
         ..in_place_of(items, id, Cond::ALWAYS)
@@ -83,7 +83,7 @@ pub fn block(items: &mut Items, id: ItemId, source: SourceId, span: Span) -> Ite
 }
 
 pub(super) fn add_span(items: &mut Items, chunk: Chunk, span: Span) -> ItemRange {
-    let outline = outline(&items.sources[chunk.source].text, span, chunk.context);
+    let outline = outline(&items.sources[chunk.source].text, span, chunk.surroundings);
     add(items, chunk, &outline)
 }
 
@@ -154,7 +154,7 @@ fn enter(items: &mut Items, id: ItemId) {
         Shape::MacroCall => enter_call(items, id),
         Shape::ExternBlock => {
             let mut chunk = in_place_of(items, id, Cond::ALWAYS);
-            chunk.context = Surroundings::Block;
+            chunk.surroundings = Surroundings::Block;
             add_span(items, chunk, item.inside());
         }
         Shape::Impl | Shape::Statement => {}
@@ -214,7 +214,7 @@ fn guard(items: &mut Items, call: ItemId) {
 /// `None` if the file could not be read.
 fn include(items: &mut Items, call: ItemId) -> Option<ItemRange> {
     let Some(path) = string(items, call, items.item(call).inside()) else {
-        match items.chunk(call).context {
+        match items.chunk(call).surroundings {
             Surroundings::Module => {
                 _ = unread::at_name(items, call, (Subject::Include, Cause::Generated))
             }

@@ -92,7 +92,7 @@ pub struct Chunk {
     pub scope: ScopeId,
     /// The item that brought it in.
     pub parent: Option<ItemId>,
-    pub context: Surroundings,
+    pub surroundings: Surroundings,
     /// Its macros stay in scope after it ends.
     pub leaks_macros: bool,
     cond: Cond,

@@ -71,7 +71,7 @@ pub fn open_crate(items: &mut Items, krate: CrateId) -> ScopeId {
                 source,
                 scope: root,
                 parent: None,
-                context: Surroundings::Module,
+                surroundings: Surroundings::Module,
                 leaks_macros: false,
                 cond: Cond::ALWAYS,
                 folder: Folder::of_file(&path, None),
@@ -147,7 +147,7 @@ fn open_scope(items: &mut Items, id: ItemId, path: Option<&str>, cond: Cond) -> 
     let scope = items.scopes.alloc(scope);
     let mut chunk = Chunk {
         scope,
-        context: Surroundings::Module,
+        surroundings: Surroundings::Module,
         cond: Cond::ALWAYS,
         leaks_macros: items.has_attribute(id, "macro_use") != Cond::NEVER,
         ..collect::in_place_of(items, id, Cond::ALWAYS)

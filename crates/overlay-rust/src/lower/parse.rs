@@ -86,7 +86,7 @@ fn neighbours(items: &Items, sites: &[Site]) -> impl Iterator<Item = ItemId> {
         use Shape::{MacroCall, MacroRules, Module, Use};
         let chunk = items.chunk(id);
         sources.contains(&chunk.source)
-            && chunk.context == outline::Surroundings::Module
+            && chunk.surroundings == outline::Surroundings::Module
             && !matches!(items.item(id).shape, Module | Use | MacroCall | MacroRules)
             && !declaring.contains(&id)
             && chunk.parent.is_none_or(|it| !declaring.contains(&it))

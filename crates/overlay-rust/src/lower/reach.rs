@@ -158,7 +158,7 @@ fn starts_path(items: &mut Items, id: ItemId, name: &str, left_out: &[Place]) ->
         let place = items.place(id, tokens[at].span);
         let earlier = &left_out
             [..left_out.partition_point(|it| (it.file, it.start) <= (place.file, place.start))];
-        if (earlier.last()).is_some_and(|it| it.file == place.file && place.end <= it.end) {
+        if earlier.last().is_some_and(|it| it.contains(place)) {
             continue;
         }
         let before = |steps: usize| at.wrapping_sub(steps);

@@ -97,7 +97,7 @@ pub enum Surroundings {
 }
 
 /// After an error it goes on at the next unindented line, so that one half-typed item hides no other.
-pub fn outline(text: &str, span: Span, context: Surroundings) -> Outline {
+pub fn outline(text: &str, span: Span, surroundings: Surroundings) -> Outline {
     let mut outline = Outline::default();
     let mut cursor = Cursor::new(text, span);
     let mut item_start = span.start;
@@ -119,7 +119,7 @@ pub fn outline(text: &str, span: Span, context: Surroundings) -> Outline {
         let start = cursor;
         if let Some(item) = item(&mut cursor) {
             outline.items.push(item);
-        } else if context == Surroundings::Block && !start.is_done() {
+        } else if surroundings == Surroundings::Block && !start.is_done() {
             cursor = start;
             outline.items.push(statement(&mut cursor));
         } else {

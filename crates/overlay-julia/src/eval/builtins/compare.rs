@@ -10,8 +10,7 @@ use super::code::args_of;
 use super::lists::{elements_of, values_of};
 use super::types::{isa, model_type};
 use crate::conditions::KERNEL;
-use crate::eval::value::Kind;
-use crate::eval::{Call, List, Result, Runtime, Value};
+use crate::eval::{Call, Result, Runtime, Value};
 use crate::library::is_standard;
 use crate::term::{Term, last_name};
 
@@ -142,7 +141,6 @@ pub fn are_equal(rt: Runtime, left: &Value, right: &Value) -> Result<Option<bool
         )
     };
     let is_vague = |it: &Value| it.is_unknown() || matches!(it, Value::Choice(_));
-    let is_array = |it: &List| matches!(it.kind, Kind::Vector | Kind::Range);
     Ok(match (left, right) {
         _ if left.is_identical(right) => Some(true),
         _ if is_vague(left) || is_vague(right) => None,
@@ -166,7 +164,7 @@ pub fn are_equal(rt: Runtime, left: &Value, right: &Value) -> Result<Option<bool
         }
         (Value::List(list), Value::Tuple(_) | Value::List(_))
         | (Value::Tuple(_) | Value::List(_), Value::List(list))
-            if !is_array(list) =>
+            if !list.kind.is_array() =>
         {
             None
         }

@@ -193,8 +193,8 @@ pub fn element_at(rt: Runtime, of: &Value, key: &Value) -> Result {
             None => None,
         },
         (Text(text), Int(at)) if text.is_ascii() => index(*at)
-            .and_then(|at| text.get(at..=at))
-            .map(|it| Value::Literal(format!("'{it}'").into())),
+            .and_then(|at| text.as_bytes().get(at))
+            .map(|&it| character(it.into())),
         _ if of.is_unordered() => None,
         (_, Int(at)) => values_of(rt, of)?.and_then(|all| all.get(index(*at)?).cloned()),
         (_, Value::List(_)) => {
@@ -264,7 +264,7 @@ pub fn concatenate(rt: Runtime, parts: &[Value]) -> Result {
     let mut all = Vec::new();
     for part in parts {
         match part {
-            Value::List(list) if matches!(list.kind, Kind::Vector | Kind::Range) => {
+            Value::List(list) if list.kind.is_array() => {
                 all.extend(elements_of(rt, part)?.into_iter().flatten())
             }
             Value::List(_) => return Ok(Unknown),
@@ -356,7 +356,7 @@ pub fn range_of(rt: Runtime, first: i64, step: i64, last: i64) -> Result<Option<
 
 fn set_or_vector(first: &Value) -> Kind {
     match first {
-        Value::List(list) if matches!(list.kind, Kind::Set | Kind::Unordered) => Kind::Set,
+        Value::List(list) if list.kind.is_hashed() => Kind::Set,
         _ => Kind::Vector,
     }
 }

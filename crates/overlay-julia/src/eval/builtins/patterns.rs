@@ -69,7 +69,7 @@ impl Matcher<'_> {
             (.., ("block", [only])) => self.matches(pattern, only),
             (_, Some((name, Hole::Typed(kinds))), _) => {
                 for kind in kinds.split('_') {
-                    let ty = Value::outside(Outside::at(format!("Base.{kind}")));
+                    let ty = Value::outside(Outside::of_base(kind));
                     if head == kind
                         || (kind.starts_with(char::is_uppercase) && isa(self.rt, value, &ty)?)
                     {
@@ -96,7 +96,8 @@ impl Matcher<'_> {
                 let args = Value::List(args_of(self.rt, code).clone());
                 Some((code.head.borrow().clone(), values_of(self.rt, &args).ok()??))
             }
-            Value::Unknown | Value::Symbolic(_) | Value::Alias(_) | Value::Choice(_) => None,
+            Value::Choice(_) => None,
+            _ if value.is_unknown() => None,
             _ => Some(Default::default()),
         }
     }

@@ -106,7 +106,7 @@ pub fn generate(
 }
 
 pub fn base_value(name: &str) -> Value {
-    Value::outside(Outside::at(format!("Base.{name}")))
+    Value::outside(Outside::of_base(name))
 }
 
 pub fn base(vm: &Interpreter, name: &str) -> Expr {
